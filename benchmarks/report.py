@@ -1,0 +1,61 @@
+"""What a benchmark is given and what it hands back."""
+
+from __future__ import annotations
+
+import statistics
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+PLOTS = Path(__file__).resolve().parent.parent / "docs" / "plots"
+
+
+class Unavailable(Exception):
+    """The benchmark cannot run here, for the reason given. Its section of the page is left as it is."""
+
+
+@dataclass(frozen=True)
+class Options:
+    data: Path | None
+
+    def data_set(self, name: str) -> Path:
+        if self.data is None or not (self.data / name).exists():
+            raise Unavailable(f"needs the data set {name}: pass its parent folder as DATA=")
+        return self.data / name
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Seconds a round, over several rounds."""
+
+    rounds: Sequence[float]
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.rounds)
+
+    def show(self, scale: float = 1e6) -> str:
+        """The median, then the lowest and highest round."""
+        low, middle, high = (figure(scale * x) for x in (min(self.rounds), self.median, max(self.rounds)))
+        return f"{middle} ({low} to {high})"
+
+
+def figure(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def race(systems: Mapping[str, Callable[[], object]], *, rounds: int = 7, per: int = 1) -> dict[str, Timing]:
+    """Time each system in turn, round by round, so that a busy moment hits them all alike."""
+    times: dict[str, list[float]] = {name: [] for name in systems}
+    for _ in range(rounds):
+        for name, system in systems.items():
+            began = time.perf_counter()
+            system()
+            times[name].append((time.perf_counter() - began) / per)
+    return {name: Timing(taken) for name, taken in times.items()}
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [headers, ["---"] * len(headers), *rows]
+    return "\n".join("| " + " | ".join(str(cell) for cell in line) + " |" for line in lines)

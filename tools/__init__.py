@@ -1,0 +1,1 @@
+"""Scripts behind the Makefile. Nothing here ships in the wheel."""

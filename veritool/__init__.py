@@ -1,0 +1,1 @@
+"""Check what an LLM agent does and says before it takes effect."""

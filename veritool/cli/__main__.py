@@ -1,0 +1,3 @@
+from veritool.cli import main
+
+main()

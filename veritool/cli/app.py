@@ -1,0 +1,46 @@
+"""The table of commands, and the one place that turns an error into a message and an exit status."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+
+import typer
+
+from veritool.errors import VeritoolError
+
+# Each is a module of this package, whose `command` is a function or a group of subcommands.
+COMMANDS = ("test", "audit", "ask", "answer")
+
+
+def _build(names: tuple[str, ...]) -> typer.Typer:
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+    @app.callback()
+    def _root() -> None:
+        """Check what an LLM agent does and says before it takes effect."""
+
+    for name in names:
+        command = importlib.import_module(f"veritool.cli.{name}").command
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def run(arguments: list[str]) -> int:
+    # Loading only the command that was asked for keeps start-up short.
+    names = (arguments[0],) if arguments and arguments[0] in COMMANDS else COMMANDS
+    try:
+        _build(names)(arguments, prog_name="veritool")
+    except SystemExit as stop:
+        return stop.code if isinstance(stop.code, int) else 2
+    except VeritoolError as error:
+        print(f"veritool: {error}", file=sys.stderr)
+        return 2
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    return 0

@@ -1,0 +1,65 @@
+"""The exceptions that every part shares, and the wording that goes with them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+
+class VeritoolError(Exception):
+    """The base of every exception that veritool raises."""
+
+
+class InputError(VeritoolError, ValueError):
+    """Something the user gave us is malformed. The message names the place and the cause."""
+
+    def __init__(
+        self, cause: str, file: str | None = None, line: int | None = None, column: int | None = None
+    ) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.file = file
+        self.line = line
+        self.column = column
+
+    def __str__(self) -> str:
+        if self.file is not None:
+            place = ":".join(str(part) for part in (self.file, self.line, self.column) if part is not None)
+        elif self.line is not None:
+            place = f"line {self.line}" + (f", column {self.column}" if self.column is not None else "")
+        else:
+            return self.cause
+        return f"{place}: {self.cause}"
+
+
+class PolicyError(InputError):
+    """A policy, rule or tool declaration that cannot be enforced as written."""
+
+
+class MissingExtra(VeritoolError, ImportError):
+    """An optional dependency is not installed."""
+
+    def __init__(self, feature: str, extra: str) -> None:
+        super().__init__(
+            f"{feature} needs the '{extra}' extra: run pip install '.[{extra}]' in a checkout of veritool"
+        )
+
+
+def nearest(name: object, known: Iterable[str]) -> str | None:
+    """The known name that `name` is most likely a misspelling of."""
+    from difflib import get_close_matches
+
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    matches = get_close_matches(str(name).casefold(), by_folded, n=1)
+    return by_folded[matches[0]] if matches else None
+
+
+def unknown_name(what: str, name: object, known: Iterable[str]) -> str:
+    """Say that `name` is not one of `known`, with the nearest match or else the choices."""
+    choices = sorted(known)
+    match = nearest(name, choices)
+    if match is not None:
+        return f"unknown {what} {name!r}; did you mean {match!r}?"
+    if not choices:
+        return f"unknown {what} {name!r}; none is declared"
+    more = ", ..." if len(choices) > 20 else ""
+    return f"unknown {what} {name!r}; expected one of {', '.join(choices[:20])}{more}"
