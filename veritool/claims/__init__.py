@@ -1,0 +1,1 @@
+"""Does this claim follow from the facts?"""
