@@ -1,0 +1,23 @@
+import Checker.Json
+
+/-! `veritool-check` runs the specs and the encoders. It reads one JSON request a line, and writes one
+JSON answer a line: `{"error": cause}` if it cannot read the request. -/
+
+open Lean (Json)
+open Veritool.Checker
+
+def answer (request : Json) : Except String Json := do
+  match ← field request "request" Json.getStr? with
+  | other => throw s!"unknown request '{other}'"
+
+def main : IO Unit := do
+  let input ← IO.getStdin
+  let output ← IO.getStdout
+  repeat
+    let line ← input.getLine
+    if line.isEmpty then break
+    let reply := match Json.parse line >>= answer with
+      | .ok reply => reply
+      | .error cause => Json.mkObj [("error", cause)]
+    output.putStrLn reply.compress
+    output.flush

@@ -1,0 +1,3 @@
+import Spec.Smt
+import Spec.Smt.Print
+import Spec.Actions.Core

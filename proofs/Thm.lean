@@ -1,0 +1,1 @@
+import Thm.Smt.Eval

@@ -1,0 +1,65 @@
+"""The compiled Lean specs and encoders, as one long-lived process that tests put requests to."""
+
+import atexit
+import fcntl
+import functools
+import json
+import subprocess
+from fractions import Fraction
+
+from tools import toolchain
+
+EXECUTABLE = toolchain.PROOFS / ".lake" / "build" / "bin" / "veritool-check"
+
+
+class Refused(Exception):
+    """The checker could not read the request."""
+
+
+def _as_json(value):
+    if isinstance(value, Fraction):
+        return [value.numerator, value.denominator]
+    raise TypeError(f"{value!r} has no JSON form")
+
+
+@functools.cache
+def executable():
+    """The path of `veritool-check`, brought up to date. A missing Lean is installed, never skipped."""
+    EXECUTABLE.parent.mkdir(parents=True, exist_ok=True)
+    with open(toolchain.PROOFS / ".lake" / "tests.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        build = subprocess.run(
+            ["lake", "build", "veritool-check"],
+            cwd=toolchain.PROOFS,
+            env=toolchain.environment("lean"),
+            capture_output=True,
+            text=True,
+        )
+    if build.returncode != 0:
+        raise RuntimeError(f"veritool-check does not build:\n{build.stdout}{build.stderr}")
+    return EXECUTABLE
+
+
+@functools.cache
+def _process():
+    process = subprocess.Popen(
+        [executable()], stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"
+    )
+    atexit.register(process.communicate)
+    return process
+
+
+def ask(request, **fields):
+    """The answer to `{"request": request, **fields}`. A Fraction is sent as [numerator, denominator]."""
+    process = _process()
+    process.stdin.write(json.dumps({"request": request, **fields}, default=_as_json, ensure_ascii=False))
+    process.stdin.write("\n")
+    process.stdin.flush()
+    line = process.stdout.readline()
+    if not line:
+        _process.cache_clear()
+        raise RuntimeError(f"veritool-check ended with status {process.wait()}")
+    answer = json.loads(line)
+    if isinstance(answer, dict) and "error" in answer:
+        raise Refused(answer["error"])
+    return answer

@@ -1,0 +1,1 @@
+"""SMT-LIB terms and the solver that decides them."""
