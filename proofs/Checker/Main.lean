@@ -1,3 +1,4 @@
+import Checker.Example
 import Checker.Json
 
 /-! `veritool-check` runs the specs and the encoders. It reads one JSON request a line, and writes one
@@ -6,8 +7,11 @@ JSON answer a line: `{"error": cause}` if it cannot read the request. -/
 open Lean (Json)
 open Veritool.Checker
 
+def examples : List Example := []
+
 def answer (request : Json) : Except String Json := do
   match ← field request "request" Json.getStr? with
+  | "encodings" => pure (exampleFiles examples)
   | other => throw s!"unknown request '{other}'"
 
 def main : IO Unit := do

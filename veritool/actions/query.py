@@ -1,0 +1,243 @@
+"""The query of a live check: the step encoder with its inputs pinned to the questions' data.
+
+A name's indices are the question, then the selector and row, then the atom, field or reset. A text
+enters as its rank among the question's texts. `proofs/Encode/Actions/Query.lean` gives the same bytes.
+"""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from veritool.actions import core, symbolic
+from veritool.actions.encoder import Step, rule_texts
+from veritool.actions.values import to_number
+from veritool.smt.folding import negation
+from veritool.smt.terms import (
+    FALSE,
+    TRUE,
+    Command,
+    Formula,
+    Term,
+    assert_,
+    bool_var,
+    define_bool,
+    define_real,
+    num,
+    or_,
+    real_var,
+)
+
+Ranks = Mapping[str, int]
+Reader = Callable[[core.Question, Ranks], core.Number]
+
+_CACHED_RULES = 1024
+_CACHED_TEMPLATES = 1024
+_CACHED_ROWS = 16
+
+_NAME = re.compile(r"[a-z_]+(?:\.\d+)+")
+_BOOLEAN_INPUTS = frozenset(
+    {"keyed", "candidate", "resets", "finished", "timed", "numeric", "is_text", "is_bool", "is_compound"}
+)
+
+
+def _code(value: core.Value, ranks: Ranks) -> int:
+    if isinstance(value, core.Compound):
+        return ranks[value.code]
+    return ranks[value] if isinstance(value, str) else int(value is True)
+
+
+# What each input is pinned to. None of them is the outcome of a comparison, selector or rule.
+_CALL_INPUTS: Mapping[str, Reader] = {
+    "keyed": lambda question, _: question.keyed,
+    "caller": lambda question, ranks: ranks[question.agent],
+    "now": lambda question, _: question.now,
+}
+_ROW_INPUTS: Mapping[str, Callable[[core.Row, Ranks], core.Number]] = {
+    "candidate": lambda row, _: row.candidate,
+    "agent": lambda row, ranks: ranks[row.agent],
+    "status": lambda row, _: symbolic.STATUS_CODES[row.status],
+    "start": lambda row, _: row.start,
+    "start_time": lambda row, _: row.start_time,
+    "finished": lambda row, _: row.finish is not None,
+    "finish": lambda row, _: row.finish or 0,
+    "timed": lambda row, _: row.finish_time is not None,
+    "finish_time": lambda row, _: row.finish_time or 0,
+    "amount": lambda row, _: row.amount,
+}
+_VALUE_INPUTS: Mapping[str, Callable[[core.Value, Ranks], core.Number]] = {
+    "numeric": lambda value, _: to_number(value) is not None,
+    "number": lambda value, _: to_number(value) or 0,
+    "is_text": lambda value, _: isinstance(value, str),
+    "is_bool": lambda value, _: isinstance(value, bool),
+    "is_compound": lambda value, _: isinstance(value, core.Compound),
+    "code": _code,
+}
+
+
+def _at(values: Sequence[core.Value], index: int) -> core.Value:
+    return values[index] if index < len(values) else None
+
+
+def _reader(stem: str, place: Sequence[int]) -> Reader:
+    if stem in _CALL_INPUTS:
+        return _CALL_INPUTS[stem]
+    if len(place) == 1:
+        of_atom, (atom,) = _VALUE_INPUTS[stem], place
+        return lambda question, ranks: of_atom(_at(question.atoms, atom), ranks)
+    if len(place) == 2:
+        of_row, (s, r) = _ROW_INPUTS[stem], place
+        return lambda question, ranks: of_row(question.rows[s][r], ranks)
+    s, r, index = place
+    if stem == "resets":
+        return lambda question, _: bool(_at(question.rows[s][r].resets, index))
+    of_field = _VALUE_INPUTS[stem]
+    return lambda question, ranks: of_field(_at(question.rows[s][r].fields, index), ranks)
+
+
+def _named_value(*indices: int) -> symbolic.Value:
+    return symbolic.Value(
+        numeric=bool_var("numeric", *indices),
+        number=real_var("number", *indices),
+        is_text=bool_var("is_text", *indices),
+        is_bool=bool_var("is_bool", *indices),
+        is_compound=bool_var("is_compound", *indices),
+        code=real_var("code", *indices),
+    )
+
+
+def _named_call(q: int) -> symbolic.Call:
+    atom = functools.partial(_named_value, q)
+    return symbolic.Call(real_var("caller", q), real_var("now", q), bool_var("keyed", q), atom)
+
+
+def _named_row(*indices: int) -> symbolic.Row:
+    return symbolic.Row(
+        candidate=bool_var("candidate", *indices),
+        resets=functools.partial(bool_var, "resets", *indices),
+        agent=real_var("agent", *indices),
+        status=real_var("status", *indices),
+        start=real_var("start", *indices),
+        start_time=real_var("start_time", *indices),
+        finished=bool_var("finished", *indices),
+        finish=real_var("finish", *indices),
+        timed=bool_var("timed", *indices),
+        finish_time=real_var("finish_time", *indices),
+        amount=real_var("amount", *indices),
+        field=functools.partial(_named_value, *indices),
+    )
+
+
+class _Input(NamedTuple):
+    name: str
+    is_boolean: bool
+    read: Reader
+
+
+class _Template(NamedTuple):
+    """All of a question's part of the query that its data does not change."""
+
+    inputs: tuple[_Input, ...]
+    body: tuple[Command, ...]
+    broken: Formula
+
+
+class _KnownRule:
+    """A rule, hashed by identity: equality is slow, and takes `Constant(1)` for `Constant(True)`."""
+
+    def __init__(self, rule: core.CoreRule) -> None:
+        self.rule = rule
+        self.texts = sorted(rule_texts(rule))
+
+
+_known_rules: dict[int, _KnownRule] = {}
+
+
+def _known(rule: core.CoreRule) -> _KnownRule:
+    # An entry keeps its rule alive, so no other rule can have that id.
+    known = _known_rules.get(id(rule))
+    if known is None:
+        if len(_known_rules) >= _CACHED_RULES:
+            _known_rules.clear()
+        known = _known_rules[id(rule)] = _KnownRule(rule)
+    return known
+
+
+def _input(name: str) -> _Input:
+    stem, _, *place = name.split(".")
+    return _Input(name, stem in _BOOLEAN_INPUTS, _reader(stem, [int(index) for index in place]))
+
+
+def _template(known: _KnownRule, q: int, row_counts: tuple[int, ...], codes: tuple[int, ...]) -> _Template:
+    rows = [[_named_row(q, s, r) for r in range(count)] for s, count in enumerate(row_counts)]
+    step = Step((q,), known.rule, dict(zip(known.texts, codes, strict=True)), _named_call(q), rows)
+    broken = bool_var("broken", q)
+    body = (*step.definitions, define_bool(broken, negation(step.admitted())))
+    names = dict.fromkeys(_NAME.findall(" ".join(body)))
+    inputs = tuple(_input(name) for name in names if not name.startswith(("picked.", "broken.")))
+    return _Template(inputs, body, broken)
+
+
+_cached_template = functools.lru_cache(_CACHED_TEMPLATES)(_template)
+
+
+def _add_texts(texts: set[str], values: Iterable[core.Value]) -> None:
+    for value in values:
+        if isinstance(value, str):
+            texts.add(value)
+        elif isinstance(value, core.Compound):
+            texts.add(value.code)
+
+
+def _ranks(question: core.Question, known: _KnownRule) -> Ranks:
+    texts = {question.agent, *known.texts}
+    _add_texts(texts, question.atoms)
+    for rows in question.rows:
+        for row in rows:
+            texts.add(row.agent)
+            if row.fields:
+                _add_texts(texts, row.fields)
+    return {text: rank for rank, text in enumerate(sorted(texts))}
+
+
+class LiveQuery(NamedTuple):
+    """Satisfiable exactly when some rule is broken.
+
+    broken: for each question, the variable that is true if its rule is broken
+    pins:   for each question, the value of each of its inputs
+    """
+
+    script: list[Command]
+    broken: list[Formula]
+    pins: list[dict[str, core.Number]]
+
+
+def live_query(questions: Sequence[core.Question]) -> LiveQuery:
+    query = LiveQuery([], [], [])
+    for q, question in enumerate(questions):
+        known = _known(question.rule)
+        ranks = _ranks(question, known)
+        row_counts = tuple(map(len, question.rows))
+        make = _cached_template if sum(row_counts) <= _CACHED_ROWS else _template
+        template = make(known, q, row_counts, tuple([ranks[text] for text in known.texts]))
+        query.pins.append(_pin(template.inputs, question, ranks, query.script))
+        query.script.extend(template.body)
+        query.broken.append(template.broken)
+    query.script.append(assert_(or_(query.broken)))
+    return query
+
+
+def _pin(
+    inputs: Iterable[_Input], question: core.Question, ranks: Ranks, script: list[Command]
+) -> dict[str, core.Number]:
+    """Adds a definition of each input to the script, and returns their values."""
+    pins = {}
+    for name, is_boolean, read in inputs:
+        value = pins[name] = read(question, ranks)
+        if is_boolean:
+            script.append(define_bool(Formula(name), TRUE if value else FALSE))
+        else:
+            script.append(define_real(Term(name), num(value)))
+    return pins
