@@ -1,1 +1,4 @@
 import Encode.Actions.Query
+import Encode.Claims.Closure
+import Encode.Claims.Conformal
+import Encode.Claims.Horn

@@ -1,0 +1,2 @@
+import Engine.Claims.Search
+import Engine.Claims.SemiNaive

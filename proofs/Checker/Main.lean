@@ -1,3 +1,4 @@
+import Checker.Claims.Examples
 import Checker.Example
 import Checker.Json
 
@@ -7,11 +8,14 @@ JSON answer a line: `{"error": cause}` if it cannot read the request. -/
 open Lean (Json)
 open Veritool.Checker
 
-def examples : List Example := []
+def examples : List Example := Claims.examples
 
 def answer (request : Json) : Except String Json := do
   match ← field request "request" Json.getStr? with
   | "encodings" => pure (exampleFiles examples)
+  | "closure" => Claims.closure request
+  | "horn" => Claims.horn request
+  | "conformal" => Claims.conformal request
   | other => throw s!"unknown request '{other}'"
 
 def main : IO Unit := do

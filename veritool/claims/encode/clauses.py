@@ -1,0 +1,56 @@
+"""The query behind closure and Horn entailment: can these implications hold while the goal fails?"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from veritool.claims.encode.answer import Answer
+from veritool.smt import solver
+from veritool.smt.terms import Command, Formula, and_, assert_, bool_var, declare_bool, implies, not_
+
+# A head, and the atoms that together imply it.
+Clause = tuple[Hashable, Sequence[Hashable]]
+
+
+class ClauseQuery(NamedTuple):
+    clauses: Sequence[Clause]
+    goal: Hashable
+
+    def names(self) -> dict[Hashable, Formula]:
+        """Atoms are numbered in the order of first use, so that no text of a user's enters a query."""
+        atoms = [self.goal]
+        for head, body in self.clauses:
+            atoms.append(head)
+            atoms.extend(body)
+        return {atom: bool_var("holds", index) for index, atom in enumerate(dict.fromkeys(atoms))}
+
+    def script(self) -> list[Command]:
+        return self._script(self.names())
+
+    def _script(self, names: dict[Hashable, Formula]) -> list[Command]:
+        script = [declare_bool(name) for name in names.values()]
+        for head, body in self.clauses:
+            conclusion = names[head]
+            script.append(
+                assert_(implies(and_(map(names.__getitem__, body)), conclusion) if body else conclusion)
+            )
+        script.append(assert_(not_(names[self.goal])))
+        return script
+
+    def decide(self, seconds: float) -> Answer:
+        names = self.names()
+        answer = solver.check(self._script(names), read=list(names.values()), seconds=seconds)
+        if answer.outcome == "unknown":
+            return Answer(None, reason=answer.reason)
+        if answer.outcome == "unsat":
+            return Answer(True)
+        model = frozenset(atom for atom, name in names.items() if answer.model[name])
+        if not self.refuted_by(model):
+            raise solver.SolverError("Z3's model is no counterexample to the claim")
+        return Answer(False, model)
+
+    def refuted_by(self, model: frozenset[Hashable]) -> bool:
+        return self.goal not in model and all(
+            head in model or not model.issuperset(body) for head, body in self.clauses
+        )
