@@ -4,3 +4,4 @@ import Thm.Claims.Composition
 import Thm.Claims.Conformal
 import Thm.Claims.Horn
 import Thm.Claims.SelfGrounding
+import Thm.Actions.Encoding

@@ -7,6 +7,10 @@ A name's indices are the question, then the selector and row, then the atom, fie
 
 namespace Veritool.Actions
 
+def Value.isText (value : Value) : Bool := value matches .text ..
+def Value.isBool (value : Value) : Bool := value matches .bool _
+def Value.isCompound (value : Value) : Bool := value matches .compound _
+
 def Value.texts : Value → List String
   | .text value _ | .compound value => [value]
   | _ => []
@@ -80,9 +84,9 @@ def boolInput (question : Question) (place : List Nat) : String → Bool
   | "finished" => (rowAt question place).finish.isSome
   | "timed" => (rowAt question place).finishTime.isSome
   | "numeric" => (valueAt question place).toNumber.isSome
-  | "is_text" => (valueAt question place matches .text ..)
-  | "is_bool" => (valueAt question place matches .bool _)
-  | "is_compound" => (valueAt question place matches .compound _)
+  | "is_text" => (valueAt question place).isText
+  | "is_bool" => (valueAt question place).isBool
+  | "is_compound" => (valueAt question place).isCompound
   | _ => false
 
 def realInput (question : Question) (place : List Nat) : String → Rat

@@ -1,0 +1,131 @@
+import Encode.Actions.Query
+import Thm.Smt.Fold
+
+/-! Symbolic values behave as the values that they stand for. -/
+
+namespace Veritool.Actions.Symbolic
+
+/-- How to read terms: an assignment, and codes that keep the order of the texts in `known`. -/
+structure Reading where
+  σ : Smt.Assignment
+  code : String → Rat
+  known : List String
+  ordered : ∀ a ∈ known, ∀ b ∈ known, a < b → code a < code b
+
+theorem Reading.code_lt (ρ : Reading) {a b : String} (ha : a ∈ ρ.known) (hb : b ∈ ρ.known) :
+    ρ.code a < ρ.code b ↔ a < b := by
+  have := ρ.ordered a ha b hb
+  have := ρ.ordered b hb a ha
+  have : ¬ a < b → ¬ b < a → a = b := fun h h' => String.le_antisymm h' h
+  grind
+
+theorem Reading.code_le (ρ : Reading) {a b : String} (ha : a ∈ ρ.known) (hb : b ∈ ρ.known) :
+    ρ.code a ≤ ρ.code b ↔ a ≤ b := by
+  rw [← Rat.not_lt, ρ.code_lt hb ha, String.not_lt]
+
+theorem Reading.code_eq (ρ : Reading) {a b : String} (ha : a ∈ ρ.known) (hb : b ∈ ρ.known) :
+    ρ.code a = ρ.code b ↔ a = b :=
+  ⟨fun h => String.le_antisymm ((ρ.code_le ha hb).mp (by grind)) ((ρ.code_le hb ha).mp (by grind)),
+    congrArg _⟩
+
+/-- The term is the code of that text. -/
+def Reading.Text (ρ : Reading) (term : Smt.Term) (text : String) : Prop :=
+  text ∈ ρ.known ∧ term.eval ρ.σ = ρ.code text
+
+/-- The symbolic value stands for `value`. A part that `value` does not have may be anything. -/
+structure Value.Is (ρ : Reading) (symbolic : Value) (value : Actions.Value) : Prop where
+  numeric : symbolic.numeric.eval ρ.σ = value.toNumber.isSome
+  number : ∀ number, value.toNumber = some number → symbolic.number.eval ρ.σ = number
+  isText : symbolic.isText.eval ρ.σ = value.isText
+  isBool : symbolic.isBool.eval ρ.σ = value.isBool
+  isCompound : symbolic.isCompound.eval ρ.σ = value.isCompound
+  text : ∀ text ∈ value.texts, ρ.Text symbolic.code text
+  bool : ∀ truth, value = .bool truth → symbolic.code.eval ρ.σ = if truth then 1 else 0
+
+def Answer.eval (σ : Smt.Assignment) (answer : Answer) : Option Bool :=
+  if answer.defined.eval σ then some (answer.value.eval σ) else none
+
+attribute [local simp] Actions.Value.isText Actions.Value.isBool Actions.Value.isCompound
+
+variable {ρ : Reading} {left right : Value} {a b : Actions.Value}
+
+theorem Answer.eval_isTrue (σ) (answer : Answer) :
+    answer.isTrue.eval σ = (answer.eval σ == some true) := by
+  cases h : answer.defined.eval σ <;> simp [Answer.isTrue, Answer.eval, h]
+
+theorem Answer.eval_isFalse (σ) (answer : Answer) :
+    answer.isFalse.eval σ = (answer.eval σ == some false) := by
+  cases h : answer.defined.eval σ <;> simp [Answer.isFalse, Answer.eval, h]
+
+theorem Value.none_is : Value.Is ρ {} .none := by
+  constructor <;> simp [Actions.Value.toNumber, Actions.Value.texts]
+
+theorem Value.ofNumber_is {term : Smt.Term} {number : Rat} (h : term.eval ρ.σ = number) :
+    (Value.ofNumber term).Is ρ (.number number) := by
+  constructor <;> simp [Value.ofNumber, Actions.Value.toNumber, Actions.Value.texts, h]
+
+theorem Value.constant_is (known : a.texts ⊆ ρ.known) : (Value.constant ρ.code a).Is ρ a := by
+  cases a <;> constructor <;>
+    simp_all [Value.constant, Value.ofNumber, Actions.Value.toNumber, Actions.Value.texts, Reading.Text]
+
+theorem Value.choose_is_left {test : Smt.Formula} (holds : test.eval ρ.σ = true) (h : left.Is ρ a) :
+    (Value.choose test left right).Is ρ a := by
+  cases h
+  constructor <;> simp only [Value.choose, Reading.Text, Smt.Formula.eval_choose, Smt.Term.eval_choose, holds] <;>
+    assumption
+
+theorem Value.choose_is_right {test : Smt.Formula} (fails : test.eval ρ.σ = false) (h : right.Is ρ a) :
+    (Value.choose test left right).Is ρ a := by
+  cases h
+  constructor <;> simp only [Value.choose, Reading.Text, Smt.Formula.eval_choose, Smt.Term.eval_choose, fails] <;>
+    assumption
+
+theorem Value.arithmetic_is (operation : Operation) (hl : left.Is ρ a) (hr : right.Is ρ b) :
+    (Value.arithmetic operation left right).Is ρ (operation.apply a b) := by
+  obtain ⟨numeric, number, -⟩ := hl
+  obtain ⟨numeric', number', -⟩ := hr
+  unfold Operation.apply
+  generalize a.toNumber = x, b.toNumber = y at *
+  cases x <;> cases y <;> cases operation <;> constructor <;>
+    simp_all [Value.arithmetic, Actions.Value.toNumber, Actions.Value.texts, Rat.add_zero]
+
+theorem eval_isOne (σ) (term : Smt.Term) : (isOne term).eval σ = (term.eval σ == 1) := by
+  unfold isOne
+  split
+  · split <;> simp_all
+  · simp
+
+theorem Value.truth_eval (h : left.Is ρ a) : left.truth.eval ρ.σ = a.toBool := by
+  have isBool := h.isBool
+  have code := h.bool
+  rcases a with _ | _ | _ | (_ | _) | _ <;>
+    simp_all [Value.truth, Answer.eval, eval_isOne, Actions.Value.toBool]
+
+@[simp] theorem eval_ordered (σ) (comparison : Comparison) (x y : Smt.Term) :
+    (ordered comparison x y).eval σ = comparison.ordered (x.eval σ) (y.eval σ) := by
+  cases comparison <;> simp [ordered, Comparison.ordered] <;> grind
+
+theorem Reading.ordered_code (ρ : Reading) (comparison : Comparison) {x y : String} (hx : x ∈ ρ.known)
+    (hy : y ∈ ρ.known) : comparison.ordered (ρ.code x) (ρ.code y) = comparison.ordered x y := by
+  cases comparison <;> simp [Comparison.ordered, ρ.code_eq, ρ.code_lt, ρ.code_le, hx, hy]
+
+theorem Value.eval_byCode (σ) (comparison : Comparison) : (Value.byCode comparison left right).eval σ =
+    if comparison = .eq ∨ comparison = .ne then
+      left.isText.eval σ && right.isText.eval σ || (left.isBool.eval σ && right.isBool.eval σ ||
+        left.isCompound.eval σ && right.isCompound.eval σ)
+    else left.isText.eval σ && (right.isText.eval σ && (!left.numeric.eval σ && !right.numeric.eval σ)) := by
+  cases comparison <;> simp [Value.byCode]
+
+theorem Value.compare_eval (comparison : Comparison) (hl : left.Is ρ a) (hr : right.Is ρ b) :
+    (Value.compare comparison left right).eval ρ.σ = comparison.apply a b := by
+  obtain ⟨numeric, number, isText, isBool, isCompound, text, bool⟩ := hl
+  obtain ⟨numeric', number', isText', isBool', isCompound', text', bool'⟩ := hr
+  simp only [Value.compare, Answer.eval, Smt.eval_anyOf, Smt.eval_allOf, List.any_cons, List.all_cons,
+    Smt.Formula.eval_choose, Value.eval_byCode, eval_ordered, numeric, numeric', isText, isText', isBool,
+    isBool', isCompound, isCompound']
+  clear numeric numeric' isText isText' isBool isBool' isCompound isCompound'
+  rcases a with _ | _ | ⟨_, _ | _⟩ | (_ | _) | _ <;> rcases b with _ | _ | ⟨_, _ | _⟩ | (_ | _) | _ <;>
+    simp_all [Actions.Value.toNumber, Actions.Value.texts, Reading.Text, Comparison.apply, ρ.ordered_code] <;>
+    cases comparison <;> simp [Comparison.unordered, Comparison.ordered]
+
+end Veritool.Actions.Symbolic
