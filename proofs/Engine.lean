@@ -1,2 +1,5 @@
 import Engine.Claims.Search
 import Engine.Claims.SemiNaive
+import Engine.Actions.Cell
+import Engine.Actions.Table
+import Engine.Actions.Summary

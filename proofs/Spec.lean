@@ -6,3 +6,8 @@ import Spec.Claims.Composition
 import Spec.Claims.Conformal
 import Spec.Claims.Horn
 import Spec.Claims.SelfGrounding
+import Spec.Actions.Rule
+import Spec.Actions.Translate
+import Spec.Actions.History
+import Spec.Actions.Scan
+import Spec.Actions.Guard

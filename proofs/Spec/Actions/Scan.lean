@@ -1,0 +1,111 @@
+import Spec.Actions.History
+import Spec.Actions.Translate
+
+/-! What one selector of one rule sees of a history: a plain scan, with nothing summarised. -/
+
+namespace Veritool.Actions
+
+/-- The selector at `index` in the core form of `rule`. -/
+structure Watch where
+  rule : Rule
+  index : Nat
+  selector : Selector
+  deriving DecidableEq, Repr
+
+def Rule.watches (rule : Rule) : List Watch :=
+  rule.core.selectors.zipIdx.map fun (selector, index) => { rule, index, selector }
+
+def Rule.plays (rule : Rule) (call : Call) (role : Role) : Bool :=
+  call.does role.actions && (!role.guarded || rule.governs call)
+
+/-- The call's `value` as a number, if it is one. -/
+def Rule.value (rule : Rule) (call : Call) : Option Rat :=
+  (rule.kind.value.eval (call.view rule).atoms fun _ => []).toNumber
+
+def Rule.amount (rule : Rule) (call : Call) : Rat :=
+  (rule.value call).getD 0
+
+def Watch.row (watch : Watch) (record : Record) : Row :=
+  { candidate := watch.rule.plays record.call watch.selector.role
+    resets := watch.selector.resets.map (watch.rule.plays record.call ·.role)
+    agent := record.call.agent, status := record.status
+    start := record.start, startTime := record.call.time
+    finish := record.finish.map (·.1), finishTime := record.finish.map (·.2.time)
+    amount := if watch.selector.role.guarded then watch.rule.amount record.call else 0
+    fields := (record.result watch.rule).fields.getD watch.index [] }
+
+/-- Calls see each other when they share an address. `session` is `none` across sessions. -/
+structure Address where
+  session : Option String
+  key : String
+  deriving DecidableEq, Repr
+
+def Rule.address (rule : Rule) (call : Call) (key : String) : Address :=
+  { session := if rule.acrossSessions then none else call.session, key }
+
+/-- What a selector files calls under. -/
+inductive Filing where
+  | byKey
+  /-- A user's message has no key, so a selector for messages alone ignores keys. -/
+  | together
+  /-- For provenance: under each value that the result is a source of. -/
+  | byValue (echoes : Bool)
+  deriving DecidableEq, Repr
+
+def Role.filing (role : Role) : Filing :=
+  if role = { actions := [user] } then .together else .byKey
+
+def Watch.filing (watch : Watch) : Filing :=
+  match watch.rule.kind, watch.index with
+  | .provenance _ echoes, 0 => .byValue echoes
+  | _, _ => watch.selector.role.filing
+
+/-- Where an earlier call is filed. -/
+def Watch.addresses (watch : Watch) (record : Record) : List Address :=
+  List.map (watch.rule.address record.call) <|
+    match watch.filing with
+    | .byKey => (record.key watch.rule).toList
+    | .together => [""]
+    | .byValue echoes => (record.result watch.rule).mentions.filter fun value =>
+      echoes || !(record.call.view watch.rule).arguments.contains value
+
+/-- Where a pending call looks; for provenance, on behalf of one `value`. -/
+def Watch.lookup (watch : Watch) (call : Call) (value : String) : Option Address :=
+  Option.map (watch.rule.address call) <|
+    match watch.filing with
+    | .byKey => (call.view watch.rule).key
+    | .together => some ""
+    | .byValue _ => some value
+
+/-- What a release or the end of a session goes by. -/
+structure Owner where
+  agent : String
+  session : String
+  resource : String
+  deriving DecidableEq, Repr
+
+def Call.owner (call : Call) : Owner :=
+  { agent := call.agent, session := call.session, resource := call.resource }
+
+/-- The event makes the selector forget the earlier calls of `owner`. -/
+def Watch.forgets (watch : Watch) (owner : Owner) : Event → Bool
+  | .release agent resource =>
+    watch.selector.releasable && owner.agent == agent && owner.resource == resource
+  | .reset session =>
+    (watch.selector.releasable || !watch.rule.acrossSessions) && owner.session == session
+  | _ => false
+
+def Watch.remembered (watch : Watch) (history : History) : List Record :=
+  history.calls.filter fun record =>
+    !(history.drop record.start).any (watch.forgets record.call.owner)
+
+def Watch.seen (watch : Watch) (history : History) (address : Address) : List Record :=
+  (watch.remembered history).filter (address ∈ watch.addresses ·)
+
+/-- Gives each selector's rows at each address: a scan of the history, or a summary of it. -/
+abbrev Source := Watch → Address → List Row
+
+def History.scan (history : History) : Source :=
+  fun watch address => (watch.seen history address).map watch.row
+
+end Veritool.Actions
