@@ -8,6 +8,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from veritool.errors import InputError
+
+MAX_BODY_ATOMS = 64
+
 _BARE = re.compile(r"[a-z][A-Za-z0-9_]*|0|[1-9][0-9]*")
 
 
@@ -60,5 +64,20 @@ class Rule(NamedTuple):
     head: Atom
     body: tuple[Atom, ...] = ()
 
+    def unsafe_variable(self) -> Var | None:
+        """A variable of the head that the body does not bind, if there is one."""
+        bound = {term for atom in self.body for term in atom.args}
+        return next((variable for variable in self.head.variables if variable not in bound), None)
+
     def __str__(self) -> str:
         return f"{self.head} :- {', '.join(map(str, self.body))}." if self.body else f"{self.head}."
+
+
+def stated(atom: Atom) -> Atom:
+    """The atom, once it is known to be ground."""
+    if not isinstance(atom, Atom) or not isinstance(atom.predicate, str) or type(atom.args) is not tuple:
+        raise InputError(f"expected an Atom with a tuple of arguments, not {atom!r}")
+    for term in atom.args:
+        if not isinstance(term, str):
+            raise InputError(f"the arguments of a fact or claim are strings; {atom.predicate} has {term!r}")
+    return atom

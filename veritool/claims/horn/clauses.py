@@ -1,0 +1,131 @@
+"""Rules as the evaluator takes them, with transitivity made linear."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple, cast
+
+from veritool.claims.horn.joins import Terms
+from veritool.claims.horn.relation import Positions, Row
+from veritool.claims.syntax import Atom, Rule, Var
+
+
+class Key(NamedTuple):
+    """Names a relation of the evaluator.
+
+    With `link`, it holds the facts of a transitive predicate that do not come from its transitivity.
+    With `asked`, it holds the values at those positions for which the predicate is wanted.
+    """
+
+    predicate: str
+    arity: int
+    negated: bool
+    link: bool = False
+    asked: Positions | None = None
+
+
+class Literal(NamedTuple):
+    key: Key
+    terms: Terms
+
+    @property
+    def row(self) -> Row:
+        """The terms of a literal that is known to be ground."""
+        return cast(Row, self.terms)
+
+
+class Clause(NamedTuple):
+    """`rule` is the user's rule that this stands for, with the same body. A `guard` only limits its use."""
+
+    head: Literal
+    body: tuple[Literal, ...]
+    rule: Rule | None = None
+    guard: Literal | None = None
+
+    def is_ground(self) -> bool:
+        return not any(type(term) is Var for _, terms in self.body for term in terms)
+
+
+_PROPOSITIONS = (Key("", 0, False), Key("", 0, True))
+
+
+def literal_of(atom: Atom) -> Literal:
+    """Atoms without arguments share one relation, since a program may have very many of them."""
+    if atom.args:
+        return Literal(Key(atom.predicate, len(atom.args), atom.negated), atom.args)
+    return Literal(_PROPOSITIONS[atom.negated], (atom.predicate,))
+
+
+def atom_of(key: Key, terms: Terms) -> Atom:
+    return Atom(key.predicate, terms, key.negated) if key.arity else Atom(str(terms[0]), (), key.negated)
+
+
+def _link(literal: Literal) -> Literal:
+    return Literal(literal.key._replace(link=True), literal.terms)
+
+
+def _is_pair_of_variables(literal: Literal) -> bool:
+    return len(literal.terms) == 2 == len({term for term in literal.terms if isinstance(term, Var)})
+
+
+def _is_transitivity(clause: Clause) -> bool:
+    head, body = clause.head, clause.body
+    if len(body) != 2 or not all(
+        each.key == head.key and _is_pair_of_variables(each) for each in (head, *body)
+    ):
+        return False
+    return any(
+        (first.terms[0], second.terms[1]) == head.terms and first.terms[1] == second.terms[0]
+        for first, second in (body, body[::-1])
+    )
+
+
+def _is_copy_or_mirror(clause: Clause) -> bool:
+    head, (only, *others) = clause.head, clause.body
+    return not others and _is_pair_of_variables(head) and only.terms in (head.terms, head.terms[::-1])
+
+
+class Clauses:
+    """A program's rules, sorted by how they are evaluated.
+
+    Joining a transitive predicate with itself takes cubic time. So its other facts are kept apart as
+    links, and it is extended one link at a time.
+    """
+
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        clauses = [Clause(literal_of(rule.head), tuple(map(literal_of, rule.body)), rule) for rule in rules]
+        self._transitivity = {clause.head.key: clause for clause in clauses if _is_transitivity(clause)}
+        self.heads = {clause.head.key for clause in clauses}
+        self.ground: list[Clause] = []
+        self._open: defaultdict[Key, list[Clause]] = defaultdict(list)
+        for clause in clauses:
+            if clause.head.key in self._transitivity:
+                if _is_transitivity(clause):
+                    continue
+                clause = self._deriving_links(clause)
+            (self.ground if clause.is_ground() else self._open[clause.head.key]).append(clause)
+        self.open_heads = dict.fromkeys([*self._open, *self._transitivity])
+
+    def _deriving_links(self, clause: Clause) -> Clause:
+        # Between two transitive predicates it is enough to carry the links over.
+        if clause.body[0].key in self._transitivity and _is_copy_or_mirror(clause):
+            clause = clause._replace(body=(_link(clause.body[0]),))
+        return clause._replace(head=_link(clause.head))
+
+    def home(self, key: Key) -> Key:
+        """The relation that holds the given facts of a predicate."""
+        return key._replace(link=True) if key in self._transitivity else key
+
+    def deriving(self, key: Key, known: Positions = ()) -> list[Clause]:
+        """The clauses with variables that derive `key`, in the form that suits those `known` arguments."""
+        if key not in self._transitivity:
+            return self._open.get(key, [])
+        clause = self._transitivity[key]
+        # The recursive atom keeps the end that is known, so that one walk answers the question.
+        moving_end = 0 if 1 in known else 1
+        body = tuple(
+            _link(each) if each.terms[moving_end] == clause.head.terms[moving_end] else each
+            for each in clause.body
+        )
+        return [Clause(clause.head, (_link(clause.head),)), clause._replace(body=body)]

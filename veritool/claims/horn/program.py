@@ -1,0 +1,255 @@
+"""Rules and facts, and the questions that can be put to them."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar
+
+from veritool.claims import engines
+from veritool.claims.engines import Engine
+from veritool.claims.horn.clauses import Clauses, Key, Literal, atom_of, literal_of
+from veritool.claims.horn.demand import Demands
+from veritool.claims.horn.explain import explain
+from veritool.claims.horn.model import Model, TooManyFacts
+from veritool.claims.horn.relation import ABSENT, Row
+from veritool.claims.parser import LONG_RULE, parse_atom, parse_claim, parse_rules, unsafe_rule
+from veritool.claims.proof import Proof, Step
+from veritool.claims.syntax import MAX_BODY_ATOMS, Atom, Rule, stated
+from veritool.errors import InputError
+
+if TYPE_CHECKING:
+    from veritool.claims.encode.answer import Answer
+
+MAX_DERIVED = 5_000_000
+
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True, slots=True)
+class Entailment:
+    """If there is a `problem` (the solver gave up, or the engines disagree), `follows` is false."""
+
+    follows: bool
+    proof: Proof | None = None
+    problem: str | None = None
+
+    def __bool__(self) -> bool:
+        return self.follows
+
+
+def _ground(atom: Atom | str) -> Atom:
+    return parse_claim(atom) if isinstance(atom, str) else stated(atom)
+
+
+def _checked(rule: Rule) -> Rule:
+    if (variable := rule.unsafe_variable()) is not None:
+        raise InputError(f"{rule} {unsafe_rule(variable)}")
+    if len(rule.body) > MAX_BODY_ATOMS and any(atom.variables for atom in rule.body):
+        raise InputError(LONG_RULE)
+    return rule
+
+
+class HornProgram:
+    """Decides what is in the least model of some rules and facts. Threads may share one.
+
+    A question derives only the facts that bear on it, and keeps them. Adding a fact costs only its
+    consequences. Adding a rule or removing a fact forgets what was derived.
+    """
+
+    def __init__(
+        self,
+        rules: str | Iterable[Rule] = (),
+        facts: Iterable[Atom | str] = (),
+        *,
+        max_derived: int = MAX_DERIVED,
+    ) -> None:
+        if type(max_derived) is not int or max_derived < 0:
+            raise InputError(f"max_derived must be a whole number, not {max_derived!r}")
+        self._max_derived = max_derived
+        self._rules: dict[Rule, None] = {}
+        self._facts: dict[Key, dict[Row, None]] = {}
+        self._sorted: Clauses | None = None
+        self._model: Model | None = None
+        # None beside a model means that the model is complete.
+        self._demands: Demands | None = None
+        self._lock = threading.RLock()
+        self.add_rules(rules)
+        self.add_facts(facts)
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        """The rules that have a body."""
+        with self._lock:
+            return tuple(self._rules)
+
+    @property
+    def facts(self) -> tuple[Atom, ...]:
+        with self._lock:
+            return tuple(atom_of(key, row) for key, rows in self._facts.items() for row in rows)
+
+    def copy(self) -> HornProgram:
+        """A program with the same rules and facts, which changes on its own from here."""
+        twin = HornProgram(max_derived=self._max_derived)
+        with self._lock:
+            twin._rules = dict(self._rules)
+            twin._facts = {key: dict(rows) for key, rows in self._facts.items()}
+            twin._sorted = self._clauses()
+        return twin
+
+    def add_rules(self, rules: str | Iterable[Rule]) -> None:
+        """Add rules and facts: all of them, or none if one is refused."""
+        checked = parse_rules(rules) if isinstance(rules, str) else [_checked(rule) for rule in rules]
+        with self._lock:
+            self.add_facts([rule.head for rule in checked if not rule.body])
+            count = len(self._rules)
+            self._rules.update((rule, None) for rule in checked if rule.body)
+            if len(self._rules) > count:
+                self._sorted = self._model = self._demands = None
+
+    def add_fact(self, fact: Atom | str) -> None:
+        self.add_facts([fact])
+
+    def add_facts(self, facts: Iterable[Atom | str]) -> None:
+        literals = [literal_of(_ground(fact)) for fact in facts]
+        with self._lock:
+            for literal in literals:
+                self._facts.setdefault(literal.key, {})[literal.row] = None
+            if self._model is not None:
+                for literal in literals:
+                    self._model.add_row(self._clauses().home(literal.key), literal.row)
+
+    def remove_fact(self, fact: Atom | str) -> bool:
+        """Whether it was a given fact."""
+        literal = literal_of(_ground(fact))
+        with self._lock:
+            if not self._is_given(literal.key, literal.row):
+                return False
+            del self._facts[literal.key][literal.row]
+            self._model = self._demands = None
+            return True
+
+    def follows(self, claim: Atom | str) -> bool:
+        """The fast engine's yes or no, without the cost of a proof."""
+        goal = literal_of(_ground(claim))
+        with self._lock:
+            if self._is_given(goal.key, goal.row):
+                return True
+            return goal.key in self._clauses().heads and self._read(
+                goal, lambda model: model.relation(goal.key).stamp(goal.row) != ABSENT
+            )
+
+    def prove(self, claim: Atom | str) -> Proof | None:
+        atom = _ground(claim)
+        goal = literal_of(atom)
+        with self._lock:
+            if self._is_given(goal.key, goal.row):
+                return Proof((Step(atom),))
+            if not self.follows(atom):
+                return None
+            return self._read(goal, lambda model: explain(model, goal, self._is_given))
+
+    def decide(self, claim: Atom | str, *, engine: Engine = "fast") -> Entailment:
+        """Whether the claim follows, by the chosen engine, with a proof if it does."""
+        atom = _ground(claim)
+        with self._lock:
+            proof, problem = engines.decide(engine, lambda: self.prove(atom), lambda: self._solve(atom))
+        return Entailment(proof is not None, proof, problem)
+
+    def _solve(self, claim: Atom) -> Answer:
+        from veritool.claims.encode import horn
+
+        return horn.decide(self.facts, self.rules, claim)
+
+    def query(self, pattern: Atom | str, *, links_only: bool = False) -> list[Atom]:
+        """Every fact that follows and fits the pattern, such as `ancestor(alice, X)`.
+
+        `links_only` leaves out the facts that need the predicate's own transitivity.
+        """
+        key, terms = literal_of(parse_atom(pattern) if isinstance(pattern, str) else pattern)
+        with self._lock:
+            if links_only:
+                key = self._clauses().home(key)
+            return self._read(
+                Literal(key, terms),
+                lambda model: [atom_of(key, row) for row in model.relation(key).matching(terms)],
+            )
+
+    def least_model(self) -> Collection[Atom]:
+        """Every fact that follows, the given ones included, as of now."""
+        with self._lock:
+            return self._read(None, lambda model: _Snapshot(model, [*self._facts, *self._clauses().heads]))
+
+    def _clauses(self) -> Clauses:
+        if self._sorted is None:
+            self._sorted = Clauses(self._rules)
+        return self._sorted
+
+    def _is_given(self, key: Key, row: Row) -> bool:
+        return row in self._facts.get(key._replace(link=False) if key.link else key, ())
+
+    def _read(self, pattern: Literal | None, reader: Callable[[Model], _T]) -> _T:
+        """Read from a model that holds all facts that fit `pattern`, or for None all facts."""
+        # Earlier questions may have used up the room, and the demands themselves take some. So only a
+        # complete model that does not fit is a reason to refuse.
+        if self._model is not None and pattern is not None:
+            with suppress(TooManyFacts):
+                return reader(self._evaluate(pattern))
+        if pattern is not None:
+            with suppress(TooManyFacts):
+                return reader(self._evaluate(pattern))
+        return reader(self._evaluate(None))
+
+    def _evaluate(self, pattern: Literal | None) -> Model:
+        # The model is put back only when it is whole, so an interrupted run leaves nothing half done.
+        model, demands = self._model, self._demands
+        self._model = self._demands = None
+        if model is None or (pattern is None and demands is not None):
+            model, demands = self._new_model(complete=pattern is None)
+        if demands is not None and pattern is not None:
+            demands.ask(pattern)
+        model.run()
+        self._model, self._demands = model, demands
+        return model
+
+    def _new_model(self, *, complete: bool) -> tuple[Model, Demands | None]:
+        clauses, facts = self._clauses(), self._facts
+
+        def given(key: Key) -> Iterable[Row]:
+            predicate = key._replace(link=False)
+            return facts.get(predicate, ()) if clauses.home(predicate) == key else ()
+
+        model = Model(given, self._max_derived)
+        if not complete:
+            return model, Demands(clauses, model)
+        for clause in clauses.ground:
+            model.add_ground_clause(clause)
+        for key in clauses.open_heads:
+            for clause in clauses.deriving(key):
+                model.add_clause(clause)
+        return model, None
+
+
+class _Snapshot(Collection[Atom]):
+    """The rows that a model had at one moment. Rows are only ever appended, so none is copied."""
+
+    def __init__(self, model: Model, keys: Iterable[Key]) -> None:
+        self._relations = {key: (model.relation(key), len(model.relation(key))) for key in sorted(keys)}
+        self._horizon = len(model.causes)
+
+    def __len__(self) -> int:
+        return sum(size for _, size in self._relations.values())
+
+    def __iter__(self) -> Iterator[Atom]:
+        for key, (relation, size) in self._relations.items():
+            for row in relation.rows(0, size):
+                yield atom_of(key, row)
+
+    def __contains__(self, atom: object) -> bool:
+        if not isinstance(atom, Atom):
+            return False
+        literal = literal_of(atom)
+        found = self._relations.get(literal.key)
+        return found is not None and found[0].stamp(literal.row) < self._horizon

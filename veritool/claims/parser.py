@@ -1,0 +1,183 @@
+"""Rule text to rules and atoms. Every refusal names its line and column."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import NoReturn
+
+from veritool.claims.syntax import MAX_BODY_ATOMS, Atom, Rule, Term, Var
+from veritool.errors import InputError
+
+_SPACE = r"(?:\s+|%[^\n]*)*+"
+_QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+# Any character outside ASCII may be part of a word, since \w leaves out combining marks.
+_WORD = r"(?:\w|[^\x00-\x7f\s“”‘’])++"
+_TOKEN = re.compile(rf"{_SPACE}(-?[0-9]+(?:\.[0-9]+)?+(?!\w)|{_WORD}|{_QUOTED}|:-|.|\Z)")
+_NAME = re.compile(rf"-?[0-9].*|{_WORD}")
+_CLAIM_NAME = re.compile(rf"""\s*+({_QUOTED}|[^,()"'\n][^,()"\n]*+)""")
+_ESCAPE_OR_QUOTE = re.compile(r'\\.|"')
+_REQUOTED = {"\\'": "'", '"': '\\"'}
+
+_NO_COMPARISONS = "rules have no comparisons or arithmetic"
+_NO_CLOSED_WORLD = (
+    "a missing fact is unknown, not false, so there is no 'not'; write -p(X) for a known denial"
+)
+_HINTS = {
+    **dict.fromkeys("=!<>+*", _NO_COMPARISONS),
+    **dict.fromkeys("\"'", "this quote is not closed on its line"),
+    **dict.fromkeys("“”‘’", "use straight quotes"),
+    **dict.fromkeys(";|", "write one rule for each alternative"),
+    "-": "put a name that holds '-' in quotes",
+    "#": "a comment starts with %, and a name that holds '#' goes in quotes",
+    "\\": _NO_CLOSED_WORLD,
+}
+
+
+class _Parser:
+    """Recursive descent with one token of lookahead."""
+
+    def __init__(self, text: str, file: str | None) -> None:
+        if not isinstance(text, str):
+            raise InputError(f"expected rule text, not {type(text).__name__}", file)
+        self.text = text
+        self.file = file
+        self.token = ""
+        self.start = self.end = 0
+        self.first_use: dict[Var, int] = {}
+        self.advance()
+
+    def advance(self, pattern: re.Pattern[str] = _TOKEN) -> None:
+        found = pattern.match(self.text, self.end) or _TOKEN.match(self.text, self.end)
+        assert found is not None
+        self.token = found[1]
+        self.start, self.end = found.span(1)
+
+    def refuse(self, cause: str, offset: int) -> NoReturn:
+        line = self.text.count("\n", 0, offset) + 1
+        raise InputError(cause, self.file, line, offset - self.text.rfind("\n", 0, offset))
+
+    def expected(self, what: str) -> NoReturn:
+        if not self.token:
+            self.refuse(f"expected {what}, but the text ends", len(self.text.rstrip()))
+        hint = f": {_HINTS[self.token]}" if self.token in _HINTS else ""
+        self.refuse(f"expected {what}, found {self.token[:40]!r}{hint}", self.start)
+
+    def is_quoted(self) -> bool:
+        return len(self.token) > 1 and self.token[0] in "\"'"
+
+    def name(self, what: str) -> str:
+        name = self.token
+        if self.is_quoted():
+            inner = _ESCAPE_OR_QUOTE.sub(lambda found: _REQUOTED.get(found[0], found[0]), name[1:-1])
+            try:
+                name = json.loads(f'"{inner}"', strict=False)
+            except ValueError:
+                self.refuse("unknown escape in a quoted name; write a backslash as \\\\", self.start)
+        elif not name.isalnum() and not _NAME.fullmatch(name):
+            self.expected(what)
+        self.advance()
+        return name
+
+    def term(self) -> Term:
+        self.advance()
+        start, initial = self.start, self.token[:1]
+        name = self.name("a constant or a variable")
+        if initial != "_" and not initial.isupper():
+            return name
+        variable = Var(self.unused_name() if name == "_" else name)
+        self.first_use.setdefault(variable, start)
+        return variable
+
+    def unused_name(self) -> str:
+        name = f"_{len(self.first_use)}"
+        while name in self.text:
+            name += "_"
+        return name
+
+    def free_text(self) -> str:
+        self.advance(_CLAIM_NAME)
+        if self.is_quoted() or self.token in ("", ",", "(", ")", '"', "'"):
+            return self.name("a name")
+        name = self.token.strip()
+        self.advance()
+        return name
+
+    def atom(self, *, variables: bool = True) -> Atom:
+        negated = self.token == "-"
+        if negated:
+            self.advance()
+        start = self.start
+        predicate = self.name("a predicate")
+        if predicate == "not" and self.token not in ("", ",", ".", ":-", "("):
+            self.refuse(_NO_CLOSED_WORLD, start)
+        if self.token != "(":
+            return Atom(predicate, (), negated)
+        argument = self.term if variables else self.free_text
+        args = [argument()]
+        while self.token == ",":
+            args.append(argument())
+        if self.token == "(":
+            self.refuse("an argument cannot have arguments; put a name with brackets in quotes", self.start)
+        if self.token != ")":
+            self.expected("',' or ')'")
+        self.advance()
+        return Atom(predicate, tuple(args), negated)
+
+    def rule(self) -> Rule:
+        self.first_use = {}
+        start = self.start
+        head = self.atom()
+        body = []
+        separator = ":-"
+        while self.token == separator:
+            self.advance()
+            body.append(self.atom())
+            separator = ","
+        if self.token != ".":
+            self.expected(f"{separator!r} or '.'")
+        rule = Rule(head, tuple(body))
+        if self.first_use:
+            if (variable := rule.unsafe_variable()) is not None:
+                self.refuse(unsafe_rule(variable), self.first_use[variable])
+            if len(body) > MAX_BODY_ATOMS:
+                self.refuse(LONG_RULE, start)
+        self.advance()
+        return rule
+
+    def only_atom(self, *, variables: bool) -> Atom:
+        atom = self.atom(variables=variables)
+        if self.token in (".", "?"):
+            self.advance()
+        if self.token:
+            self.expected("one atom, such as parent(alice, bob), and nothing more")
+        return atom
+
+
+LONG_RULE = f"a rule with variables may have {MAX_BODY_ATOMS} atoms in its body"
+
+
+def unsafe_rule(variable: Var) -> str:
+    return (
+        f"unsafe rule: the variable {variable} is in the head but not in the body; "
+        f'if it is a name, write "{variable}"'
+    )
+
+
+def parse_rules(text: str, *, file: str | None = None) -> list[Rule]:
+    """Rules and facts, each ended by a full stop. A fact is a rule with no body."""
+    parser = _Parser(text, file)
+    rules = []
+    while parser.token:
+        rules.append(parser.rule())
+    return rules
+
+
+def parse_atom(text: str, *, file: str | None = None) -> Atom:
+    """One atom, in which a word that starts with a capital or `_` is a variable."""
+    return _Parser(text, file).only_atom(variables=True)
+
+
+def parse_claim(text: str, *, file: str | None = None) -> Atom:
+    """One ground atom. Every argument is a name, so `born_in(Ada Lovelace, London)` needs no quotes."""
+    return _Parser(text, file).only_atom(variables=False)
