@@ -6,6 +6,23 @@ import importlib
 
 # A name's module is loaded when the name is first used, which keeps `import veritool` quick.
 _PUBLIC = {
+    "actions.calls": ("CallRecord",),
+    "actions.decision": ("Blocked", "Decision", "Violation"),
+    "actions.policy": ("Policy",),
+    "actions.policy_file": ("load_policy",),
+    "actions.rules": (
+        "ApprovalInvariant",
+        "EntailedInvariant",
+        "ExclusiveAccessInvariant",
+        "Invariant",
+        "MonotonicInvariant",
+        "NeverAfterInvariant",
+        "OrderingInvariant",
+        "ProvenanceInvariant",
+        "QuotaInvariant",
+        "RequireInvariant",
+    ),
+    "verifier": ("Verifier",),
     "errors": ("InputError", "MissingExtra", "PolicyError", "VeritoolError"),
 }
 _MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names}

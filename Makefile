@@ -1,0 +1,62 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+PYTEST := $(BIN)/python -m pytest -q
+
+.PHONY: all demo test verify lint bench long mutants test-postgres test-frameworks test-models checker clean
+.NOTPARALLEL:
+
+all: verify test bench
+
+demo: .venv/.base
+	@$(BIN)/python examples/release/demo.py
+
+test: checker
+	$(PYTEST) -n auto -m "not postgres and not frameworks and not models"
+
+verify: .venv/.with-dev
+	$(BIN)/python -m tools.verify
+
+lint: .venv/.with-dev .venv/.with-postgres
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# DATA is the folder that holds the data sets; ONLY names the sections to run.
+bench: checker .venv/.with-bench .venv/.with-postgres
+	$(BIN)/python -m benchmarks $(ONLY) $(if $(DATA),--data "$(DATA)")
+
+# The property tests, with thirty times the examples.
+long: checker
+	VERITOOL_EXAMPLES=long $(PYTEST) -n auto -m "hypothesis and not postgres and not frameworks and not models"
+
+mutants: checker
+	$(BIN)/python -m tools.mutants
+
+test-postgres: checker .venv/.with-postgres
+	$(PYTEST) -m postgres
+
+test-frameworks: checker .venv/.with-frameworks
+	$(PYTEST) -m frameworks
+
+test-models: checker .venv/.with-neural
+	$(PYTEST) -m models
+
+# The Lean executable that the tests compare with. Installs Lean first if it is missing.
+checker: .venv/.with-dev
+	lean="$$($(BIN)/python -m tools.toolchain lean)" && cd proofs && PATH="$$lean:$$PATH" lake -q build veritool-check
+
+clean:
+	rm -rf .venv proofs/.lake
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.base: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) -e .
+	@touch $@
+
+.venv/.with-%: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) -e ".[$*]"
+	@touch $@

@@ -1,0 +1,114 @@
+"""Copies of arguments and results as plain data, which a tool cannot change afterwards."""
+
+from __future__ import annotations
+
+import enum
+import os
+from collections.abc import Mapping, Set
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+MAX_DEPTH = 100
+# How many values of one argument list or result are copied: when a rule reads it, and for the log alone.
+RULE_BUDGET = 10_000_000
+LOG_BUDGET = 2_000
+
+SCALARS = frozenset({str, int, float, bool, type(None), Decimal, Fraction})
+
+
+class Omitted:
+    """Stands for a value that was not copied. It is no value to a rule."""
+
+    __slots__ = ("what",)
+
+    def __init__(self, what: str) -> None:
+        self.what = what
+
+    def __repr__(self) -> str:
+        return f"<{self.what}>"
+
+
+def simplify(value: Any) -> Any:
+    """The scalar, dict or list that `value` stands for, one level deep; anything else as it is."""
+    kind = type(value)
+    if kind in SCALARS or kind is dict or kind is list:
+        return value
+    if isinstance(value, enum.Enum):
+        return simplify(value.value)
+    if kind.__module__ == "numpy" and hasattr(value, "dtype"):
+        if value.ndim:
+            return list(value)
+        # A float32's own spelling is the number that was meant; widening it would add digits.
+        return float(str(value)) if value.dtype.kind == "f" else value.item()
+    if isinstance(value, str):
+        return str.__str__(value)
+    for number in (int, float, Decimal):
+        if isinstance(value, number):
+            return number(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, list | tuple):
+        return list(value)
+    if isinstance(value, Set):
+        return sorted(value, key=repr)
+    if isinstance(value, bytes | bytearray):
+        return value.decode("utf-8", "surrogateescape")
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    if hasattr(kind, "__dataclass_fields__"):
+        return {name: getattr(value, name, None) for name in kind.__dataclass_fields__}
+    if hasattr(kind, "model_fields"):
+        return dict(value)
+    if hasattr(kind, "isoformat"):
+        return value.isoformat()
+    if kind.__module__ in ("uuid", "ipaddress"):
+        return str(value)
+    return value
+
+
+def capture(value: Any, budget: int = RULE_BUDGET) -> Any:
+    """A deep copy as plain data. What is past the budget, or is not data, becomes `Omitted`."""
+    if type(value) is dict and len(value) <= budget:
+        for item in value.values():
+            if type(item) not in SCALARS:
+                break
+        else:
+            return value.copy()
+    left = budget
+
+    def copy(item: Any, depth: int) -> Any:
+        nonlocal left
+        if type(item) in SCALARS or type(item) is Omitted:
+            return item
+        if getattr(item, "ndim", 0) and item.size > left:
+            return Omitted(f"{item.size:,} values")
+        item = simplify(item)
+        if type(item) in SCALARS:
+            return item
+        if not isinstance(item, dict | list):
+            return Omitted(type(item).__name__)
+        if len(item) > left or depth > MAX_DEPTH:
+            return Omitted(f"{len(item):,} values")
+        left -= len(item)
+        if isinstance(item, list):
+            return [copy(element, depth + 1) for element in item]
+        return {_name(name): copy(element, depth + 1) for name, element in item.items()}
+
+    try:
+        return copy(value, 0)
+    except Exception:
+        return Omitted(type(value).__name__)
+
+
+def _name(name: object) -> object:
+    name = simplify(name)
+    return name if type(name) in SCALARS else repr(name)
+
+
+def is_whole(captured: object) -> bool:
+    if isinstance(captured, dict):
+        return all(map(is_whole, captured.values()))
+    if isinstance(captured, list):
+        return all(map(is_whole, captured))
+    return not isinstance(captured, Omitted)

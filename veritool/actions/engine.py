@@ -1,0 +1,247 @@
+"""A policy compiled for checking. It holds no state: a store hands it a scope, inside a lock or transaction.
+
+The life of a call is `prepare`, `judge`, `start`, `conclude`, `finish`. Only `prepare` and `conclude`
+run users' code, and they need no scope, so no lock is held meanwhile.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Literal
+
+from veritool.actions import options, rules
+from veritool.actions.calls import Call, Scope
+from veritool.actions.capture import LOG_BUDGET, RULE_BUDGET, SCALARS, capture
+from veritool.actions.core import USER, Outcome
+from veritool.actions.decision import Violation, failure
+from veritool.actions.expressions import Expression
+from veritool.actions.functions import FUNCTIONS
+from veritool.actions.monitor import Monitor, Slot
+from veritool.actions.policy import Policy
+from veritool.actions.steps import Part, never
+from veritool.actions.summary import Entry, Held
+from veritool.actions.tools import UNDECLARED, USER_MESSAGE, Tool
+from veritool.actions.values import Key, to_key, to_value
+from veritool.errors import PolicyError, unknown_name
+
+EngineName = Literal["fast", "smt", "both"]
+# What an undeclared tool named USER is called in the history, so that it cannot pose as a user.
+_IMPOSTOR = f"tool:{USER}"
+
+
+class Plan:
+    """The steps that concern one tool, and what must be read from its calls for them."""
+
+    __slots__ = ("budget", "concludes", "constant", "late_resource", "resource", "steps", "succeeded", "tool")
+
+    def __init__(self, tool: Tool, policy: Policy, monitors: Sequence[Monitor]) -> None:
+        self.tool = tool
+        self.steps = [
+            step for step in (monitor.step(tool) for monitor in monitors) if step.test or step.changes
+        ]
+        self.concludes = any(step.late_key or step.evidence for step in self.steps)
+        self.succeeded = None if tool is USER_MESSAGE else policy.succeeded_of(tool)
+        read = tool.resource.evaluate if tool.resource else None
+        self.resource, self.late_resource = (None, read) if tool.resource_from_result else (read, None)
+        self.constant: list[Part] | None = None
+        if all(step.is_constant for step in self.steps):
+            self.constant = [Part(step, Call(tool.name, {}, "", "")) for step in self.steps]
+        # What reads the arguments after `prepare` needs the whole of them, as they were.
+        reads_later = self.concludes or any(step.monitor.translation.recalled for step in self.steps)
+        self.budget = (
+            RULE_BUDGET if reads_later or (self.succeeded and "args" in self.succeeded.roots) else LOG_BUDGET
+        )
+
+
+def _monitor(rule: rules.Invariant, policy: Policy, taken: Counter[str]) -> Monitor:
+    try:
+        policy.check_rule(rule)
+    except PolicyError as error:
+        raise PolicyError(f"in the rule {rule.name!r}: {error.cause}") from None
+    if isinstance(rule, rules.ProvenanceInvariant):
+        from veritool.actions.provenance import ProvenanceMonitor
+
+        return ProvenanceMonitor(rule, policy, taken)
+    if isinstance(rule, rules.EntailedInvariant):
+        from veritool.actions.entailment import EntailmentMonitor
+
+        return EntailmentMonitor(rule, policy, taken)
+    return Monitor(rule, policy, taken)
+
+
+class Engine:
+    def __init__(self, policy: Policy, name: EngineName = "fast") -> None:
+        self.policy = policy
+        self.name = options.read("engine", name, options.choice("fast", "smt", "both"))
+        taken: Counter[str] = Counter()
+        self.monitors = [_monitor(rule, policy, taken) for rule in policy.rules]
+        self.slots: list[Slot] = [slot for monitor in self.monitors for slot in monitor.slots]
+        self._plans: dict[str, Plan] = {}
+        self._solves = name != "fast"
+
+    def plan(self, tool: str) -> Plan:
+        """Compiled on first use, which keeps a short-lived process quick."""
+        declared = USER_MESSAGE if tool == USER else self.policy.tools.get(tool, UNDECLARED)
+        name = "" if declared is UNDECLARED else tool
+        if name not in self._plans:
+            self._plans[name] = Plan(declared, self.policy, self.monitors)
+        return self._plans[name]
+
+    def prepare(self, call: Call) -> None:
+        """Take from the call all that the rules need, and put a copy in place of its arguments."""
+        plan = call.plan = self._plans.get(call.tool) or self.plan(call.tool)
+        args = call.args
+        parts = plan.constant
+        if parts is None:
+            parts = []
+            try:
+                read = plan.resource
+                call.resource = "" if read is None else read(call)
+                for step in plan.steps:
+                    parts.append(Part(step, call))
+            except Exception as error:
+                call.refusal = failure("reading the arguments", error)
+        call.parts = parts
+        if plan.tool is UNDECLARED and self.policy.unknown_tools == "deny":
+            reason = unknown_name("tool", call.tool, self.policy.tools)
+            call.refusal = Violation("unknown_tool", "unknown_tool", reason)
+        call.args = capture(args, plan.budget)
+
+    def judge(self, scope: Scope, call: Call) -> Sequence[Violation]:
+        """Every rule that the call would break at `call.start_time`. Changes no state."""
+        if call.refusal is not None:
+            return (call.refusal,)
+        try:
+            if self._solves:
+                return self._judge_by_solver(scope, call)
+            for part in call.parts:
+                test = part.test
+                if test is not None and not test(scope, call, part):
+                    return [self._explain(scope, call, part) for part in _broken(scope, call)]
+        except Exception as error:
+            return (failure("the check", error),)
+        return ()
+
+    def _explain(self, scope: Scope, call: Call, part: Part) -> Violation:
+        from veritool.actions.explain import explain
+
+        return explain(scope, call, part, self.monitors.index(part.step.monitor))
+
+    def _judge_by_solver(self, scope: Scope, call: Call) -> list[Violation]:
+        from veritool.actions.solving import solve
+
+        asked = [
+            (part, question)
+            for part in call.parts
+            if part.test is not None and part.test is not never
+            for question in part.step.monitor.questions(scope, call, part, self.name)
+        ]
+        answers = solve([question for _, question in asked]) if asked else []
+        refuted = {part for (part, _), broken in zip(asked, answers, strict=True) if broken}
+        refuted |= {part for part in call.parts if part.test is never}
+        if not refuted and self.name == "smt":
+            return []
+        # A denial is replayed through the fast engine, which also words it.
+        replayed = set(_broken(scope, call))
+        return [
+            self._explain(scope, call, part)
+            if part in refuted & replayed
+            else _disagreement(part, part in refuted)
+            for part in call.parts
+            if part in refuted | replayed
+        ]
+
+    def start(self, scope: Scope, call: Call) -> None:
+        """The store has set `call.start` and `call.start_time`."""
+        for part in call.parts:
+            for change in part.changes:
+                change.start(scope, call, part)
+
+    def conclude(self, call: Call, outcome: Outcome, result: Any) -> None:
+        """Settle the outcome and take what the rules need from the result. `ok` means that the tool returned."""
+        plan = call.plan
+        if plan.succeeded is None and not plan.concludes:
+            call.outcome = outcome
+        else:
+            call.result = result
+            try:
+                call.outcome = _outcome(call, plan.succeeded) if outcome == "ok" else outcome
+                self.read_result(call)
+            except Exception:
+                call.outcome = "unknown"
+        call.result = result if type(result) in SCALARS else capture(result, LOG_BUDGET)
+
+    def read_result(self, call: Call) -> None:
+        if call.plan.late_resource is not None:
+            call.resource = call.plan.late_resource(call)
+        for part in call.parts:
+            part.conclude(call)
+
+    def finish(self, scope: Scope, call: Call) -> None:
+        """The store has set `call.finish` and `call.finish_time`."""
+        for part in call.parts:
+            for change in part.changes:
+                change.finish(scope, call, part)
+
+    def release(self, scope: Scope, agent: str, resource: Any) -> None:
+        for monitor, held in self._holds(scope):
+            keys = {
+                to_key(spelling)
+                for spelling in _spellings(resource, self.policy.tools_of(monitor.rule.guards))
+            }
+            table = scope[held.slot]
+            by_resource = [key.source for key in monitor.rule.same] == ["resource"]
+            cells = [table.get(key) for key in keys if key is not None] if by_resource else table.values()
+            for cell in filter(None, cells):
+                held.drop(cell, _held_by(agent, keys))
+
+    def end_session(self, scope: Scope, session: str) -> None:
+        """Let go of the session's holds. The store drops the slots that are not shared."""
+        for monitor, held in self._holds(scope):
+            for cell in scope[held.slot].values() if monitor.rule.across_sessions else ():
+                held.drop(cell, lambda entry: entry[0].session == session)
+
+    def _holds(self, scope: Scope) -> Iterator[tuple[Monitor, Held]]:
+        for monitor in self.monitors:
+            for summary in monitor.summaries:
+                if isinstance(summary, Held) and summary.slot in scope:
+                    yield monitor, summary
+
+
+def new_call(tool: str, args: Any, agent: str, session: str) -> Call:
+    """A call of a tool whose name came from outside."""
+    return Call(_IMPOSTOR if tool == USER else tool, args, agent, session)
+
+
+def _broken(scope: Scope, call: Call) -> list[Part]:
+    return [part for part in call.parts if part.test is not None and not part.test(scope, call, part)]
+
+
+def _disagreement(part: Part, solver_denies: bool) -> Violation:
+    denier, other = ("the solver", "the fast engine") if solver_denies else ("the fast engine", "the solver")
+    reason = f"the engines disagree: {denier} denies this call and {other} allows it; please report this"
+    return Violation(part.step.monitor.rule.name, "error", reason)
+
+
+def _outcome(call: Call, succeeded: Expression | None) -> Outcome:
+    verdict = True if succeeded is None else to_value(succeeded.evaluate(call))
+    return "ok" if verdict is True else "failed" if verdict is False else "unknown"
+
+
+def _held_by(agent: str, resources: set[Key | None]) -> Callable[[Entry], bool]:
+    return lambda entry: entry[0].agent == agent and entry[2] in resources
+
+
+def _spellings(resource: Any, tools: list[Tool]) -> Iterator[Any]:
+    """The resource as given, and as each tool's `path(...)` or `lower(...)` would have made it."""
+
+    def normalise(node: ast.expr | None) -> Any:
+        match node:
+            case ast.Call(ast.Name("path" | "lower" as function), [inner]):
+                return FUNCTIONS[function].apply(normalise(inner))
+        return resource
+
+    yield resource
+    yield from (normalise(tool.resource.node) for tool in tools if tool.resource)

@@ -1,0 +1,89 @@
+"""The `provenance` rule: its first selector is kept as a corpus of texts in place of cells."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from veritool.actions import rules
+from veritool.actions.calls import Call, Scope
+from veritool.actions.capture import capture
+from veritool.actions.core import Question, Row, Selector
+from veritool.actions.corpus import Source, appears, needle, searchable, words_of
+from veritool.actions.functions import leaves
+from veritool.actions.monitor import Monitor, Slot
+from veritool.actions.steps import Part, Step, Test
+from veritool.actions.summary import Summary
+from veritool.actions.tools import Tool
+
+_SOURCE = "source"
+
+
+class _AddSource:
+    def __init__(self, slot: str) -> None:
+        self.slot = slot
+
+    def start(self, scope: Scope, call: Call, part: Part) -> None:
+        """A call is a source only once it has succeeded."""
+
+    def finish(self, scope: Scope, call: Call, part: Part) -> None:
+        if part.evidence is not None:
+            scope[self.slot].add(part.evidence[_SOURCE])
+
+
+class ProvenanceMonitor(Monitor):
+    rule: rules.ProvenanceInvariant
+
+    def _summary(self, index: int, selector: Selector) -> Summary:
+        if index > 0:
+            return super()._summary(index, selector)
+        self.corpus = self._slot_name(self.rule.echoes)
+        self.slots.append(Slot(self.corpus, "sources", self.rule.across_sessions))
+        return Summary(selector, slot="")
+
+    def _check(self) -> Test:
+        return lambda scope, call, part: (
+            not call.faults and all(self.source_of(scope, value) is not None for value in part.subject)
+        )
+
+    def mentions(self, scope: Scope, value: Any) -> Iterator[tuple[Source, bool]]:
+        """Each source in which the value appears, and whether that is only an echo of its own arguments."""
+        wanted = needle(value)
+        for source in scope[self.corpus].candidates(words_of(wanted)) if wanted else ():
+            if appears(wanted, source.text):
+                yield source, appears(wanted, source.arguments)
+
+    def source_of(self, scope: Scope, value: Any) -> Source | None:
+        return next((source for source, echo in self.mentions(scope, value) if not echo), None)
+
+    def questions(self, scope: Scope, call: Call, part: Part, engine: str = "fast") -> list[Question]:
+        (base,) = super().questions(scope, call, part, engine)
+        # With nothing to look up there is nothing to ask, unless `when` or a value could not be read.
+        unreadable = call.faults or self.when(scope, call, part) is None
+        sources = [self.source_of(scope, value) for value in part.subject] + ([None] if unreadable else [])
+        return [base._replace(rows=(_rows(source), *base.rows[1:])) for source in sources]
+
+    def step(self, tool: Tool) -> Step:
+        step = super().step(tool)
+        read_fields, echoes = step.evidence, self.rule.echoes
+
+        def evidence(call: Call) -> dict[object, Any]:
+            arguments = "" if echoes else searchable(call.args, names=False)
+            source = Source(call, searchable(call.result, names=True), arguments)
+            return {_SOURCE: source, **(read_fields(call) if read_fields else {})}
+
+        step.evidence = evidence
+        step.changes += (_AddSource(self.corpus),)
+        step.uncounted += step.changes[-1:]
+        if step.test is not None:
+            step.subject = lambda call, part: [
+                leaf for value in self.rule.values for leaf in leaves(capture(value.evaluate(call)))
+            ]
+        return step
+
+
+def _rows(source: Source | None) -> tuple[Row, ...]:
+    if source is None:
+        return ()
+    call = source.call
+    return (Row(True, (), call.agent, "ok", call.start, call.start_time, call.finish, call.finish_time),)

@@ -1,0 +1,204 @@
+"""The summary state: for each selector and key, a cell with just the calls that can still matter.
+
+`proofs/Engine/Actions` proves that these folds give the verdicts of a scan of the whole history.
+"""
+
+from __future__ import annotations
+
+from bisect import insort
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable
+from itertools import takewhile
+from typing import Any, Protocol
+
+from veritool.actions.calls import Call
+from veritool.actions.core import USER, Number, Row, Selector
+from veritool.actions.values import Key, to_value
+
+RECENT_CALLS = 5
+NO_KEY: Key = ()
+
+# A call; whether it is in the selector's role and then in each reset's; its amount, resource or fields.
+Entry = tuple[Call, tuple[bool, ...], Any]
+
+
+class Cell:
+    """
+    running: by start position, the calls that have not finished
+    kept:    finished calls that nothing has cancelled, the newest for each slot
+    queue:   for sums, the finished calls whose amounts make up `total` (without a window, the last few)
+    cut:     the last finished call that cancels whatever started before its finish
+    lost:    for explanations only: the last call that stopped counting, and the call that caused that
+    """
+
+    __slots__ = ("cut", "kept", "lost", "queue", "running", "total")
+
+    def __init__(self) -> None:
+        self.running: dict[int, Entry] = {}
+        self.kept: dict[Hashable, Entry] = {}
+        self.queue: deque[Entry] | tuple[()] = ()
+        self.total: Number = 0
+        self.cut: Call | None = None
+        self.lost: tuple[Call, Call | None] | None = None
+
+
+class Table(Protocol):
+    """One slot's cells, as a store offers them. The engine changes cells in place."""
+
+    def get(self, key: Key, /) -> Cell | None: ...
+
+    def create(self, key: Key, now: int, /) -> Cell: ...
+
+    def values(self) -> Iterable[Cell]:
+        """Needed only for a release or the end of a session."""
+
+
+class Summary:
+    """Keeps the newest finished call, or where the selector tells agents apart, each agent's newest."""
+
+    def __init__(self, selector: Selector, slot: str, *, keys_arrive_late: bool = False) -> None:
+        self.selector = selector
+        self.slot = slot
+        self.keyed = selector.role.actions != (USER,)
+        self.limits = "running" in selector.statuses
+        self.per_agent = selector.others or selector.among is not None
+        self.keys_arrive_late = keys_arrive_late
+        self._suspending = [i + 1 for i, reset in enumerate(selector.resets) if reset.relation == "overlaps"]
+
+    def keep(self, cell: Cell, entry: Entry) -> None:
+        cell.kept[entry[0].agent if self.per_agent else None] = entry
+
+    def finished(self, cell: Cell) -> Iterable[Entry]:
+        return cell.kept.values()
+
+    def suspender(self, cell: Cell) -> Call | None:
+        """A running call that cancels every other for as long as it runs."""
+        for index in self._suspending:
+            for call, roles, _ in cell.running.values():
+                if roles[index]:
+                    return call
+        return None
+
+    def in_window(self, call: Call, now: int) -> bool:
+        window = self.selector.window
+        return window is None or now - (call.start_time if self.limits else call.finish_time) < window
+
+    def accepts(self, agent: str, caller: str) -> bool:
+        among = self.selector.among
+        return not (self.selector.others and agent == caller) and (among is None or agent in among)
+
+    def picked(self, cell: Cell | None, caller: Call) -> list[Entry]:
+        if cell is None or (cell.running and self.suspender(cell)):
+            return []
+        entries = [*self.finished(cell), *cell.running.values()] if self.limits else self.finished(cell)
+        return [
+            entry
+            for entry in entries
+            if self.accepts(entry[0].agent, caller.agent) and self.in_window(entry[0], caller.start_time)
+        ]
+
+    def rows(self, cell: Cell | None) -> tuple[Row, ...]:
+        """The cell as the solver gets it, with nothing about the pending call decided."""
+        if cell is None:
+            return ()
+        rows = [self._row(entry, True) for entry in self.finished(cell)]
+        rows += [self._row(entry, False) for entry in cell.running.values()]
+        return tuple(sorted(rows, key=lambda row: row.start))
+
+    def _row(self, entry: Entry, finished: bool) -> Row:
+        call, roles, datum = entry
+        return Row(
+            roles[0],
+            roles[1:],
+            call.agent,
+            call.outcome if finished else "running",
+            call.start,
+            call.start_time,
+            call.finish if finished else None,
+            call.finish_time if finished else None,
+            datum if isinstance(self, Largest | Total) else 0,
+            tuple(map(to_value, datum)) if finished and isinstance(self, Latest) else (),
+        )
+
+    def expiry(self, cell: Cell) -> int | None:
+        """The time from which the cell can be dropped without changing a verdict; None if there is none."""
+        # A running call whose key is not known yet is in no cell, and will need the cut when it finishes.
+        if cell.running or (cell.cut is not None and self.keys_arrive_late):
+            return None
+        times = [call.start_time if self.limits else call.finish_time for call, _, _ in self.finished(cell)]
+        if not times:
+            return 0
+        return None if self.selector.window is None else max(times) + self.selector.window
+
+
+class Latest(Summary):
+    """Its entries carry the fields that `latest(...)` reads."""
+
+
+class Held(Summary):
+    """Keeps a call for each agent, resource and session, since those are what let go of it."""
+
+    def keep(self, cell: Cell, entry: Entry) -> None:
+        call, _, resource = entry
+        cell.kept[call.agent, resource, call.session] = entry
+
+    def drop(self, cell: Cell, released: Callable[[Entry], bool]) -> None:
+        cell.kept = {slot: entry for slot, entry in cell.kept.items() if not released(entry)}
+        cell.running = {start: entry for start, entry in cell.running.items() if not released(entry)}
+
+
+class Largest(Summary):
+    def keep(self, cell: Cell, entry: Entry) -> None:
+        best = cell.kept.get(None)
+        if best is None or entry[2] > best[2]:
+            cell.kept[None] = entry
+
+
+class Total(Summary):
+    """Folds the finished calls into one, which carries their total."""
+
+    def keep(self, cell: Cell, entry: Entry) -> None:
+        if not isinstance(cell.queue, deque):
+            cell.queue = deque(maxlen=RECENT_CALLS)
+        cell.queue.append(entry)
+        cell.total += entry[2]
+
+    def finished(self, cell: Cell) -> Iterable[Entry]:
+        return [(*cell.queue[-1][:2], cell.total)] if cell.queue else []
+
+    def sum(self, cell: Cell | None, now: int) -> Number:
+        if cell is None:
+            return 0
+        total = cell.total
+        for call, _, amount in cell.running.values():
+            if self.in_window(call, now):
+                total += amount
+        return total
+
+
+class WindowTotal(Total):
+    """Keeps the finished calls in the order of their start, until they leave the window."""
+
+    def keep(self, cell: Cell, entry: Entry) -> None:
+        if not isinstance(cell.queue, deque):
+            cell.queue = deque()
+        if cell.queue and cell.queue[-1][0].start > entry[0].start:
+            insort(cell.queue, entry, key=lambda other: other[0].start)
+        else:
+            cell.queue.append(entry)
+        cell.total += entry[2]
+
+    def finished(self, cell: Cell) -> Iterable[Entry]:
+        return cell.queue
+
+    def sum(self, cell: Cell | None, now: int) -> Number:
+        total = super().sum(cell, now)
+        for _, _, amount in takewhile(
+            lambda entry: not self.in_window(entry[0], now), cell.queue if cell else ()
+        ):
+            total -= amount
+        return total
+
+    def drop_expired(self, cell: Cell, now: int) -> None:
+        while cell.queue and not self.in_window(cell.queue[0][0], now):
+            cell.total -= cell.queue.popleft()[2]

@@ -1,0 +1,82 @@
+"""What a policy says about one tool."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from veritool.actions import options
+from veritool.actions.core import USER
+from veritool.actions.expressions import RESULT_ROOTS
+from veritool.actions.options import many, optional, read
+from veritool.errors import PolicyError
+
+_FINISHED_CALL = ("args", "agent", "resource", "result", "text")
+read_succeeded = optional(options.condition(*_FINISHED_CALL, function_of="result"))
+
+
+def _exception(value: Any) -> str | type[BaseException]:
+    if isinstance(value, type) and issubclass(value, BaseException):
+        return value
+    if not isinstance(value, str):
+        raise options.expected("an exception class or its name", value)
+    return value
+
+
+class Tool:
+    """A tool's own name always counts as one of its `actions`."""
+
+    option_names = ("action", "resource", "succeeded", "fails_on", "verbs", "adds")
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        action: str | Iterable[str] = (),
+        resource: str | Callable[[Mapping[str, Any]], Any] | None = None,
+        succeeded: str | Callable[[Any], Any] | None = None,
+        fails_on: str | type[BaseException] | Iterable[str | type[BaseException]] = (),
+        verbs: str | Iterable[str] = (),
+        adds: str | Iterable[str] = (),
+        **unknown: object,
+    ) -> None:
+        options.refuse_unknown(unknown, self.option_names)
+        self.name = read("name", name, options.name)
+        self.actions = tuple(dict.fromkeys((*read("action", action, many(options.name)), self.name)))
+        if USER in self.actions:
+            raise PolicyError(f"{USER} is reserved for a user's messages; no tool can pose as it")
+        self.resource = read(
+            "resource", resource, optional(options.expression("args", "agent", *RESULT_ROOTS))
+        )
+        self.succeeded = read("succeeded", succeeded, read_succeeded)
+        self.fails_on = read("fails_on", fails_on, many(_exception))
+        self.verbs = read("verbs", verbs, many(options.name))
+        self.adds = read("adds", adds, many(options.statement(*_FINISHED_CALL)))
+
+    def __repr__(self) -> str:
+        return f"Tool({', '.join(f'{name}={value!r}' for name, value in vars(self).items() if value)})"
+
+    @property
+    def resource_from_result(self) -> bool:
+        return self.resource is not None and not self.resource.roots.isdisjoint(RESULT_ROOTS)
+
+    def does(self, actions: Iterable[str]) -> bool:
+        return any(action in self.actions for action in actions)
+
+    def surely_failed(self, error: BaseException) -> bool:
+        """Whether `fails_on` lists the exception, or one of its base classes."""
+        return any(
+            listed in (base, base.__name__, f"{base.__module__}.{base.__qualname__}")
+            for base in type(error).__mro__
+            for listed in self.fails_on
+        )
+
+
+def _built_in(name: str, actions: tuple[str, ...]) -> Tool:
+    tool = Tool(name.lower())
+    tool.name, tool.actions = name, actions
+    return tool
+
+
+USER_MESSAGE = _built_in(USER, (USER,))
+UNDECLARED = _built_in("an undeclared tool", ())

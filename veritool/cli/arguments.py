@@ -1,0 +1,22 @@
+"""Arguments and options that several commands share."""
+
+from __future__ import annotations
+
+import enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+class EngineChoice(enum.Enum):
+    fast = "fast"
+    smt = "smt"
+    both = "both"
+
+
+EngineOption = Annotated[
+    EngineChoice,
+    typer.Option("--engine", help="Who decides: the fast engine, Z3, or both, which must agree."),
+]
+PolicyArgument = Annotated[Path, typer.Argument(metavar="POLICY", help="A policy file.")]

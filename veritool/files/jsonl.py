@@ -1,0 +1,104 @@
+"""JSON with exact numbers, and the records of a JSON or JSON Lines file with their lines."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+from veritool.errors import InputError
+from veritool.files.text import MAX_LINE_CHARACTERS, StrPath, read_lines
+
+_SURE_DIGITS = 15
+_SPACE = re.compile(r"\s*")
+
+
+def exact_float(text: str) -> float | Decimal:
+    """A float if its shortest spelling is the number that was written, and otherwise a Decimal."""
+    number = float(text)
+    if len(text) <= _SURE_DIGITS and "e" not in text and "E" not in text:
+        return number
+    try:
+        written = Decimal(text)
+    except ArithmeticError:
+        raise ValueError(f"the exponent of {text[:40]} is too large") from None
+    return number if Decimal(repr(number)) == written else written
+
+
+_DECODER = json.JSONDecoder(parse_float=exact_float)
+
+
+def loads(text: str) -> Any:
+    """Raises ValueError for anything that is not JSON."""
+    try:
+        return _DECODER.decode(text)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def read_records(path: StrPath) -> Iterator[tuple[int, Any]]:
+    """Stream `(line, record)`. The items of a top-level array are records, and may span lines."""
+    name = os.fspath(path)
+    lines = read_lines(path)
+    first = True
+    for number, line in lines:
+        if line.isspace():
+            continue
+        try:
+            record = loads(line)
+        except ValueError as error:
+            if first and _ran_out(error, line):
+                yield from _document(name, number, line, lines)
+                return
+            raise _refusal(error, name, number) from None
+        first = False
+        yield number, record
+
+
+def _ran_out(error: ValueError, line: str) -> bool:
+    return isinstance(error, json.JSONDecodeError) and error.pos >= len(line.rstrip())
+
+
+def _refusal(error: Exception, name: str, line: int) -> InputError:
+    cause = f"{error.msg} at column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
+    return InputError(f"this is not JSON: {cause}", name, line)
+
+
+def _document(name: str, line: int, head: str, rest: Iterator[tuple[int, str]]) -> Iterator[tuple[int, Any]]:
+    """Indented JSON cannot be streamed by line, so it is read whole."""
+    pieces, size = [head], len(head)
+    for number, piece in rest:
+        size += len(piece)
+        if size > MAX_LINE_CHARACTERS:
+            cause = f"indented JSON may hold {MAX_LINE_CHARACTERS:,} characters; use one record a line"
+            raise InputError(cause, name, number)
+        pieces.append(piece)
+    text, first_line = "".join(pieces), line
+
+    def skip(position: int) -> int:
+        return _SPACE.match(text, position).end()  # type: ignore[union-attr]
+
+    counted = position = skip(0)
+    in_array = text[position] == "["
+    position = skip(position + in_array)
+    try:
+        while position < len(text) or in_array:
+            if in_array and text.startswith("]", position):
+                in_array, position = False, skip(position + 1)
+                continue
+            line += text.count("\n", counted, position)
+            counted = position
+            record, position = _DECODER.raw_decode(text, position)
+            yield line, record
+            position = skip(position)
+            if in_array and not text.startswith("]", position):
+                if not text.startswith(",", position):
+                    raise json.JSONDecodeError("Expecting ',' or ']'", text, position)
+                position = skip(position + 1)
+    except json.JSONDecodeError as error:
+        raise _refusal(error, name, first_line + error.lineno - 1) from None
+    except (ValueError, RecursionError) as error:
+        raise _refusal(error, name, line) from None

@@ -1,0 +1,1 @@
+"""Read recorded agent logs, and check them against a policy."""

@@ -1,0 +1,87 @@
+"""What every log reader yields. `time` is in nanoseconds, or None where the log has none."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable, Mapping
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
+
+from veritool.actions.calls import NANOSECONDS
+from veritool.actions.core import Outcome
+from veritool.actions.values import to_number
+from veritool.errors import InputError
+from veritool.files.jsonl import loads
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class Start(NamedTuple):
+    """`handle` is unique among the running calls of one file; `id` is what the log calls it."""
+
+    line: int
+    session: str
+    time: int | None
+    handle: Hashable
+    tool: str
+    args: Mapping[str, Any]
+    agent: str
+    id: str | None = None
+
+
+class Finish(NamedTuple):
+    """`ok` means that the tool returned: its `succeeded` condition still applies."""
+
+    line: int
+    session: str
+    time: int | None
+    handle: Hashable
+    outcome: Outcome
+    result: Any
+
+
+class Message(NamedTuple):
+    line: int
+    session: str
+    time: int | None
+    text: str
+
+
+class Release(NamedTuple):
+    line: int
+    session: str
+    time: int | None
+    agent: str
+    resource: Any
+
+
+class SessionEnd(NamedTuple):
+    line: int
+    session: str
+    time: int | None
+
+
+Event = Start | Finish | Message | Release | SessionEnd
+
+
+def read_arguments(value: Any) -> Mapping[str, Any]:
+    """Arguments as an object or as JSON text. A call whose arguments are neither has none."""
+    if isinstance(value, str):
+        try:
+            value = loads(value)
+        except ValueError:
+            return {}
+    return value if isinstance(value, dict) else {}
+
+
+def read_time(value: Any) -> int | None:
+    """Seconds, or an ISO 8601 time, which is taken as UTC if it names no zone."""
+    if value is None:
+        return None
+    if (seconds := to_number(value)) is not None:
+        return round(seconds * NANOSECONDS)
+    try:
+        moment = datetime.fromisoformat(re.sub(r"\s*(UTC|z)$", "Z", value.strip()))
+    except (AttributeError, ValueError):
+        raise InputError(f"expected seconds or an ISO 8601 time, got {str(value)[:60]!r}") from None
+    return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1) * 1000

@@ -1,0 +1,101 @@
+"""veritool's own log: JSON Lines with one step a line, as in a scenario file. See docs/audit.md."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from veritool.actions import options
+from veritool.actions.calls import DEFAULT_AGENT, DEFAULT_SESSION
+from veritool.errors import InputError
+from veritool.logs.events import Event, Finish, Message, Release, SessionEnd, Start, read_arguments, read_time
+
+FORMAT = "veritool-log"
+FORMAT_VERSION = 1
+
+_KINDS = ("tool", "finish", "user", "release", "reset", "format")
+_KEYS = frozenset({*_KINDS, "agent", "session", "args", "result", "id", "outcome", "at", "denied", "version"})
+_SYNONYMS = {"arguments": "args", "time": "at", "timestamp": "at"}
+_ENDINGS = ("ok", "failed", "unknown")
+
+
+def recognises(record: Any) -> bool:
+    return isinstance(record, dict) and "role" not in record and any(kind in record for kind in _KINDS)
+
+
+def read(file: str, records: Iterable[tuple[int, Any]]) -> Iterator[Event]:
+    # For each id, the session and line of each running call that has it, oldest first.
+    running: dict[str, list[tuple[str, int]]] = {}
+    for handle, (line, record) in enumerate(records):
+        try:
+            yield from _events(line, handle, record, running)
+        except InputError as error:
+            raise InputError(error.cause, file, line) from None
+
+
+def _name(record: dict[str, Any], key: str, default: str) -> str:
+    value = record.get(key)
+    if type(value) is str and value:
+        return value
+    return default if value is None and default else options.read(key, value, options.name)
+
+
+@functools.lru_cache(1024)
+def _meant(key: str) -> str | None:
+    from difflib import get_close_matches
+
+    return _SYNONYMS.get(key) or next(iter(get_close_matches(key.lower(), _KEYS, n=1, cutoff=0.8)), None)
+
+
+def _check_keys(record: dict[str, Any]) -> None:
+    """Other keys are the log's own business, unless one looks like a slip for a key that is missing."""
+    for key in record.keys() - _KEYS:
+        if (meant := _meant(key)) and meant not in record and meant != "version":
+            raise InputError(f"unknown key {key!r}; did you mean {meant!r}?")
+
+
+def _events(
+    line: int, handle: int, record: Any, running: dict[str, list[tuple[str, int]]]
+) -> Iterator[Event]:
+    if type(record) is not dict:
+        raise options.expected("an object with one of the keys " + ", ".join(_KINDS[:-1]), record)
+    if not _KEYS.issuperset(record):
+        _check_keys(record)
+    session, time = _name(record, "session", DEFAULT_SESSION), read_time(record.get("at"))
+    outcome = record.get("outcome", "ok")
+    if "tool" in record:
+        if record.get("denied") is True:
+            return
+        tool, agent = _name(record, "tool", ""), _name(record, "agent", DEFAULT_AGENT)
+        id_ = _name(record, "id", "") if record.get("id") is not None else None
+        yield Start(line, session, time, handle, tool, read_arguments(record.get("args")), agent, id_)
+        if outcome in _ENDINGS:
+            yield Finish(line, session, time, handle, outcome, record.get("result"))
+        else:
+            options.read("outcome", outcome, options.choice(*_ENDINGS, "running"))
+            if id_ is not None:
+                running.setdefault(id_, []).append((session, handle))
+    elif "finish" in record:
+        options.read("outcome", outcome, options.choice(*_ENDINGS))
+        id_ = _name(record, "finish", "")
+        calls = running.get(id_, [])
+        call = next((call for call in calls if "session" not in record or call[0] == session), None)
+        if call is None:
+            raise InputError(f"finish: no running call has the id {id_!r}")
+        calls.remove(call)
+        if not calls:
+            del running[id_]
+        yield Finish(line, call[0], time, call[1], outcome, record.get("result"))
+    elif "user" in record:
+        yield Message(line, session, time, options.read("user", record["user"], options.text))
+    elif "release" in record:
+        yield Release(line, session, time, _name(record, "agent", DEFAULT_AGENT), record["release"])
+    elif "reset" in record:
+        yield SessionEnd(line, _name(record, "reset", ""), time)
+    elif record.get("format") != FORMAT:
+        raise InputError(f"a line needs one of the keys {', '.join(_KINDS[:-1])}")
+    elif record.get("version") != FORMAT_VERSION:
+        raise InputError(
+            f"this veritool reads logs of version {FORMAT_VERSION}, not {record.get('version')!r}"
+        )

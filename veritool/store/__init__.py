@@ -1,0 +1,36 @@
+"""Where the history and the rule state live."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+from veritool.actions.calls import Call, CallRecord
+from veritool.actions.core import Outcome
+from veritool.actions.decision import Violation
+from veritool.actions.engine import Engine
+
+Clock = Callable[[], float]
+
+
+class Store(Protocol):
+    """Runs an engine over its state. Each method is atomic, and none holds a lock when it returns."""
+
+    engine: Engine
+
+    def install(self, engine: Engine) -> None:
+        """Change to a new policy, whose new rules see the calls made so far, or raise PolicyError."""
+
+    def check(self, call: Call) -> Sequence[Violation]:
+        """A dry run."""
+
+    def begin(self, call: Call, force: bool = False) -> Sequence[Violation]:
+        """Check the call and, if it breaks nothing or `force` is set, start it."""
+
+    def finish(self, call: Call, outcome: Outcome, result: Any) -> None: ...
+
+    def release(self, agent: str, session: str, resource: Any) -> None: ...
+
+    def end_session(self, session: str) -> None: ...
+
+    def history(self, session: str) -> list[CallRecord]: ...

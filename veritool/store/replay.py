@@ -1,0 +1,89 @@
+"""Fill new slots from the kept log, so that a new rule sees the calls made before it existed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from veritool.actions.calls import Call
+from veritool.actions.capture import is_whole
+from veritool.actions.engine import Engine
+from veritool.actions.steps import Part
+from veritool.errors import PolicyError
+from veritool.store.tables import Scopes
+
+
+class Release(NamedTuple):
+    position: int
+    agent: str
+    session: str
+    resource: Any
+
+
+class SessionEnd(NamedTuple):
+    position: int
+    session: str
+
+
+Past = Call | Release | SessionEnd
+
+
+def replay(engine: Engine, scopes: Scopes, log: Iterable[Past]) -> list[tuple[Call, Call]]:
+    """Returns each call that is still running, with a twin whose parts change only the slots of `scopes`."""
+    timeline: list[tuple[int, Past]] = []
+    for past in log:
+        positions = (past.start, past.finish) if isinstance(past, Call) else (past.position,)
+        timeline += [(position, past) for position in positions if position]
+    running: dict[Call, Call] = {}
+    for _, past in sorted(timeline, key=lambda moment: moment[0]):
+        if isinstance(past, Release):
+            engine.release(scopes[past.session], past.agent, past.resource)
+        elif isinstance(past, SessionEnd):
+            engine.end_session(scopes.pop(past.session, None) or scopes.shared, past.session)
+        elif past not in running:
+            running[past] = _start(engine, scopes, past)
+        else:
+            _finish(engine, past, running.pop(past))
+    return list(running.items())
+
+
+def _start(engine: Engine, scopes: Scopes, call: Call) -> Call:
+    twin = Call(call.tool, call.args, call.agent, call.session)
+    twin.id, twin.start, twin.start_time, twin.scope = (
+        call.id,
+        call.start,
+        call.start_time,
+        scopes[call.session],
+    )
+    engine.prepare(twin)
+    # Parts are made anew, since those that are the same for every call are shared.
+    twin.parts = [
+        Part(step, twin)
+        for step in twin.plan.steps
+        if any(change.slot in twin.scope for change in step.changes)
+    ]
+    unread = any(part.key is None or None in part.atoms or part.step.evidence for part in twin.parts)
+    if (twin.faults and twin.parts) or (unread and not is_whole(call.args)):
+        raise PolicyError(
+            f"the new rule needs arguments of an earlier call of {call.tool} that were not kept"
+        )
+    _confine(twin)
+    engine.start(twin.scope, twin)
+    return twin
+
+
+def _finish(engine: Engine, call: Call, twin: Call) -> None:
+    twin.outcome, twin.result = call.outcome, call.result
+    twin.finish, twin.finish_time = call.finish, call.finish_time
+    if any(part.step.evidence or part.step.late_key for part in twin.parts) and not is_whole(call.result):
+        raise PolicyError(
+            f"the new rule needs the result of an earlier call of {call.tool} that was not kept"
+        )
+    engine.read_result(twin)
+    _confine(twin)
+    engine.finish(twin.scope, twin)
+
+
+def _confine(twin: Call) -> None:
+    for part in twin.parts:
+        part.changes = tuple(change for change in part.changes if change.slot in twin.scope)

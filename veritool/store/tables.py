@@ -1,0 +1,76 @@
+"""Rule state in memory: the tables behind each session's scope."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Set
+from typing import TYPE_CHECKING, Any
+
+from veritool.actions.monitor import Slot
+from veritool.actions.summary import Cell, Summary
+from veritool.actions.values import Key
+
+if TYPE_CHECKING:
+    from veritool.actions.corpus import Source
+
+_FIRST_SWEEP = 1024
+
+
+class Cells(dict[Key, Cell]):
+    """Drops the cells that can no longer matter each time it has doubled, so its size follows the live keys."""
+
+    __slots__ = ("summary", "sweep_at")
+
+    def __init__(self, summary: Summary) -> None:
+        self.summary = summary
+        self.sweep_at = _FIRST_SWEEP
+
+    def create(self, key: Key, now: int) -> Cell:
+        if len(self) >= self.sweep_at:
+            for old, cell in list(self.items()):
+                if (expiry := self.summary.expiry(cell)) is not None and expiry <= now:
+                    del self[old]
+            self.sweep_at = max(_FIRST_SWEEP, 2 * len(self))
+        cell = self[key] = Cell()
+        return cell
+
+
+class Sources:
+    """An index from each word to the sources that have it."""
+
+    def __init__(self) -> None:
+        self._seen: set[tuple[str, str]] = set()
+        self._by_word: dict[str, list[Source]] = {}
+
+    def add(self, source: Source) -> None:
+        if (source.text, source.arguments) not in self._seen:
+            self._seen.add((source.text, source.arguments))
+            for word in source.words:
+                self._by_word.setdefault(word, []).append(source)
+
+    def candidates(self, words: Set[str]) -> Iterable[Source]:
+        return reversed(min((self._by_word.get(word, []) for word in words), key=len))
+
+
+def _table(slot: Slot) -> Any:
+    if slot.summary is not None:
+        return Cells(slot.summary)
+    if slot.kind == "sources":
+        return Sources()
+    from veritool.actions.entailment import Facts
+
+    return Facts()
+
+
+class Scopes(dict[str, dict[str, Any]]):
+    """Each session's scope, made when it is first needed."""
+
+    def __init__(self, slots: Iterable[Slot]) -> None:
+        self.slots = list(slots)
+        self.shared = {slot.name: _table(slot) for slot in self.slots if slot.shared}
+
+    def blank(self) -> dict[str, Any]:
+        return {slot.name: self.shared[slot.name] if slot.shared else _table(slot) for slot in self.slots}
+
+    def __missing__(self, session: str) -> dict[str, Any]:
+        scope = self[session] = self.blank()
+        return scope

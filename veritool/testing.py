@@ -1,0 +1,169 @@
+"""Scenario files: cases that say what a policy must allow and deny. `veritool test` runs them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from veritool.actions import options
+from veritool.actions.decision import Decision
+from veritool.actions.engine import EngineName
+from veritool.actions.options import OptionError, read
+from veritool.actions.policy import Policy
+from veritool.actions.policy_file import load_policy, placed, read_policy
+from veritool.errors import InputError
+from veritool.files.text import StrPath, read_text
+from veritool.files.yaml import MAX_CHARACTERS, line_of, parse_yaml
+from veritool.verifier import Verifier
+
+FORMAT_VERSION = 1
+
+_CASE_KEYS = ("name", "policy", "steps", "version")
+_STEP_KEYS = {
+    "tool": ("agent", "session", "args", "result", "id", "outcome", "expect"),
+    "finish": ("outcome", "result"),
+    "user": ("session",),
+    "release": ("agent", "session"),
+    "reset": (),
+}
+_OUTCOMES = ("ok", "failed", "unknown")
+
+
+class Case(NamedTuple):
+    name: str
+    policy: Policy
+    steps: list[Mapping[str, Any]]
+    file: str | None = None
+
+
+class Miss(NamedTuple):
+    """A step whose verdict was not the expected one. `step` counts from 1."""
+
+    step: int
+    line: int | None
+    decision: Decision
+
+    def __str__(self) -> str:
+        expected = "deny" if self.decision.allowed else "allow"
+        return f"step {self.step}: expected {expected}, but {self.decision}"
+
+
+def load_cases(path: StrPath) -> list[Case]:
+    file = os.fspath(path)
+    data = parse_yaml(read_text(path, limit=MAX_CHARACTERS), file)
+    if not isinstance(data, list) or not data:
+        raise InputError(
+            "a scenario file is a list of cases, each with name, policy and steps", file, line_of(data) or 1
+        )
+    cases = []
+    for index, entry in enumerate(data):
+        with placed(file, entry, line_of(data, index)):
+            cases.append(_case(entry, file))
+    return cases
+
+
+def _case(entry: object, file: str) -> Case:
+    if not isinstance(entry, Mapping):
+        raise options.expected("a case with name, policy and steps", entry)
+    options.refuse_unknown(entry, _CASE_KEYS, "key")
+    if entry.get("version", FORMAT_VERSION) != FORMAT_VERSION:
+        raise OptionError(f"this veritool reads cases of version {FORMAT_VERSION}", "version")
+    name, policy, steps = (
+        read("name", entry.get("name"), options.name),
+        entry.get("policy"),
+        entry.get("steps"),
+    )
+    if isinstance(policy, str):
+        if not os.path.isfile(place := Path(file).parent / policy) and not os.path.isfile(
+            place := Path(policy)
+        ):
+            raise OptionError(f"policy: there is no file {policy!r} beside this one", "policy")
+        loaded = load_policy(place)
+    elif isinstance(policy, Mapping):
+        loaded = read_policy(policy, file)
+    else:
+        raise OptionError("policy: expected a policy, or the path of one", "policy")
+    if not isinstance(steps, list):
+        raise OptionError("steps: expected a list", "steps")
+    running: set[str] = set()
+    now = 0
+    for index, step in enumerate(steps):
+        with placed(file, step, line_of(steps, index)):
+            _check_step(step, running)
+            earlier, now = now, read("at", step.get("at", now), options.amount)  # type: ignore[assignment]
+            if now < earlier:
+                raise OptionError("at: the clock cannot run backwards", "at")
+    return Case(name, loaded, steps, file)
+
+
+def _check_step(step: object, running: set[str]) -> None:
+    if not isinstance(step, Mapping):
+        raise options.expected("a step such as {tool: deploy, expect: deny}", step)
+    kind = next((key for key in _STEP_KEYS if key in step), None)
+    if kind is None:
+        common = {"at", *(key for keys in _STEP_KEYS.values() for key in keys)}
+        options.refuse_unknown([key for key in step if key not in common], _STEP_KEYS, "kind of step")
+        if set(step) != {"at"}:
+            raise InputError(f"a step needs one of {', '.join(_STEP_KEYS)}")
+        return
+    options.refuse_unknown(step, (kind, "at", *_STEP_KEYS[kind]), "key")
+    for key in {"tool", "finish", "reset", "agent", "session", "id"} & set(step):
+        read(key, step[key], options.name)
+    read("expect", step.get("expect", "allow"), options.choice("allow", "deny"))
+    read(
+        "outcome",
+        step.get("outcome", "ok"),
+        options.choice(*_OUTCOMES, *(["running"] if kind == "tool" else [])),
+    )
+    if not isinstance(step.get("args"), Mapping | None):
+        raise OptionError("args: expected a mapping from names to values", "args")
+    if kind in ("user", "release") and (
+        step[kind] is None or (kind == "user" and isinstance(step[kind], list | dict))
+    ):
+        raise OptionError(f"{kind}: expected text", kind)
+    if kind == "finish":
+        options.refuse_unknown([str(step["finish"])], running, "running call")
+        running.remove(str(step["finish"]))
+    elif step.get("outcome") == "running" and "id" in step:
+        if str(step["id"]) in running:
+            raise OptionError(f"id: a call with the id {step['id']!r} is still running", "id")
+        running.update([] if step.get("expect") == "deny" else [str(step["id"])])
+
+
+def play(case: Case, *, engine: EngineName = "fast", **settings: Any) -> Iterator[tuple[int, Decision]]:
+    """Run the case from an empty history, and give the decision on each call with its step's index."""
+    now = 0
+    verifier = Verifier(policy=case.policy, engine=engine, clock=lambda: now, **settings)
+    running: dict[str, Decision] = {}
+    for index, step in enumerate(case.steps):
+        now = step.get("at", now)
+        agent, session, outcome = step.get("agent"), step.get("session"), step.get("outcome", "ok")
+        if "tool" in step:
+            decision = verifier.begin(str(step["tool"]), step.get("args"), agent=agent, session=session)
+            yield index, decision
+            if decision.started and outcome == "running":
+                running[str(step.get("id"))] = decision
+            elif decision.started:
+                verifier.finish(decision, step.get("result"), outcome=outcome)
+        elif "finish" in step:
+            # It is missing only if the call was denied, which has been reported.
+            if (begun := running.pop(str(step["finish"]), None)) is not None:
+                verifier.finish(begun, step.get("result"), outcome=outcome)
+        elif "user" in step:
+            verifier.user_message(str(step["user"]), session=session)
+        elif "release" in step:
+            verifier.release(step["release"], agent=agent, session=session)
+        elif "reset" in step:
+            verifier.reset(step["reset"])
+
+
+def run_case(case: Case, *, engine: EngineName = "fast", **settings: Any) -> list[Miss]:
+    """The expectations that were not met. A denial for an internal error meets none."""
+    return [
+        Miss(index + 1, line_of(case.steps, index), decision)
+        for index, decision in play(case, engine=engine, **settings)
+        if decision.allowed != (case.steps[index].get("expect", "allow") == "allow")
+        or any(violation.kind == "error" for violation in decision.violations)
+    ]
