@@ -46,7 +46,7 @@ private def hornExample (older younger : String) (follows : Bool) : Example :=
       "ancestor(X, Y) :- parent(X, Y).",
       "ancestor(X, Z) :- parent(X, Y), ancestor(Y, Z).",
       s!"Claim: {describe claim}. The rules are grounded backwards from it."]
-    follows describe ((family.ground claim groundingDepth).getD []) claim
+    follows describe ((family.linear.ground claim groundingDepth).getD []) claim
     ((encodeHorn family claim groundingDepth).getD [])
 
 private def scores : List Rat := [7, 2, 9, 4]

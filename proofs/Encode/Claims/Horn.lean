@@ -1,4 +1,5 @@
 import Encode.Claims.Clauses
+import Encode.Claims.Linear
 import Engine.Claims.Join
 import Engine.Claims.Saturate
 
@@ -40,6 +41,6 @@ def Program.ground (program : Program) (claim : Fact) (depth : Nat) : Option (Li
   (explore program.premisesOf depth [claim]).map (·.flatMap program.clausesFor)
 
 def encodeHorn (program : Program) (claim : Fact) (depth : Nat) : Option Smt.Script :=
-  (program.ground claim depth).map (encodeClauses · claim)
+  (program.linear.ground claim depth).map (encodeClauses · claim)
 
 end Veritool.Claims

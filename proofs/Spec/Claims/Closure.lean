@@ -6,7 +6,7 @@ structure Edge where
   subject : String
   relation : String
   object : String
-  deriving DecidableEq, Repr
+  deriving DecidableEq, Repr, Hashable
 
 /-- `Walk edges a relations b`: following edges with these relations, in order, leads from `a` to `b`. -/
 inductive Walk (edges : List Edge) : String → List String → String → Prop where

@@ -1,4 +1,5 @@
 import Thm.Claims.Lemmas.Grounding
+import Thm.Claims.Lemmas.Linear
 import Thm.Claims.Lemmas.Rounds
 
 /-! Horn entailment: the least model, the ground query and semi-naive evaluation all agree. -/
@@ -12,12 +13,13 @@ variable {program : Program} {claim : Fact} {depth : Nat} {script : Script}
 theorem least_model (program : Program) :
     program.IsModel program.Entails ∧
       ∀ world, program.IsModel world → ∀ fact, program.Entails fact → world fact :=
-  ⟨⟨fun _ => .stated, fun _ => .derived⟩, fun world model _ entails => entails world model⟩
+  ⟨program.isModel_entails, fun world model _ entails => entails world model⟩
 
 theorem unsat_encodeHorn (safe : program.Safe) (encodes : encodeHorn program claim depth = some script) :
     Unsat script ↔ program.Entails claim := by
   obtain ⟨clauses, grounds, rfl⟩ := Option.map_eq_some_iff.mp encodes
-  rw [unsat_encodeClauses, Program.forces_ground safe grounds]
+  have ⟨stillSafe, sameModel⟩ := program.linear_rewrites
+  rw [unsat_encodeClauses, Program.forces_ground (stillSafe safe) grounds, sameModel]
 
 /-- If the solver answers `unsat` to the ground query, the rules with variables entail the claim. -/
 theorem horn_sound (safe : program.Safe) (encodes : encodeHorn program claim depth = some script)
@@ -30,9 +32,9 @@ theorem horn_complete (safe : program.Safe) (encodes : encodeHorn program claim 
 /-- Grounding ends: every program and claim has a query. -/
 theorem grounding_ends (program : Program) (claim : Fact) :
     ∃ enough, ∀ depth ≥ enough, (encodeHorn program claim depth).isSome := by
-  obtain ⟨pool, pooled⟩ := program.premises_finite
+  obtain ⟨pool, pooled⟩ := program.linear.premises_finite
   refine ⟨(claim :: pool).length, fun depth enough => ?_⟩
-  simpa [encodeHorn, Program.ground] using explore_ends (next := program.premisesOf) (start := [claim])
+  simpa [encodeHorn, Program.ground] using explore_ends (next := program.linear.premisesOf) (start := [claim])
     (claim :: pool) (by simp) (fun _ _ _ premise => .tail _ (pooled _ _ premise)) enough
 
 /-- Semi-naive evaluation ends, with exactly the least model. -/

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from veritool.claims.encode.answer import Answer
 from veritool.claims.encode.clauses import ClauseQuery
 from veritool.claims.encode.grounding import MAX_STEPS, Grounder, GroundingTooLarge
+from veritool.claims.encode.linear import linear
 from veritool.claims.syntax import Atom, Rule
 from veritool.errors import InputError
 from veritool.smt.solver import DEFAULT_SECONDS
@@ -18,7 +19,8 @@ def query(
     """`facts` are the stated ones, and the rules are safe. Raises GroundingTooLarge past `max_steps`."""
     if goal.variables:
         raise InputError(f"the claim {goal} has a variable; expected constants only")
-    return ClauseQuery(Grounder(facts, rules, max_steps=max_steps).clauses(goal), goal)
+    stated = list(facts)
+    return ClauseQuery(Grounder(stated, linear(stated, rules), max_steps=max_steps).clauses(goal), goal)
 
 
 def decide(

@@ -14,6 +14,9 @@ theorem Program.Entails.derived {rule : Rule} (member : rule ∈ program.rules) 
     program.Entails (rule.head.ground values) :=
   fun world model => model.rules rule member values fun atom inBody => body atom inBody world model
 
+theorem Program.isModel_entails (program : Program) : program.IsModel program.Entails :=
+  ⟨fun _ => .stated, fun _ => .derived⟩
+
 theorem Program.Entails.induction (Holds : Fact → Prop) (stated : ∀ fact ∈ program.facts, Holds fact)
     (derived : ∀ rule ∈ program.rules, ∀ values, (∀ atom ∈ rule.body, program.Entails (atom.ground values)) →
       (∀ atom ∈ rule.body, Holds (atom.ground values)) → Holds (rule.head.ground values))
