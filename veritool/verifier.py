@@ -90,7 +90,7 @@ class Verifier:
         resource_fn: Callable[[Mapping[str, Any]], Any] | None = None,
         **declaration: Any,
     ) -> None:
-        """Declare a tool. The options of a policy file (`resource`, `succeeded`, `fails_on`, ...) work too."""
+        """Declare a tool. The options of a policy file (`resource`, `succeeded`, ...) work too."""
         options.refuse_unknown(declaration, (*Tool.option_names, "action_type", "resource_fn"))
         for option, value in (("action", action_type), ("resource", resource_fn)):
             if value is not None and declaration.setdefault(option, value) is not value:
@@ -248,7 +248,7 @@ class Verifier:
         agent: str | None = None,
         session: str | None = None,
     ) -> Decision:
-        """Check and reserve in one step. If the decision has `started`, run the tool and then call `finish`."""
+        """Check and reserve in one step. If the decision has `started`, run the tool, then call `finish`."""
         call = self._call(tool, args, agent, session)
         try:
             violations = self._store.begin(call, self._observing)
@@ -292,7 +292,7 @@ class Verifier:
         self._store.release(*self._who(agent, session), resource)
 
     def reset(self, session: str | None = None) -> None:
-        """End the session. Its own state and its holds go; what `across_sessions` rules have counted stays."""
+        """End the session. Its own state and holds go; what `across_sessions` rules have counted stays."""
         self._store.end_session(self._who(None, session)[1])
 
     def history(self, session: str | None = None) -> list[CallRecord]:

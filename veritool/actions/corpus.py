@@ -50,7 +50,7 @@ def words_of(folded: str) -> set[str]:
 
 
 def needle(value: Any) -> str:
-    """What must appear for a captured scalar: folded, with its outer punctuation aside. Empty if nothing can."""
+    """What must appear for a scalar: folded, with its outer punctuation aside. Empty if nothing can."""
     core = None if isinstance(value, Omitted) else _CORE.search(fold(scalar_text(value)))
     return core[0] if core else ""
 

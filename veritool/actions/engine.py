@@ -160,7 +160,7 @@ class Engine:
                 change.start(scope, call, part)
 
     def conclude(self, call: Call, outcome: Outcome, result: Any) -> None:
-        """Settle the outcome and take what the rules need from the result. `ok` means that the tool returned."""
+        """Settle the outcome, and take what the rules need from the result. `ok` means that it returned."""
         plan = call.plan
         if plan.succeeded is None and not plan.concludes:
             call.outcome = outcome

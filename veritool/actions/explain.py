@@ -226,8 +226,11 @@ class _Explanation:
         return f"{', '.join(map(show, shown))} came from no user message or successful result{echoed}"
 
     def entailed(self, rule: rules.EntailedInvariant) -> str:
-        claim = self.part.subject
-        if claim is None:
+        monitor: Any = self.monitor
+        if None in self.part.subject:
             return f"cannot state {rule.claim!r}{self.given(rule.claim.terms)}"
+        claim = next(claim for claim in self.part.subject if not monitor.supports(self.scope, claim))
         self.values["claim"] = str(claim)
+        if monitor.program(self.scope).follows(claim.opposite()):
+            return f"{claim} is contradicted by the known facts"
         return f"{claim} does not follow from the known facts"

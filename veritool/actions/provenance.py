@@ -16,20 +16,6 @@ from veritool.actions.steps import Part, Step, Test
 from veritool.actions.summary import Summary
 from veritool.actions.tools import Tool
 
-_SOURCE = "source"
-
-
-class _AddSource:
-    def __init__(self, slot: str) -> None:
-        self.slot = slot
-
-    def start(self, scope: Scope, call: Call, part: Part) -> None:
-        """A call is a source only once it has succeeded."""
-
-    def finish(self, scope: Scope, call: Call, part: Part) -> None:
-        if part.evidence is not None:
-            scope[self.slot].add(part.evidence[_SOURCE])
-
 
 class ProvenanceMonitor(Monitor):
     rule: rules.ProvenanceInvariant
@@ -63,18 +49,13 @@ class ProvenanceMonitor(Monitor):
         sources = [self.source_of(scope, value) for value in part.subject] + ([None] if unreadable else [])
         return [base._replace(rows=(_rows(source), *base.rows[1:])) for source in sources]
 
+    def _source(self, call: Call) -> list[Source]:
+        arguments = "" if self.rule.echoes else searchable(call.args, names=False)
+        return [Source(call, searchable(call.result, names=True), arguments)]
+
     def step(self, tool: Tool) -> Step:
         step = super().step(tool)
-        read_fields, echoes = step.evidence, self.rule.echoes
-
-        def evidence(call: Call) -> dict[object, Any]:
-            arguments = "" if echoes else searchable(call.args, names=False)
-            source = Source(call, searchable(call.result, names=True), arguments)
-            return {_SOURCE: source, **(read_fields(call) if read_fields else {})}
-
-        step.evidence = evidence
-        step.changes += (_AddSource(self.corpus),)
-        step.uncounted += step.changes[-1:]
+        step.also_adds(self.corpus, self._source)
         if step.test is not None:
             step.subject = lambda call, part: [
                 leaf for value in self.rule.values for leaf in leaves(capture(value.evaluate(call)))

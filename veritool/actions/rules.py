@@ -36,7 +36,7 @@ _window = optional(options.duration)
 
 
 class Invariant:
-    """What every rule has: the actions that it guards, and `name`, `message`, `across_sessions` and `when`."""
+    """Every rule has the actions that it guards, and `name`, `message`, `across_sessions` and `when`."""
 
     kind: ClassVar[str]
     # The options of this kind in a policy file. The first `required` of them must be given.

@@ -15,6 +15,9 @@ from veritool.actions.values import Key, to_key, to_value
 if TYPE_CHECKING:
     from veritool.actions.monitor import Monitor
 
+# Where a part's evidence holds its additions, beside the fields of each selector.
+ADDED = "added"
+
 # True, false or undefined (None). Only true admits.
 Test = Callable[[Scope, Call, "Part"], bool | None]
 KeyReader = Callable[[Call], Key | None]
@@ -92,6 +95,13 @@ class Step:
         self.subject: Callable[[Call, Part], Any] | None = None
         self.evidence: Callable[[Call], Any] | None = None
 
+    def also_adds(self, slot: str, read: Callable[[Call], list[Any]]) -> None:
+        """Once a call has succeeded, `add` what `read` takes from it to the slot's table."""
+        read_fields = self.evidence or (lambda call: {})
+        self.evidence = lambda call: {**read_fields(call), ADDED: read(call)}
+        self.changes += (Addition(slot),)
+        self.uncounted += self.changes[-1:]
+
     @property
     def is_constant(self) -> bool:
         """Every call gives the same part."""
@@ -135,6 +145,20 @@ def field_reader(fields: dict[int, list[Expression]]) -> Callable[[Call], dict[i
         index: [capture(field.evaluate(call)) for field in expressions]
         for index, expressions in fields.items()
     }
+
+
+class Addition:
+    """A call's effect on a table of sources or facts."""
+
+    def __init__(self, slot: str) -> None:
+        self.slot = slot
+
+    def start(self, scope: Scope, call: Call, part: Part) -> None:
+        """A call adds nothing until it has succeeded."""
+
+    def finish(self, scope: Scope, call: Call, part: Part) -> None:
+        for item in part.evidence[ADDED] if part.evidence is not None else ():
+            scope[self.slot].add(item)
 
 
 class CellChange:

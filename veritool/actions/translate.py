@@ -1,4 +1,4 @@
-"""Each rule kind in the core form. `proofs/Spec/Actions/Translate.lean` does the same, and tests compare them."""
+"""Each rule kind in the core form. Tests hold this to `proofs/Spec/Actions/Translate.lean`."""
 
 from __future__ import annotations
 

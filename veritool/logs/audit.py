@@ -1,4 +1,4 @@
-"""Replay a log against a policy. Every call did happen, so one that breaks a rule still enters the history."""
+"""Replay a log against a policy. Every call did happen, so one that breaks a rule enters the history."""
 
 from __future__ import annotations
 

@@ -31,7 +31,7 @@ def nanoseconds(seconds: object) -> int:
 
 
 class MemoryStore:
-    """`log_limit` bounds the calls that are kept for `history` and for rules added later. No verdict needs them."""
+    """`log_limit` bounds the calls kept for `history` and for rules added later. No verdict needs them."""
 
     def __init__(self, *, clock: Clock | None = None, log_limit: int | None = LOG_LIMIT) -> None:
         self.engine = Engine(Policy())

@@ -16,7 +16,7 @@ _FIRST_SWEEP = 1024
 
 
 class Cells(dict[Key, Cell]):
-    """Drops the cells that can no longer matter each time it has doubled, so its size follows the live keys."""
+    """Drops the cells that can no longer matter each time it doubles, so its size follows the live keys."""
 
     __slots__ = ("summary", "sweep_at")
 
