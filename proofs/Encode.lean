@@ -2,3 +2,4 @@ import Encode.Actions.Query
 import Encode.Claims.Closure
 import Encode.Claims.Conformal
 import Encode.Claims.Horn
+import Encode.Actions.Policy

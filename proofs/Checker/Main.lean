@@ -1,3 +1,5 @@
+import Checker.Actions.Examples
+import Checker.Actions.Requests
 import Checker.Claims.Examples
 import Checker.Example
 import Checker.Json
@@ -8,11 +10,14 @@ JSON answer a line: `{"error": cause}` if it cannot read the request. -/
 open Lean (Json)
 open Veritool.Checker
 
-def examples : List Example := Claims.examples
+def examples : List Example := Actions.actionExamples ++ Claims.examples
 
 def answer (request : Json) : Except String Json := do
   match ← field request "request" Json.getStr? with
   | "encodings" => pure (exampleFiles examples)
+  | "questions" => Actions.answerQuestions request
+  | "translation" => Actions.answerTranslation request
+  | "trace" => Actions.answerTrace request
   | "closure" => Claims.closure request
   | "horn" => Claims.horn request
   | "conformal" => Claims.conformal request

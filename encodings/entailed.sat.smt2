@@ -1,0 +1,16 @@
+; Rule: REFUND needs eligible(order). The atom is the answer to a horn query of its own.
+; Case: the claim does not follow from the facts.
+;
+; The query asks whether the rule is broken: sat denies the call, and unsat allows it.
+; Indices are question.selector.row, a row being an earlier call; question.atom is a value of
+; the pending call. Statuses: 0 running, 1 ok, 2 failed, 3 unknown. `start` and `finish` are
+; positions, times are nanoseconds, and a text is its rank among the texts in the question.
+;
+; Expected: sat. Exported from Lean by `python -m tools.verify --write`.
+(set-logic QF_LRA)
+(define-fun keyed.0 () Bool true)
+(define-fun is_bool.0.0 () Bool true)
+(define-fun code.0.0 () Real 0)
+(define-fun broken.0 () Bool (not (and keyed.0 (and is_bool.0.0 (= code.0.0 1)))))
+(assert broken.0)
+(check-sat)

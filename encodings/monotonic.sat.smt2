@@ -1,0 +1,20 @@
+; Rule: the version of a RELEASE never falls.
+; Case: the release of 7 ends unknown, and 6 is tried.
+;
+; The query asks whether the rule is broken: sat denies the call, and unsat allows it.
+; Indices are question.selector.row, a row being an earlier call; question.atom is a value of
+; the pending call. Statuses: 0 running, 1 ok, 2 failed, 3 unknown. `start` and `finish` are
+; positions, times are nanoseconds, and a text is its rank among the texts in the question.
+;
+; Expected: sat. Exported from Lean by `python -m tools.verify --write`.
+(set-logic QF_LRA)
+(define-fun candidate.0.0.0 () Bool true)
+(define-fun status.0.0.0 () Real 3)
+(define-fun keyed.0 () Bool true)
+(define-fun numeric.0.0 () Bool true)
+(define-fun amount.0.0.0 () Real 7)
+(define-fun number.0.0 () Real 6)
+(define-fun picked.0.0.0 () Bool (and candidate.0.0.0 (or (= status.0.0.0 0) (= status.0.0.0 1) (= status.0.0.0 3))))
+(define-fun broken.0 () Bool (not (and keyed.0 (and numeric.0.0 (=> picked.0.0.0 (<= amount.0.0.0 number.0.0))))))
+(assert broken.0)
+(check-sat)
