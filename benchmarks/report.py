@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import statistics
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -59,3 +60,20 @@ def race(systems: Mapping[str, Callable[[], object]], *, rounds: int = 7, per: i
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines = [headers, ["---"] * len(headers), *rows]
     return "\n".join("| " + " | ".join(str(cell) for cell in line) + " |" for line in lines)
+
+
+def plot(
+    name: str, curves: Mapping[str, Mapping[int, float]], *, x: str, y: str, logarithmic: bool = False
+) -> str:
+    """Draw docs/plots/NAME.png, and give the Markdown that shows it."""
+    from matplotlib.figure import Figure
+
+    picture = Figure(figsize=(8, 4), layout="constrained")
+    axes = picture.add_subplot(xlabel=x, ylabel=y, **({"xscale": "log", "yscale": "log"} if logarithmic else {}))
+    for (label, points), marker in zip(curves.items(), itertools.cycle("osD^v<>P")):
+        axes.plot(list(points), list(points.values()), marker=marker, markersize=4, label=label)
+    axes.grid(alpha=0.3)
+    picture.legend(loc="outside right upper", frameon=False, fontsize="small")
+    PLOTS.mkdir(parents=True, exist_ok=True)
+    picture.savefig(PLOTS / f"{name}.png", dpi=110)
+    return f"![{y} against {x.lower()}](plots/{name}.png)"

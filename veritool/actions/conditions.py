@@ -33,7 +33,7 @@ Reading = Callable[[Scope, Call, Part], Value]
 
 def cell_of(summary: Summary, scope: Scope, part: Part) -> Cell | None:
     key = part.key if summary.keyed else NO_KEY
-    return None if key is None else scope[summary.slot].get(key)  # type: ignore[no-any-return]
+    return None if key is None else scope[summary.slot].get(key)
 
 
 def field_of(summary: Summary, index: int, scope: Scope, call: Call, part: Part) -> Any:

@@ -24,7 +24,7 @@ class Violation(NamedTuple):
     calls: tuple[CallRecord, ...] = ()
     values: Mapping[str, Any] = MappingProxyType({})
     message: str | None = None
-    index: int | None = None
+    index: int | None = None  # type: ignore[assignment]
 
     def __str__(self) -> str:
         return f"{self.rule}: {self.reason}" + (f" ({self.message})" if self.message else "")

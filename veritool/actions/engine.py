@@ -44,7 +44,8 @@ class Plan:
         self.concludes = any(step.late_key or step.evidence for step in self.steps)
         self.succeeded = None if tool is USER_MESSAGE else policy.succeeded_of(tool)
         read = tool.resource.evaluate if tool.resource else None
-        self.resource, self.late_resource = (None, read) if tool.resource_from_result else (read, None)
+        self.resource = None if tool.resource_from_result else read
+        self.late_resource = read if tool.resource_from_result else None
         self.constant: list[Part] | None = None
         if all(step.is_constant for step in self.steps):
             self.constant = [Part(step, Call(tool.name, {}, "", "")) for step in self.steps]

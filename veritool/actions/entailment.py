@@ -96,9 +96,7 @@ class EntailmentMonitor(Monitor):
     def program(self, scope: Scope) -> HornProgram:
         """The declared facts and rules, with what the results in this scope have added."""
         table: FactTable = scope[self.table]
-        owner, program, count = table.cache or (None, None, 0)
-        if owner is not self:
-            program, count = self._declared, 0
+        program, count = table.cache[1:] if table.cache and table.cache[0] is self else (self._declared, 0)
         if added := table.since(count):
             program = program.copy() if program is self._declared else program
             table.cache = None  # so that a failure halfway leaves nothing stale

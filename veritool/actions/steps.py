@@ -129,7 +129,7 @@ class Part:
             self.changes = ()
             self.test = never if step.needs_key else step.test and step.monitor.exempts
         read_subject = step.subject
-        self.subject = None if read_subject is None else read_subject(call, self)
+        self.subject: Any = None if read_subject is None else read_subject(call, self)
 
     def conclude(self, call: Call) -> None:
         step = self.step

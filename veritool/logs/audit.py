@@ -68,7 +68,7 @@ class Auditor:
             elif isinstance(event, Release):
                 engine.release(scopes[session], event.agent, event.resource)
             else:
-                engine.end_session(scopes.pop(session, None) or scopes.shared, session)
+                engine.end_session(scopes.end(session), session)
                 clocks.pop(session, None)
         for call in running.values():
             self._finish(call, "unknown", None, clocks.get(call.session, call.start_time))

@@ -112,7 +112,7 @@ class MemoryStore:
     def end_session(self, session: str) -> None:
         with self._lock:
             self._position += 1
-            self.engine.end_session(self._scopes.pop(session, None) or self._scopes.shared, session)
+            self.engine.end_session(self._scopes.end(session), session)
             self._log.append(SessionEnd(self._position, session))
 
     def history(self, session: str) -> list[CallRecord]:

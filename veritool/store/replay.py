@@ -39,7 +39,7 @@ def replay(engine: Engine, scopes: Scopes, log: Iterable[Past]) -> list[tuple[Ca
         if isinstance(past, Release):
             engine.release(scopes[past.session], past.agent, past.resource)
         elif isinstance(past, SessionEnd):
-            engine.end_session(scopes.pop(past.session, None) or scopes.shared, past.session)
+            engine.end_session(scopes.end(past.session), past.session)
         elif past not in running:
             running[past] = _start(engine, scopes, past)
         else:

@@ -71,6 +71,10 @@ class Scopes(dict[str, dict[str, Any]]):
     def blank(self) -> dict[str, Any]:
         return {slot.name: self.shared[slot.name] if slot.shared else _table(slot) for slot in self.slots}
 
+    def end(self, session: str) -> dict[str, Any]:
+        """Forget the session, and give a scope that still has the shared tables."""
+        return self.pop(session) if session in self else self.shared
+
     def __missing__(self, session: str) -> dict[str, Any]:
         scope = self[session] = self.blank()
         return scope
