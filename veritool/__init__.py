@@ -6,6 +6,22 @@ import importlib
 
 # A name's module is loaded when the name is first used, which keeps `import veritool` quick.
 _PUBLIC = {
+    "answers": (
+        "check_answer",
+        "Models",
+        "ValidatorBank",
+        "ValidationFailure",
+        "ValidationReport",
+        "CitationValidator",
+        "PathValidator",
+        "JsonBlockValidator",
+        "QuoteValidator",
+        "SymbolValidator",
+        "EchoValidator",
+        "CoverageValidator",
+        "DeedValidator",
+        "EvidenceValidator",
+    ),
     "actions.calls": ("CallRecord",),
     "actions.decision": ("Blocked", "Decision", "Violation"),
     "actions.policy": ("Policy",),
@@ -23,7 +39,12 @@ _PUBLIC = {
         "RequireInvariant",
     ),
     "verifier": ("Verifier",),
-    "errors": ("InputError", "MissingExtra", "PolicyError", "VeritoolError"),
+    "claims.composition": ("CompositionTable",),
+    "claims.horn": ("TooManyFacts",),
+    "claims.reasoner": ("GroundedReasoner", "self_ground"),
+    "claims.tool": ("TOOL_SPEC", "BoundTool", "openai_tool_spec", "run_tool", "verify_relation"),
+    "claims.verdict": ("Judgement", "Verdict"),
+    "errors": ("InputError", "MissingExtra", "PolicyError", "StoreError", "VeritoolError"),
 }
 _MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names}
 

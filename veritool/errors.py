@@ -35,6 +35,10 @@ class PolicyError(InputError):
     """A policy, rule or tool declaration that cannot be enforced as written."""
 
 
+class StoreError(VeritoolError):
+    """A store is locked, full, corrupt or unreachable."""
+
+
 class MissingExtra(VeritoolError, ImportError):
     """An optional dependency is not installed."""
 
