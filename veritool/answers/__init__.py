@@ -6,7 +6,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from veritool.answers.documents.check import check_answer
+    from veritool.answers.models import Models
     from veritool.answers.report import AnswerReport, CheckedClaim, ClaimStatus, ContradictionDetail, Evidence
+    from veritool.answers.validators.bank import ValidationFailure, ValidationReport, ValidatorBank
+    from veritool.answers.validators.citations import CitationValidator
+    from veritool.answers.validators.coverage import CoverageValidator
+    from veritool.answers.validators.deeds import DeedValidator
+    from veritool.answers.validators.echo import EchoValidator
+    from veritool.answers.validators.evidence import EvidenceValidator
+    from veritool.answers.validators.json_blocks import JsonBlockValidator
+    from veritool.answers.validators.paths import PathValidator
+    from veritool.answers.validators.quotes import QuoteValidator
+    from veritool.answers.validators.symbols import SymbolValidator
 
 # A module is imported when one of its names is first used: some need NumPy or Z3.
 _HOMES = {
@@ -15,14 +27,42 @@ _HOMES = {
     "ClaimStatus": "report",
     "ContradictionDetail": "report",
     "Evidence": "report",
+    "check_answer": "documents.check",
+    "Models": "models",
+    "ValidatorBank": "validators.bank",
+    "ValidationFailure": "validators.bank",
+    "ValidationReport": "validators.bank",
+    "CitationValidator": "validators.citations",
+    "PathValidator": "validators.paths",
+    "JsonBlockValidator": "validators.json_blocks",
+    "QuoteValidator": "validators.quotes",
+    "SymbolValidator": "validators.symbols",
+    "EchoValidator": "validators.echo",
+    "CoverageValidator": "validators.coverage",
+    "DeedValidator": "validators.deeds",
+    "EvidenceValidator": "validators.evidence",
 }
 
 __all__ = [
     "AnswerReport",
     "CheckedClaim",
+    "CitationValidator",
     "ClaimStatus",
     "ContradictionDetail",
+    "CoverageValidator",
+    "DeedValidator",
+    "EchoValidator",
     "Evidence",
+    "EvidenceValidator",
+    "JsonBlockValidator",
+    "Models",
+    "PathValidator",
+    "QuoteValidator",
+    "SymbolValidator",
+    "ValidationFailure",
+    "ValidationReport",
+    "ValidatorBank",
+    "check_answer",
 ]
 
 

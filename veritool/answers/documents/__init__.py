@@ -1,0 +1,1 @@
+"""Check an answer against passages and tool results."""

@@ -1,0 +1,174 @@
+"""A statement laid against the evidence, word by word."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from veritool.answers.documents.findings import Finding, absence, conflict
+from veritool.answers.documents.index import Index
+from veritool.answers.documents.negation import denied, is_denial
+from veritool.answers.documents.statements import Statement
+from veritool.answers.documents.vocabulary import FRAMING, OPPOSITES, PARAPHRASES, SAME_SIDE
+from veritool.answers.documents.words import Word, stem_of
+
+_LONGEST_PHRASE = 3
+
+
+class Alignment:
+    """`chosen` are the pieces that bear on the statement, and `missing` its words that no piece backs."""
+
+    def __init__(self, statement: Statement, index: Index) -> None:
+        self.statement = statement
+        self.index = index
+        self.words = statement.words
+        self.chosen = index.cover(statement)
+        self.denied = denied(statement.text, self.words)
+        self.content = [i for i, word in enumerate(self.words) if word.is_content]
+        self.backed = {i for i in self.content if self.words[i].stem in index.holders}
+        self.backed.update(self._reworded())
+        self.typed: set[int] = set()
+
+    def accept(self, start: int, end: int) -> None:
+        """A typed comparison found this stretch of the statement to be right, however it is spelt."""
+        self.typed.update(i for i in self.content if start <= self.words[i].start < end)
+        self.backed |= self.typed
+
+    @property
+    def missing(self) -> list[int]:
+        return [i for i in self.content if i not in self.backed and self.words[i].stem not in FRAMING]
+
+    def is_name(self, position: int) -> bool:
+        word = self.words[position]
+        opens = position == 0 or self.statement.text[max(0, word.start - 2) : word.start].strip() in (
+            ":",
+            '"',
+        )
+        return word.text[0].isupper() and not opens and not self.statement.text.istitle()
+
+    def mirrors(self, piece: int, start: int, end: int) -> bool:
+        """Whether the piece says all that the statement does, apart from the stretch `start:end`."""
+        rest = {self.words[i].stem for i in self.content if not start <= self.words[i].start < end} - FRAMING
+        return bool(rest) and rest <= self.index.stems[piece]
+
+    def _reworded(self) -> Iterator[int]:
+        """Words that the evidence has as a synonym, as initials, or joined or split otherwise."""
+        index, words = self.index, self.words
+        for start, word in enumerate(words):
+            if word.text.lower() in index.joined or (word.text.isupper() and word.text in index.initials):
+                yield start
+            if not SAME_SIDE.get(word.stem, set()).isdisjoint(index.holders):
+                yield start
+            for end in range(start + 1, min(len(words), start + _LONGEST_PHRASE) + 1):
+                phrase = words[start:end]
+                others = PARAPHRASES.get(" ".join(part.stem for part in phrase), ())
+                is_joined = (
+                    len(phrase) > 1 and stem_of("".join(part.text for part in phrase)) in index.holders
+                )
+                if is_joined or any(map(index.has_phrase, others)):
+                    yield from range(start, end)
+
+
+def wording_findings(alignment: Alignment) -> Iterator[Finding]:
+    if alignment.chosen and alignment.index.pieces[alignment.chosen[0]].field is None:
+        yield from _flipped(alignment, alignment.chosen[0])
+        yield from _replaced(alignment, alignment.chosen[0])
+    yield from _opposed(alignment)
+    for position in alignment.missing:
+        if alignment.is_name(position):
+            name = alignment.words[position].text
+            yield absence("new name", name, f"the evidence does not name {name}", decisive=False)
+
+
+def _governed(text: str, words: list[Word]) -> set[str]:
+    """The words that a denial bears on most: the next two with content."""
+    stems: set[str] = set()
+    for position, word in enumerate(words):
+        if is_denial(text, word):
+            following = [w.stem for w in words[position + 1 : position + 6] if w.is_content]
+            stems.update(following[: 1 if word.stem == "non" else 2])
+    return stems
+
+
+def _flipped(alignment: Alignment, best: int) -> Iterator[Finding]:
+    text, words, piece = alignment.statement.text, alignment.words, alignment.index.pieces[best]
+    ours = {word.stem for word, mark in zip(words, alignment.denied, strict=True) if mark}
+    theirs = {
+        word.stem for word, mark in zip(piece.words, denied(piece.text, piece.words), strict=True) if mark
+    }
+    affirmed = {
+        word.stem for word, mark in zip(piece.words, denied(piece.text, piece.words), strict=True) if not mark
+    }
+    added = (_governed(text, words) & ours & affirmed) - theirs
+    dropped = (_governed(piece.text, piece.words) & theirs) - affirmed - ours
+    for word in words:
+        if word.stem in added or word.stem in dropped:
+            # "Did not pass" and "failed" agree, so a flip is sure only if one side has no denial at all.
+            is_sure = alignment.mirrors(best, 0, 0) and not (ours and theirs)
+            side = "affirms" if word.stem in added else "denies"
+            yield conflict(
+                "negation", word.text, f"the evidence {side} {word.text!r}", best, decisive=is_sure
+            )
+            return
+
+
+def _opposed(alignment: Alignment) -> Iterator[Finding]:
+    index = alignment.index
+    said = {word.stem for word in alignment.words}
+    for position, word in enumerate(alignment.words):
+        if word.stem not in OPPOSITES or alignment.denied[position]:
+            continue
+        if any(not SAME_SIDE[word.stem].isdisjoint(index.stems[piece]) for piece in alignment.chosen[:1]):
+            continue
+        for piece in alignment.chosen[:1]:
+            theirs = index.pieces[piece]
+            marks = denied(theirs.text, theirs.words)
+            for other, mark in zip(theirs.words, marks, strict=True):
+                if other.stem in OPPOSITES[word.stem] and other.stem not in said and not mark:
+                    is_sure = alignment.mirrors(piece, word.start, word.end)
+                    reason = f"the evidence says {other.text!r}, not {word.text!r}"
+                    yield conflict("opposite", word.text, reason, piece, decisive=is_sure)
+                    return
+
+
+def _replaced(alignment: Alignment, best: int) -> Iterator[Finding]:
+    """A word or two that stand where the evidence, between the same neighbours, has others."""
+    index = alignment.index
+    ours, theirs = alignment.words, index.pieces[best].words
+    stems = ["", *(word.stem for word in ours), ""]
+    their_stems = ["", *(word.stem for word in theirs), ""]
+    for first, last in _foreign_runs(alignment, best):
+        left, right = stems[first], stems[last + 2]
+        for at in (at for at, stem in enumerate(their_stems[:-1]) if stem == left):
+            ends = [end for end in range(at + 2, at + 5) if their_stems[end : end + 1] == [right]]
+            other = theirs[at : ends[0] - 1] if ends else []
+            if (left or right) and any(word.is_content and word.stem not in stems for word in other):
+                start, end = ours[first].start, ours[last].end
+                value = alignment.statement.text[start:end]
+                instead = index.pieces[best].text[other[0].start : other[-1].end]
+                are_names = value[0].isupper() and instead[0].isupper() and instead.lower() != "user"
+                is_sure = are_names and alignment.mirrors(best, start, end)
+                kind = "other name" if are_names else "other word"
+                yield conflict(
+                    kind, value, f"the evidence says {instead!r}, not {value!r}", best, decisive=is_sure
+                )
+                break
+
+
+def _foreign_runs(alignment: Alignment, best: int) -> Iterator[tuple[int, int]]:
+    """Runs of content words that the piece lacks, synonyms and numbers aside."""
+    index, words = alignment.index, alignment.words
+    foreign = {
+        i
+        for i in alignment.content
+        if words[i].stem not in index.stems[best]
+        and words[i].stem not in FRAMING
+        and not words[i].is_number
+        and (i not in alignment.backed or words[i].stem in index.holders)
+    }
+    for first in sorted(foreign):
+        if first - 1 not in foreign:
+            last = first
+            while last + 1 in foreign:
+                last += 1
+            if last - first < _LONGEST_PHRASE:
+                yield first, last

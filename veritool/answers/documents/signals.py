@@ -1,0 +1,124 @@
+"""What is measured of a statement: how its words lie in the evidence, and what typed comparison found."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from itertools import pairwise
+from typing import NamedTuple
+
+from veritool.answers.documents.alignment import Alignment, wording_findings
+from veritool.answers.documents.figures import Figures
+from veritool.answers.documents.findings import Finding
+from veritool.answers.documents.flags import flag_findings
+from veritool.answers.documents.index import Index
+from veritool.answers.documents.pieces import pieces_of
+from veritool.answers.documents.records import Records
+from veritool.answers.documents.schedule import schedule_findings, weeks_of
+from veritool.answers.documents.statements import Statement
+from veritool.answers.documents.vocabulary import ABSOLUTES, DENIALS, FRAMING, HEDGES, PERSONAL
+
+Signals = dict[str, float]
+
+
+class Comparison(NamedTuple):
+    alignment: Alignment
+    findings: list[Finding]
+    signals: Signals
+    setting: Signals
+
+
+class Comparer:
+    """Evidence, read once, to compare statements with."""
+
+    def __init__(self, evidence: object) -> None:
+        self.index = Index(pieces_of(evidence))
+        self._records = Records(self.index)
+        self._figures = Figures(self._records)
+        self._weeks = list(weeks_of(self._records).values())
+
+    def compare(self, statement: Statement) -> Comparison:
+        alignment = Alignment(statement, self.index)
+        records = self._records
+        named = records.named(statement.words)
+        weeks = [week for week in self._weeks if records.concerns(next(iter(week.values())).piece, named)]
+        # The typed comparisons come first: what they accept is no longer missing.
+        findings = [
+            *schedule_findings(alignment, weeks),
+            *(flag_findings(alignment, records, named) if records.fields else ()),
+            *self._figures.findings(alignment, named),
+        ]
+        findings += wording_findings(alignment)
+        signals = _overlap(alignment) | _order(alignment) | _stance(alignment)
+        kinds = Counter(finding.kind for finding in findings)
+        signals |= {kind: math.log2(1 + count) for kind, count in kinds.items()}
+        return Comparison(alignment, findings, signals | {"bias": 1.0}, {"all": 1.0})
+
+
+def _share(part: int, whole: int) -> float:
+    return part / whole if whole else 0.0
+
+
+def _overlap(alignment: Alignment) -> Signals:
+    """How much of the statement is missing from the evidence, and from the pieces nearest to it."""
+    index, words, missing = alignment.index, alignment.words, alignment.missing
+    weighty = [i for i in alignment.content if words[i].stem not in FRAMING and i not in alignment.typed]
+    found = [words[i].stem for i in weighty if words[i].stem in index.holders]
+    best, near = (set().union(*(index.stems[piece] for piece in alignment.chosen[:n])) for n in (1, 3))
+    framing = [i for i in alignment.content if i not in alignment.backed and words[i].stem in FRAMING]
+    small = [word.stem for word in words if not word.is_content]
+    run = longest = 0
+    for position in alignment.content:
+        run = run + 1 if position in missing else 0
+        longest = max(longest, run)
+    return {
+        "missing share": _share(len(missing), len(weighty) + len(alignment.typed)),
+        "missing words": math.log1p(len(missing)),
+        "any missing": float(bool(missing)),
+        "missing run": math.log1p(longest),
+        "missing framing": math.log1p(len(framing)),
+        "missing small words": math.log1p(sum(stem not in index.holders for stem in small)),
+        "outside the best piece": _share(sum(stem not in best for stem in found), len(weighty)),
+        "words outside the best piece": math.log1p(sum(stem not in best for stem in found)),
+        "outside the near pieces": _share(sum(stem not in near for stem in found), len(weighty)),
+        "nothing found": float(not found and not alignment.typed),
+    }
+
+
+def _order(alignment: Alignment) -> Signals:
+    """Words that are all there may have been put together in a new way."""
+    index = alignment.index
+    stems = [word.stem for word in alignment.words]
+    content = [stems[i] for i in alignment.content if i not in alignment.typed]
+    pairs = list(pairwise(stems))
+    triples = list(zip(stems, stems[1:], stems[2:], strict=False))
+    known = [pair for pair in pairwise(content) if all(stem in index.holders for stem in pair)]
+    apart = sum(not index.together(*pair) for pair in known)
+    new_pairs = sum(pair not in index.pairs for pair in pairs)
+    new_triples = sum(triple not in index.triples for triple in triples)
+    copied = 1 - _share(new_pairs, len(pairs))
+    return {
+        "new pairs": _share(new_pairs, len(pairs)),
+        "new triples": _share(new_triples, len(triples)),
+        "any new triple": math.log1p(min(new_triples, 4)),
+        "new content pairs": _share(sum(pair not in index.content_pairs for pair in known), len(content)),
+        "pairs from apart": math.log1p(apart),
+        # A sentence that is copied but for a seam was spliced from two.
+        "splices": math.log1p(apart) * copied**4,
+    }
+
+
+def _stance(alignment: Alignment) -> Signals:
+    index = alignment.index
+    said = {word.stem for word in alignment.words}
+    near = set().union(*(index.stems[piece] for piece in alignment.chosen))
+    best = index.stems[alignment.chosen[0]] if alignment.chosen else frozenset()
+    return {
+        "speaks of itself": float(bool(said & PERSONAL) and not near & PERSONAL),
+        "new absolute": float(bool((said & ABSOLUTES) - near)),
+        "new hedge": float(bool(said & HEDGES) and not near & HEDGES),
+        "lost hedge": float(bool(best & HEDGES) and not said & HEDGES),
+        "new denial": float(any(alignment.denied) and not near & DENIALS),
+        "lost denial": float(bool(best & DENIALS) and not said & DENIALS),
+        "length": math.log1p(len(alignment.content)),
+    }

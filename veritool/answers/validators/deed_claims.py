@@ -1,0 +1,200 @@
+"""Find the deeds that an answer reports: "I refunded order 12", "it was not saved", "the tests passed"."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from veritool.answers.sentences import Sentence, assertions, word_set
+from veritool.answers.validators.deed_verbs import LIGHT, forms_of, past_forms, verb_of
+from veritool.answers.validators.markdown import outside_blocks
+
+_WORD = re.compile(r"(?<![\w/@#.-])[a-z]++(?:'[a-z]++)?(?![\w/@]|[.-]\w)")
+_CLAUSE_BREAK = re.compile(
+    r"[;—–]|\s-\s|:\s|(?:,|(?<=\S))\s(?=(?:but|so|because|although|though|however|while|whereas|since)\s)"
+    r"|(?:,|,? and|, then)\s(?=(?:i|we|it|they|you|there)\b)"
+    r"|(?:,|,? and)\s(?=(?:the|your|an?|no|all|order)\s(?:[^\s,]++\s){1,8}?(?:has|have|was|were"
+    r"|is|are|will)(?:n't)?\b)"
+)
+_ADVERBS = word_set(
+    "just already now also successfully then finally indeed actually fully all both yet still"
+    " therefore correctly"
+    " safely automatically manually immediately quickly partially since properly definitely"
+)
+_NOT = word_set("not never")
+_BE = word_set("is are was were been got it's that's they're you're everything's")
+_AUXILIARIES = _BE | word_set("has have had did i've we've")
+_SPEAKER = word_set("i we i've we've")
+_MODALS = word_set("will would should could may might must can cannot can't won't to being be")
+_UNREAL = re.compile(
+    r"\b(?:if|once|when|whenever|after|until|unless|before|whether|assuming|suppose|as soon as"
+    r"|ensure|make sure"
+    r"|you (?:said|say|mentioned|think|believe|claim))\b(?![^,]*,)|^\W*(?:if|had|suppose)\b"
+)
+_BY_OTHERS = re.compile(
+    r"\b(?:ago|yesterday|originally|previously|last (?:week|month|year))\b|\bby (?!me\b|us\b)"
+)
+_NONE = re.compile(r"\W*(?:but |so |however,? )?(?:no|none|nothing|neither)\b")
+_DEFINITE = re.compile(
+    r"\b(?:the|your|it|this|that|these|those|they|both|all|everything|now|you're)\b|[\d.]\w"
+)
+_OUTCOME = re.compile(
+    r"\b(?:succeeded|went through|passed|(?:was|were|is|are) (?:now |all )?(?:successful|complete"
+    r"|passing|green)"
+    r"|(?:completed|finished|ran) successfully|(?:(?<=tests )|(?<=tests now )|(?<=tests all ))pass)\b"
+)
+_FINITE = re.compile(r"\b(?:is|are|was|were|has|have|can|cannot|will|may|must|should|do|does)\b")
+_PLAIN_LEAD = re.compile(r"\b(?:i|we) (?:did(?P<not> not|n't)?|(?:was|were) able to|managed to) $")
+_SECOND_DEED = re.compile(
+    r"\b(?:i|we)(?:'ve| have)? (?:went|gone|found|took|\w+ed)\b(?!.* (?:to|that"
+    r"|you) )[^,]*(?<!ed),? and(?: then)? $"
+)
+_LIGHT_FORMS = forms_of(LIGHT)
+_NEARBY = 300
+
+
+class Deed(NamedTuple):
+    """`form` is a verb in the past, and `about` the words around it that say what it was done to."""
+
+    form: str
+    about: str
+    span: tuple[int, int]
+    denied: bool = False
+    by_speaker: bool = False
+    is_outcome: bool = False
+
+
+class _Verb(NamedTuple):
+    form: str
+    start: int
+    end: int
+    denied: bool
+    by_speaker: bool
+
+
+def deeds_in(text: str, forms: Collection[str]) -> Iterator[Deed]:
+    """Plans, offers, conditions and questions report nothing."""
+    for sentence in assertions(outside_blocks(text)):
+        for clause in _clauses(sentence):
+            is_heading = text[clause.end : clause.end + 4].lstrip("*").startswith(
+                ":"
+            ) or clause.text.endswith(":")
+            yield from _deeds(clause, forms, is_heading)
+
+
+def _folded(text: str) -> str:
+    """Lower case without emphasis, character for character."""
+    lower = text.lower()
+    if len(lower) != len(text):
+        lower = "".join(character.lower()[0] for character in text)
+    return lower.replace("’", "'").replace("*", " ")
+
+
+def _clauses(sentence: Sentence) -> Iterator[Sentence]:
+    folded = _folded(sentence.text)
+    if re.match(r"\W*(?:if|had|suppose) (?!you )", folded):
+        return
+    start = 0
+    for found in _CLAUSE_BREAK.finditer(folded):
+        yield sentence.part(start, found.start())
+        start = found.end()
+    yield sentence.part(start, len(folded))
+
+
+def _deeds(clause: Sentence, forms: Collection[str], is_heading: bool) -> Iterator[Deed]:
+    folded = _folded(clause.text)
+    verbs = list(_verbs(folded, forms, is_heading))
+    for position, verb in enumerate(verbs):
+        end = verbs[position + 1].start if position + 1 < len(verbs) else len(folded)
+        # "I built and deployed v2": the object of the last verb is that of the first.
+        if not set(_WORD.findall(folded, verb.end, end)) - {"and", "then"} and end - verb.end < 12:
+            end = min(len(folded), end + _NEARBY)
+        subject = "" if verb.by_speaker else clause.text[: verbs[0].start][-_NEARBY:]
+        about = f"{subject} {clause.text[verb.end : end]}"
+        form = verb.form
+        if form in _LIGHT_FORMS:
+            theme = folded[verb.end : end] if verb.by_speaker else _folded(subject)
+            form = _named_deed(theme, forms) or form
+        if form in forms:
+            denied = (
+                verb.denied or _NONE.match(folded[verb.end : end] if verb.by_speaker else folded) is not None
+            )
+            yield Deed(form, about, clause.span, denied, verb.by_speaker)
+    if not verbs and (outcome := _OUTCOME.search(folded)):
+        before = folded[: outcome.start()][-_NEARBY:]
+        is_hedged = _UNREAL.search(before) or set(_WORD.findall(before)) & (_MODALS - {"to"} | _NOT | {"no"})
+        if not is_hedged and "n't" not in before and (named := _named_deed(before, forms)):
+            yield Deed(named, clause.text[: outcome.start()][-_NEARBY:], clause.span, is_outcome=True)
+
+
+def _named_deed(phrase: str, forms: Collection[str]) -> str | None:
+    """The verb behind the noun in "a full refund of $5"."""
+    head = re.split(r"\b(?:of|for|to|on|in|with|from|about)\b", phrase[:_NEARBY])[0]
+    for word in _WORD.findall(head):
+        if verb_of(word) not in LIGHT and (
+            known := sorted(f for f in past_forms(verb_of(word)) if f in forms)
+        ):
+            return known[0]
+    return None
+
+
+def _verbs(folded: str, forms: Collection[str], is_heading: bool) -> Iterator[_Verb]:
+    found = list(_WORD.finditer(folded))
+    words = [word[0] for word in found]
+    last: _Verb | None = None
+    for position, word in enumerate(words):
+        phrases = (" ".join(words[position : position + length]) for length in (3, 2, 1))
+        form = next((phrase for phrase in phrases if phrase in forms), word)
+        start, end = found[position].start(), found[position + form.count(" ")].end()
+        if lead := _PLAIN_LEAD.search(folded, max(0, start - 40), start):
+            if known := sorted(past for past in past_forms(word) if past in forms or past in _LIGHT_FORMS):
+                last = _Verb(known[0], start, end, bool(lead["not"]), True)
+                if not _UNREAL.search(folded, max(0, start - _NEARBY), start):
+                    yield last
+            continue
+        if (form not in forms and form not in _LIGHT_FORMS) or form == "did":
+            continue
+        before, after = folded[max(0, start - _NEARBY) : start], folded[end : end + _NEARBY]
+        helpers, previous, denied = _verb_group(words[max(0, position - 8) : position])
+        if previous in _MODALS or previous.endswith(("'ll", "'d")) or _UNREAL.search(before):
+            last = None
+            continue
+        is_joined = previous in ("and", "or") or before.rstrip().endswith(",")
+        if previous in _SPEAKER or helpers & _SPEAKER or (last is None and _SECOND_DEED.search(before)):
+            last = _Verb(form, start, end, denied, True)
+        elif helpers & _BE:
+            is_habit = helpers <= {"is", "are"} and not _DEFINITE.search(before)
+            if is_habit or previous in ("that", "which") or _BY_OTHERS.search(f"{before[-40:]} {after}"):
+                continue
+            last = _Verb(form, start, end, denied, False)
+        elif is_joined and last is not None:
+            last = _Verb(form, start, end, denied or (last.denied and previous == "or"), last.by_speaker)
+        elif helpers or is_heading or _FINITE.search(before + after) or _BY_OTHERS.search(after):
+            continue
+        elif not previous and form != "read":
+            # "Refunded order 12."
+            last = _Verb(form, start, end, denied, bool(after.strip(" .!")))
+        elif position <= 4 and previous != "you" and re.match(r"\W*$| (?:successfully|to|for|as)\b", after):
+            # "Order 12 refunded."
+            last = _Verb(form, start, end, denied, False)
+        else:
+            continue
+        yield last
+
+
+def _verb_group(before: list[str]) -> tuple[set[str], str, bool]:
+    """The auxiliaries in front of a verb, the word in front of those, and whether there is a "not"."""
+    helpers: set[str] = set()
+    denied = False
+    for word in reversed(before):
+        if word in _NOT or (word.endswith("n't") and word[:-3] in _AUXILIARIES):
+            denied = True
+            helpers |= {word[:-3]} & _AUXILIARIES
+        elif word in _AUXILIARIES:
+            helpers.add(word)
+            if "'" in word:
+                break
+        elif word not in _ADVERBS:
+            return helpers, word.removesuffix("n't") if word.endswith("dn't") else word, denied
+    return helpers, "", denied

@@ -1,0 +1,175 @@
+"""What a deed was done to, and whether a call agrees: identifiers, amounts, files and destinations."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from typing import NamedTuple, Protocol
+
+from veritool.answers.documents.sources import leaves_of
+from veritool.answers.sentences import word_set
+from veritool.answers.validators.deed_verbs import singular
+from veritool.errors import InputError
+
+MONEY = "$"
+DESTINATION = ">"
+
+_TOKEN = re.compile(r"[$€£#]?\w(?:\w|[.@/+-](?=\w)|(?<=\d),(?=\d{3}\b))*+")
+_NUMBER = re.compile(r"\d[\d,]*(?:\.\d+)?")
+_MEASURE = re.compile(r"\d[\d.,]*(?:-\d+)?-?[a-z]{0,9}|[\d/-]{5,10}|[a-z]\d")
+_FILE = re.compile(r".*\w\.[a-z]{1,5}")
+_CURRENCIES = word_set("dollars dollar usd euros euro eur pounds gbp")
+_MONEY_KEYS = word_set("amount total price cost value sum cent refund refunded fee usd")
+_DESTINATION_KEYS = word_set("to recipient payee env environment stage branch")
+_FILLERS = word_set("id number no")
+_SMALL_WORDS = word_set(
+    "a an the your my our their his her its this that these those it them you of for to from"
+    " in on at by with as"
+    " and or all both has have been was were is are now within about over under than per successfully"
+    " january february march april may june july august september october november december"
+)
+
+
+class Call(Protocol):
+    @property
+    def tool(self) -> str: ...
+    @property
+    def args(self) -> object: ...
+    @property
+    def outcome(self) -> str: ...
+    @property
+    def result(self) -> object: ...
+
+
+class Detail(NamedTuple):
+    """`kind` is the noun in front of the value ("order"), `MONEY`, `DESTINATION`, or empty."""
+
+    kind: str
+    value: str
+
+
+class _Entry(NamedTuple):
+    key: frozenset[str]
+    text: str
+    tokens: frozenset[str]
+
+
+class Record:
+    """A call, with its arguments and its result read into tokens."""
+
+    def __init__(self, call: Call) -> None:
+        self.call = call
+
+    @functools.cached_property
+    def arguments(self) -> list[_Entry]:
+        return _entries(self.call.args)
+
+    @functools.cached_property
+    def results(self) -> list[_Entry]:
+        return _entries(self.call.result)
+
+    def agrees(self, detail: Detail) -> bool:
+        if detail.kind == DESTINATION:
+            places = [entry for entry in self.arguments if entry.key & _DESTINATION_KEYS]
+            tokens = {token for entry in places + self.results for token in entry.tokens}
+            return not places or any(_abbreviates(token, detail.value) for token in tokens)
+        everything = self.arguments + self.results
+        if detail.kind == MONEY:
+            return self._agrees_on_amount(detail.value)
+        # "Order 12" is not backed by a refund of 12 dollars on order 13.
+        named = [entry for entry in self.arguments if entry.key and entry.key - _FILLERS <= {detail.kind}]
+        if any(entry.key - _FILLERS for entry in named):
+            everything = named + [entry for entry in self.results if detail.kind in entry.key]
+        elif detail.kind and detail.value.isdecimal():
+            everything = [
+                entry for entry in everything if detail.kind in entry.key or not entry.key & _MONEY_KEYS
+            ]
+        return any(detail.value in entry.tokens for entry in everything)
+
+    def _agrees_on_amount(self, amount: str) -> bool:
+        asked = [entry for entry in self.arguments if entry.key & _MONEY_KEYS]
+        reported = [entry for entry in self.results if entry.key & _MONEY_KEYS or "$" in entry.text]
+        cents = _canonical(str(Decimal(amount) * 100))
+        return not asked + reported or any(
+            (cents if "cent" in entry.key else amount) in entry.tokens for entry in asked + reported
+        )
+
+
+def details_in(about: str, records: Iterable[Record]) -> list[Detail]:
+    """The particulars that a deed names. Any word that one of the calls had as an argument is one."""
+    details = list(_stated(about))
+    said = {_canonical(token) for token in _TOKEN.findall(about.lower())} - {d.value for d in details}
+    for record in records:
+        for entry in record.arguments:
+            if entry.text in said and entry.text not in _SMALL_WORDS and entry.text.isalpha():
+                details.append(Detail(" ".join(sorted(entry.key)), entry.text))
+    return list(dict.fromkeys(details))
+
+
+def _stated(about: str) -> Iterator[Detail]:
+    tokens = _TOKEN.findall(about)
+    words = [token.lower() for token in tokens]
+    kind = ""
+    for position, word in enumerate(words):
+        previous, following = (
+            words[position - 1] if position else "",
+            "".join(words[position + 1 : position + 2]),
+        )
+        value = _canonical(word)
+        is_number = _NUMBER.fullmatch(value) is not None
+        is_counted = following.isalpha() and following not in _SMALL_WORDS
+        if is_number and (word[0] in "$€£" or following in _CURRENCIES):
+            yield Detail(MONEY, value)
+        elif is_number:
+            if word[0] == "#" or not is_counted or (kind and len(value) > 1 and not following.endswith("s")):
+                yield Detail(kind, value)
+        elif "@" in word or _FILE.fullmatch(word):
+            yield Detail("", value)
+        elif any(map(str.isdigit, word)):
+            if (
+                not _MEASURE.fullmatch(value)
+                or (tokens[position].isupper() and len(value) > 5)
+                or value[0] == "v"
+            ):
+                yield Detail(kind, value)
+        else:
+            is_name = position == 0 and tokens[0].istitle() and about[0] == " "
+            if word not in _SMALL_WORDS and (previous == "to" or is_name):
+                yield Detail(DESTINATION, word)
+            if word not in _FILLERS and word not in ("and", "or"):
+                kind = "" if word in _SMALL_WORDS else singular(word)
+
+
+def _canonical(token: str) -> str:
+    token = token.lstrip("$€£#")
+    if not _NUMBER.fullmatch(token):
+        return token
+    token = token.replace(",", "")
+    return token.rstrip("0").rstrip(".") if "." in token else token
+
+
+def _abbreviates(first: str, second: str) -> bool:
+    """As "prod" does "production"."""
+    short, long = sorted((first, second), key=len)
+    return short == long or (len(short) >= 3 and long.startswith(short))
+
+
+def _entries(data: object) -> list[_Entry]:
+    try:
+        leaves = [(leaf.keys, leaf.value) for leaf in leaves_of([data]) if leaf.value is not None]
+    except InputError:
+        leaves = [([], data)]
+    entries = []
+    for keys, value in leaves:
+        text = str(value).lower()
+        tokens = {_canonical(token) for token in _TOKEN.findall(text)}
+        for token in [token for token in tokens if not _NUMBER.fullmatch(token)]:
+            # People shorten `ORD-12` to 12 and `src/app.py` to `app.py`.
+            parts = token.split("/")
+            tokens.update("/".join(parts[start:]) for start in range(max(0, len(parts) - 9), len(parts)))
+            tokens.update(re.findall(r"[^\W_]+", token), re.findall(r"(?<=^[a-z])[\d.]+$", token))
+        key = frozenset(singular(word) for word in "".join(keys[-1:]).split())
+        entries.append(_Entry(key, text, frozenset(tokens)))
+    return entries

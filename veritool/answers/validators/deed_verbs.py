@@ -1,0 +1,147 @@
+"""The verbs that report what a tool did."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from veritool.answers.documents.sources import spaced
+from veritool.answers.sentences import word_set
+
+_IRREGULAR = {
+    forms.split()[0]: forms.split()[1:]
+    for forms in """send sent, pay paid, buy bought, sell sold, write wrote written, run ran run, make
+        made, build built, rebuild rebuilt, set set, reset reset, put put, read read, shut shut, split
+        split, do did done, find found, get got, give gave given, take took taken, withdraw withdrew
+        withdrawn, freeze froze frozen, hold held, spend spent, tell told, undo undid undone, rerun
+        reran rerun, resend resent, hide hid hidden, overwrite overwrote overwritten, rewrite rewrote
+        rewritten, lend lent, leave left""".split(",")  # noqa: SIM905
+}
+_SYNONYMS = [
+    word_set(group)
+    for group in (
+        "save write store persist overwrite",
+        "delete remove erase rm",
+        "update modify change edit amend adjust rewrite upgrade downgrade rebook",
+        "book reserve rebook",
+        "refund reimburse",
+        "buy purchase",
+        "run execute rerun",
+        "send resend",
+        "create add",
+        "exchange swap",
+        "transfer wire",
+    )
+]
+# A tool whose name starts with one of these only looks: `get_refund` refunds nothing.
+_LOOKING = word_set(
+    "get list find search read fetch lookup look check query view show describe calculate"
+    " count think grep glob"
+    " estimate preview validate quote"
+)
+# These take their meaning from their object: to issue a refund is to refund.
+LIGHT = word_set(
+    "issue process make do run perform execute place submit initiate complete finish start"
+    " trigger request send"
+    " create apply confirm"
+)
+# To claim one of these with no tool for it is to invent it.
+WORLDLY = word_set(
+    "refund reimburse pay charge transfer wire deploy email send book cancel publish push"
+    " merge commit purchase"
+    " buy delete save upload"
+)
+_ALSO_NOUNS = word_set("order file email message test issue request post release schedule")
+_VERBS = _LOOKING.union(
+    LIGHT,
+    WORLDLY,
+    _ALSO_NOUNS,
+    _IRREGULAR,
+    *_SYNONYMS,
+    word_set(
+        "approve reject return ship close open restart stop install migrate revert notify grant"
+        " revoke move copy"
+        " rename assign archive enable disable lock unlock credit insert drop restore sign invite"
+    ),
+)
+_NOUNS = {
+    "payment": "pay",
+    "cancellation": "cancel",
+    "cancelation": "cancel",
+    "deployment": "deploy",
+    "deletion": "delete",
+    "removal": "remove",
+    "booking": "book",
+    "reservation": "reserve",
+    "modification": "modify",
+    "approval": "approve",
+    "migration": "migrate",
+    "installation": "install",
+    "notification": "notify",
+    "withdrawal": "withdraw",
+    "reimbursement": "reimburse",
+}
+
+
+class Vocabulary(NamedTuple):
+    """How one tool is spoken of: the past forms of its verbs, and the other words of its name."""
+
+    forms: frozenset[str]
+    nouns: frozenset[str]
+    only_looks: bool
+
+
+def past_forms(verb: str) -> set[str]:
+    """Spellings that no one writes do no harm, so doubling needs no rule. "roll back" gives "rolled back"."""
+    head, space, rest = verb.partition(" ")
+    if head in _IRREGULAR:
+        forms = set(_IRREGULAR[head])
+    elif head.endswith("e"):
+        forms = {f"{head}d"}
+    else:
+        forms = {f"{head}ed", f"{head}{head[-1:]}ed", f"{head.removesuffix('y')}ied"}
+    return {form + space + rest for form in forms}
+
+
+def forms_of(verbs: Iterable[str]) -> frozenset[str]:
+    return frozenset(form for verb in verbs for form in past_forms(verb))
+
+
+def with_synonyms(verbs: set[str]) -> set[str]:
+    return verbs.union(*(group for group in _SYNONYMS if group & verbs))
+
+
+def singular(noun: str) -> str:
+    return noun.removesuffix("es") if noun.endswith(("sses", "shes")) else noun.removesuffix("s")
+
+
+def verb_of(noun: str) -> str:
+    """The verb behind "refunds" or "cancellation"."""
+    noun = noun if noun in _VERBS else singular(noun)
+    return _NOUNS.get(noun, noun)
+
+
+def vocabulary(name: str, actions: Iterable[str], declared: Iterable[str]) -> Vocabulary:
+    """Declared verbs, in the plain form or the past, are added to those in the tool's name and actions."""
+    names = [spaced(label.rpartition("__")[2]).split() for label in (name, *actions)]
+    verbs = {verb for words in names if words for verb in _verbs_in(words)}
+    given = {" ".join(verb.lower().split()) for verb in declared}
+    pasts = {verb for verb in given if verb.partition(" ")[0].endswith("ed")}
+    for plain, forms in _IRREGULAR.items():
+        given |= {plain for verb in given if verb in forms}
+    # "cancelled" is also spelt with one l.
+    pasts |= {verb.replace("lled", "led") for verb in pasts} | {
+        verb.replace("eled", "elled") for verb in pasts
+    }
+    forms_ = forms_of(with_synonyms(verbs) | given) | pasts
+    nouns = {singular(word) for words in names for word in words}
+    return Vocabulary(forms_, frozenset(nouns), not given and verbs <= _LOOKING)
+
+
+def _verbs_in(words: list[str]) -> list[str]:
+    known = [word for word in words if word in _VERBS]
+    # In `order_refund` and `refund_order` alike, the verb is "refund".
+    head = next((word for word in known if word not in _ALSO_NOUNS or word in LIGHT), (known or words)[0])
+    if head in LIGHT:
+        return [head, *(verb for word in words if (verb := verb_of(word)) in _VERBS)]
+    return [head]
