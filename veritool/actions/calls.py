@@ -57,6 +57,7 @@ class Call:
         "resource",
         "result",
         "scope",
+        "seen",
         "session",
         "start",
         "start_time",
@@ -69,6 +70,8 @@ class Call:
     # What `latest` found, while an expression that mixes it with the pending call is evaluated.
     recalled: Sequence[Any]
     scope: Scope
+    # For a call that did not start: the position of the last event before it was judged.
+    seen: int
     start_time: int
     finish_time: int
 

@@ -34,10 +34,20 @@ _IMPOSTOR = f"tool:{USER}"
 class Plan:
     """The steps that concern one tool, and what must be read from its calls for them."""
 
-    __slots__ = ("budget", "concludes", "constant", "late_resource", "resource", "steps", "succeeded", "tool")
+    __slots__ = (
+        "budget",
+        "concludes",
+        "constant",
+        "late_resource",
+        "policy",
+        "resource",
+        "steps",
+        "succeeded",
+        "tool",
+    )
 
     def __init__(self, tool: Tool, policy: Policy, monitors: Sequence[Monitor]) -> None:
-        self.tool = tool
+        self.tool, self.policy = tool, policy
         self.steps = [
             step for step in (monitor.step(tool) for monitor in monitors) if step.test or step.changes
         ]
@@ -190,7 +200,7 @@ class Engine:
         for monitor, held in self._holds(scope):
             keys = {
                 to_key(spelling)
-                for spelling in _spellings(resource, self.policy.tools_of(monitor.rule.guards))
+                for spelling in spellings(resource, self.policy.tools_of(monitor.rule.guards))
             }
             table = scope[held.slot]
             by_resource = [key.source for key in monitor.rule.same] == ["resource"]
@@ -235,7 +245,7 @@ def _held_by(agent: str, resources: set[Key | None]) -> Callable[[Entry], bool]:
     return lambda entry: entry[0].agent == agent and entry[2] in resources
 
 
-def _spellings(resource: Any, tools: list[Tool]) -> Iterator[Any]:
+def spellings(resource: Any, tools: list[Tool]) -> Iterator[Any]:
     """The resource as given, and as each tool's `path(...)` or `lower(...)` would have made it."""
 
     def normalise(node: ast.expr | None) -> Any:

@@ -9,6 +9,7 @@ from veritool.actions.calls import Call, CallRecord
 from veritool.actions.core import Outcome
 from veritool.actions.decision import Violation
 from veritool.actions.engine import Engine
+from veritool.store.replay import Past
 
 Clock = Callable[[], float]
 
@@ -32,5 +33,8 @@ class Store(Protocol):
     def release(self, agent: str, session: str, resource: Any) -> None: ...
 
     def end_session(self, session: str) -> None: ...
+
+    def past(self) -> list[Past]:
+        """The whole log, for certificates. Raises InputError if any of it has been dropped."""
 
     def history(self, session: str) -> list[CallRecord]: ...

@@ -15,7 +15,7 @@ from veritool.actions.decision import Violation
 from veritool.actions.engine import Engine
 from veritool.actions.policy import Policy
 from veritool.actions.values import to_number
-from veritool.errors import PolicyError
+from veritool.errors import InputError, PolicyError
 from veritool.store import Clock
 from veritool.store.replay import Past, Release, SessionEnd, replay
 from veritool.store.tables import Scopes
@@ -67,6 +67,7 @@ class MemoryStore:
         engine.prepare(call)
         with self._lock:
             call.start_time = self.now = max(self.now, self._clock())
+            call.seen = self._position
             return engine.judge(self._scopes.get(call.session) or self._scopes.blank(), call)
 
     def begin(self, call: Call, force: bool = False) -> Sequence[Violation]:
@@ -84,6 +85,8 @@ class MemoryStore:
                     call.start = self._position = self._position + 1
                     engine.start(scope, call)
                     self._log.append(call)
+                else:
+                    call.seen = self._position
                 return violations
         call.args, call.refusal = args, None  # the policy changed meanwhile
         return self.begin(call, force)
@@ -114,6 +117,17 @@ class MemoryStore:
             self._position += 1
             self.engine.end_session(self._scopes.end(session), session)
             self._log.append(SessionEnd(self._position, session))
+
+    def past(self) -> list[Past]:
+        with self._lock:
+            log, began = list(self._log), self._position > 0
+        first = 0 if not log else log[0].start if isinstance(log[0], Call) else log[0].position
+        if began and first != 1:
+            raise InputError(
+                f"this needs the whole history, and only the last {len(log):,} calls are kept; "
+                "use a durable store, or MemoryStore(log_limit=None)"
+            )
+        return log
 
     def history(self, session: str) -> list[CallRecord]:
         records = []
