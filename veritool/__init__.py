@@ -7,6 +7,11 @@ import importlib
 # A name's module is loaded when the name is first used, which keeps `import veritool` quick.
 _PUBLIC = {
     "answers": (
+        "AnswerReport",
+        "ClaimStatus",
+        "GroundCheck",
+        "Memory",
+        "extract_fact_slots",
         "check_answer",
         "Models",
         "ValidatorBank",

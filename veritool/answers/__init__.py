@@ -7,7 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from veritool.answers.documents.check import check_answer
+    from veritool.answers.memories.groundcheck import GroundCheck, extract_fact_slots
+    from veritool.answers.memories.memory import Memory
     from veritool.answers.models import Models
+    from veritool.answers.reading.fact import Fact
     from veritool.answers.report import AnswerReport, CheckedClaim, ClaimStatus, ContradictionDetail, Evidence
     from veritool.answers.validators.bank import ValidationFailure, ValidationReport, ValidatorBank
     from veritool.answers.validators.citations import CitationValidator
@@ -22,6 +25,10 @@ if TYPE_CHECKING:
 
 # A module is imported when one of its names is first used: some need NumPy or Z3.
 _HOMES = {
+    "Fact": "reading.fact",
+    "GroundCheck": "memories.groundcheck",
+    "Memory": "memories.memory",
+    "extract_fact_slots": "memories.groundcheck",
     "AnswerReport": "report",
     "CheckedClaim": "report",
     "ClaimStatus": "report",
@@ -54,7 +61,10 @@ __all__ = [
     "EchoValidator",
     "Evidence",
     "EvidenceValidator",
+    "Fact",
+    "GroundCheck",
     "JsonBlockValidator",
+    "Memory",
     "Models",
     "PathValidator",
     "QuoteValidator",
@@ -63,6 +73,7 @@ __all__ = [
     "ValidationReport",
     "ValidatorBank",
     "check_answer",
+    "extract_fact_slots",
 ]
 
 

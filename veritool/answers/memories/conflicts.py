@@ -1,0 +1,114 @@
+"""Memories that cannot both be true, and which of them to believe."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from veritool.answers.memories import recall
+from veritool.answers.memories.index import Index
+from veritool.answers.memories.memory import Entry
+from veritool.answers.reading.fact import Fact
+from veritool.answers.reading.logic import clash
+from veritool.answers.report import ContradictionDetail
+
+TRUST_GAP = 0.3
+
+
+def are_opposed(first: Entry, second: Entry) -> bool:
+    """One sentence may give two values, as in "lives in Paris and Rome"."""
+    if first.memory == second.memory and first.fact.sentence == second.fact.sentence:
+        return False
+    return clash(first.fact, second.fact) is not None
+
+
+class Dispute(NamedTuple):
+    """Facts that agree with each other, and facts that oppose them. Each side has its best memory first."""
+
+    side: Sequence[Entry]
+    others: Sequence[Entry]
+
+    @property
+    def has_trust_gap(self) -> bool:
+        trusts = [entry.memory.trust for entry in (self.side[0], *self.others)]
+        # 0.9 - 0.6 is a little over 0.3 in binary.
+        return round(max(trusts) - min(trusts), 9) > TRUST_GAP
+
+    @property
+    def winner(self) -> Entry | None:
+        """The most trusted memory if there is a trust gap, or if it is also the latest."""
+        ranked = best_first([*self.side, *self.others])
+        best = ranked[0]
+        losers = (
+            self.others
+            if best in self.side
+            else [*self.side, *(o for o in self.others if are_opposed(best, o))]
+        )
+        if self.has_trust_gap and all(loser.memory.trust < best.memory.trust for loser in losers):
+            return best
+        return best if all(is_later(best, loser) for loser in losers) else None
+
+    @property
+    def needs_disclosure(self) -> bool:
+        return self.has_trust_gap or self.winner is None
+
+    @property
+    def detail(self) -> ContradictionDetail:
+        entries = list({entry.memory: entry for entry in reversed([*self.side, *self.others])}.values())[::-1]
+        entries = entries if len(entries) > 1 else [self.side[0], self.others[0]]
+        fact = self.side[0].fact
+        return ContradictionDetail(
+            fact.slot,
+            [
+                disputed_value(entry.fact, self.others[0].fact if entry in self.side[:1] else fact)
+                for entry in entries
+            ],
+            [entry.memory.id for entry in entries],
+            [entry.memory.trust for entry in entries],
+            [entry.memory.timestamp for entry in entries],
+            fact.subject,
+        )
+
+
+def is_later(first: Entry, second: Entry) -> bool:
+    times = first.memory.timestamp, second.memory.timestamp
+    return times[0] is not None and times[1] is not None and times[0] > times[1]
+
+
+def best_first(entries: Iterable[Entry]) -> list[Entry]:
+    return sorted(entries, key=lambda entry: entry.memory.standing, reverse=True)
+
+
+def disputed_value(fact: Fact, rival: Fact) -> str:
+    """The words of `fact` that are at odds with `rival`."""
+    if fact.is_denial:
+        return f"{'not' if fact.negated else 'no longer'} {fact.value}" if fact.phrases else fact.text
+    if fact.relation != rival.relation:
+        return fact.text
+    found = clash(fact, rival, as_claim=True)
+    return fact.quote(found.spans[0][0]) if found and found.spans else fact.value
+
+
+def disputes_of(index: Index, entries: Iterable[Entry]) -> list[Dispute]:
+    """The disputes that `entries` are party to, each once."""
+    disputes: list[Dispute] = []
+    settled: set[Entry] = set()
+    for entry in entries:
+        if entry in settled or entry.fact.inferred:
+            continue
+        others = [
+            other for other in recall.about(index, entry.fact, entry.fact.about) if are_opposed(entry, other)
+        ]
+        if others:
+            settled.update(others)
+            disputes.append(Dispute([entry], best_first(others)))
+    return disputes
+
+
+def details_of(disputes: Iterable[Dispute]) -> list[ContradictionDetail]:
+    details: dict[object, ContradictionDetail] = {}
+    for detail in (dispute.detail for dispute in disputes):
+        details.setdefault(
+            (detail.slot, frozenset(zip(detail.memory_ids, detail.values, strict=True))), detail
+        )
+    return list(details.values())

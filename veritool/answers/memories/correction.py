@@ -1,0 +1,148 @@
+"""Rewrite the wrong parts of an answer from the memories, and leave the rest as it was."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+
+from veritool.answers.memories.judge import Finding
+from veritool.answers.reading.fact import Fact
+from veritool.answers.reading.words import VERBS
+from veritool.answers.report import ClaimStatus
+from veritool.answers.sentences import Sentence
+
+Edit = tuple[int, int, str]
+Judge = Callable[[str], list[Finding]]
+
+_SECOND_PERSON = {"is": "are", "am": "are", "was": "were", "has": "have", "does": "do", "'m": "'re"}
+_USERS = re.compile(r"\b(?:(?:the )?user['’]s|my)\b", re.IGNORECASE)
+_USER = re.compile(r"\b(?:(?:the )?user|(?-i:I)|^i|me)\b(?!['’]s)", re.IGNORECASE)
+_ADVERBS = r"(?:(?:no longer|never|also|still|now|always|often|\w{1,20}ly) ){0,3}"
+_FIRST_VERB = re.compile(rf"(\byou ?{_ADVERBS})('m|\w+?)(n['’]t)?\b", re.IGNORECASE)
+_NEXT_VERB = re.compile(rf"((?:,|\band|\bbut) {_ADVERBS})([a-z]+?)(n['’]t)?\b(?= )")
+_AGE = re.compile(r"(.+?)[ -](?:years?|yrs?)$")
+_LEFT_OVER = re.compile(r"(?:^|(?<=\n))[ \t]*(?:[-*+•]|\d{1,3}[.)])?[ \t]*$")
+_MOST_CUTS = 12
+
+
+def correct(text: str, findings: Sequence[Finding], judge: Judge) -> str | None:
+    """A wrong value is replaced; a claim that nothing backs is cut out. None if nothing was wrong."""
+    edits: list[Edit] = []
+    before = ""
+    for sentence, group in groupby(findings, key=lambda finding: finding.claim.sentence):
+        found = list(group)
+        rewritten = sentence.text
+        if any(finding.status is not ClaimStatus.SUPPORTED for finding in found):
+            rewritten = _rewrite(sentence, found, judge, before)
+            edits.append((*sentence.span, rewritten) if rewritten else _removal(text, sentence))
+        before = rewritten or before
+    if not edits:
+        return None
+    corrected = _apply(text, edits)
+    return corrected.rstrip() if text == text.rstrip() else corrected
+
+
+def restate(text: str) -> str:
+    """A memory's sentence as it would be said to the user."""
+    said = _USER.sub("you", _USERS.sub("your", text))
+    if said != _USERS.sub("your", text):
+        said = _FIRST_VERB.sub(_agree, said)
+    if said.startswith("you ") and not text.lower().startswith("you"):
+        said = re.sub(r"\b(?:his|her|their)(?= \w)", "your", _NEXT_VERB.sub(_agree, said))
+    return _as_sentence(said)
+
+
+def _agree(found: re.Match[str]) -> str:
+    lead, word, negation = found[1], found[2], found[3] or ""
+    verb = VERBS.get(word)
+    return lead + _SECOND_PERSON.get(word, verb.lemma if verb and verb.form == "third" else word) + negation
+
+
+def _as_sentence(text: str) -> str:
+    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "!", "?")) else ".")
+
+
+def _rewrite(sentence: Sentence, found: list[Finding], judge: Judge, before: str) -> str:
+    swaps: set[Edit] = set()
+    cuts: list[Finding] = []
+    for finding in found:
+        if finding.clash and finding.clash.spans:
+            swaps.update(_swaps(finding))
+        elif finding.status is not ClaimStatus.SUPPORTED:
+            cuts.append(finding)
+    spans = [finding.claim.span for finding in found]
+    if not cuts and len(set(spans)) == len(spans):
+        return _apply(sentence.text, sorted(swaps), sentence.start)
+    kept = [finding for finding in found if finding not in cuts]
+    # The sentence before is read again for the sake of pronouns.
+    context = _as_sentence(before) + "\n" if before else ""
+    for draft in _drafts(sentence, swaps, cuts, kept):
+        again = [finding for finding in judge(context + draft) if finding.claim.span[0] >= len(context)]
+        if len(again) == len(kept) and all(finding.status is ClaimStatus.SUPPORTED for finding in again):
+            told = _evidence_for(cuts)
+            return " ".join([_as_sentence(draft), *told]) if told else draft
+    return " ".join(_evidence_for(found))
+
+
+def _evidence_for(findings: Sequence[Finding]) -> list[str]:
+    return list(dict.fromkeys(restate(f.entries[0].fact.sentence.text) for f in findings if f.entries))
+
+
+def _swaps(finding: Finding) -> Iterator[Edit]:
+    claim, fact = finding.claim, finding.entries[0].fact
+    for (start, end), theirs in finding.clash.spans if finding.clash else ():
+        right = fact.quote(theirs)
+        if claim.slot == "age":
+            start, end, right = _age_swap(claim, start, end, right)
+        elif (start, end) == claim.phrases[0].span and (claim.phrases[0].opener or fact.phrases[0].opener):
+            mine, other = claim.phrases[0].opener, fact.phrases[0].opener
+            if other is None or other.tag == "determiner":
+                start, right = mine.start if mine else start, f"{other.word} {right}" if other else right
+        yield start, end, right
+
+
+def _age_swap(claim: Fact, start: int, end: int, right: str) -> Edit:
+    """Only the figure changes, since one side may say "32" and the other "33 years old"."""
+    mine, theirs = _AGE.match(claim.quote((start, end))), _AGE.match(right)
+    if theirs is None and not right.replace("-", "").isalnum():
+        return start, end, right
+    return start, start + mine.end(1) if mine else end, theirs[1] if theirs else right
+
+
+def _drafts(sentence: Sentence, swaps: set[Edit], cuts: list[Finding], kept: list[Finding]) -> Iterator[str]:
+    """Ways to cut the claims out. The first clause holds the subject, so it is cut from each word in turn."""
+    if not kept:
+        return
+    first_kept = min(finding.claim.span[0] for finding in kept)
+    spans = {(finding.claim.joint, finding.claim.span[1]) for finding in cuts}
+    later = [(start, end, "") for start, end in spans if start >= first_kept]
+    if len(later) == len(spans):
+        yield _apply(sentence.text, sorted([*swaps, *later]), sentence.start)
+        return
+    opening = sentence.text[: first_kept - sentence.start]
+    for word in list(re.finditer(r"\S+", opening))[:_MOST_CUTS]:
+        cut = sentence.start + word.start(), first_kept, ""
+        draft = _apply(sentence.text, sorted([cut, *swaps, *later]), sentence.start)
+        yield draft[:1].upper() + draft[1:] if sentence.text[:1].isupper() else draft
+
+
+def _removal(text: str, sentence: Sentence) -> Edit:
+    """Take out a sentence with the space after it, and with its line if it had one to itself."""
+    start, end = sentence.span
+    while text[end : end + 1] == " ":
+        end += 1
+    left_over = _LEFT_OVER.search(text, max(0, start - 16), start)
+    if left_over and text[end : end + 1] in ("\n", ""):
+        return left_over.start(), end + 1, ""
+    return start, end, ""
+
+
+def _apply(text: str, edits: Sequence[Edit], offset: int = 0) -> str:
+    """Make the edits, which are in order. One that overlaps an earlier one is left out."""
+    pieces, done = [], 0
+    for start, end, replacement in edits:
+        if start - offset >= done:
+            pieces += text[done : start - offset], replacement
+            done = end - offset
+    return "".join([*pieces, text[done:]])

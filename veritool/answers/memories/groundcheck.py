@@ -1,0 +1,207 @@
+"""GroundCheck: verify an answer against memories."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from typing import TYPE_CHECKING, Literal
+
+from veritool.answers.memories.conflicts import Dispute, details_of, disputed_value, disputes_of
+from veritool.answers.memories.correction import correct
+from veritool.answers.memories.index import Index, MemoryIndex
+from veritool.answers.memories.judge import Finding, judge, supported
+from veritool.answers.memories.memory import Memory, entries_of, require_text
+from veritool.answers.memories.paraphrase import Paraphrases
+from veritool.answers.models import Models
+from veritool.answers.reading.fact import UNREAD, Fact
+from veritool.answers.reading.facts import read_facts
+from veritool.answers.reading.logic import entails
+from veritool.answers.reading.slots import SLOTS
+from veritool.answers.reading.words import GRAMMAR
+from veritool.answers.report import AnswerReport, ClaimStatus, ContradictionDetail
+from veritool.errors import InputError, unknown_name
+
+Mode = Literal["strict", "permissive"]
+
+_MODES = ("strict", "permissive")
+_DISCLOSURE = re.compile(GRAMMAR["disclosure"])
+_MOST_NEW_SLOTS = 10_000
+
+
+class Indexed:
+    """Memories that keep their own index."""
+
+    def index(self) -> AbstractContextManager[Index]:
+        raise NotImplementedError
+
+
+if TYPE_CHECKING:
+    Memories = Iterable[Memory | str] | Indexed
+
+
+def extract_fact_slots(text: str) -> dict[str, Fact]:
+    """The facts of `text` by slot: "employer", "sister.employer", and "hobby_2" for a second hobby."""
+    require_text(text, "the text")
+    slots: dict[str, Fact] = {}
+    seen: Counter[str] = Counter()
+    for fact in read_facts(text):
+        if fact.relation == UNREAD:
+            continue
+        subject = fact.subject.replace(" ", "_")
+        is_own = not fact.topic.terms or fact.topic.is_we or subject == fact.slot
+        name = base = fact.slot if is_own else f"{subject}.{fact.slot}"
+        while name in slots:
+            seen[base] += 1
+            name = f"{base}_{seen[base] + 1}"
+        slots[name] = fact
+    return slots
+
+
+class GroundCheck:
+    """Checks answers against memories. With `neural`, models judge the claims that patterns leave open."""
+
+    def __init__(self, neural: bool | Models = False) -> None:
+        models = Models.of(neural)
+        self._paraphrases = Paraphrases(models) if models else None
+        self._new_slots: dict[str, bool] = {}
+        # The index of the last list of memories. A thread takes it out while it works.
+        self._spare: list[tuple[list[Memory | str], MemoryIndex]] = []
+
+    @property
+    def slots(self) -> Mapping[str, bool]:
+        """The named slots and those met since, each with whether it is exclusive."""
+        return {name: slot.exclusive for name, slot in SLOTS.items()} | self._new_slots
+
+    def verify(self, text: str, memories: Memories, mode: Mode = "strict") -> AnswerReport:
+        """Judge each claim of `text`. The modes judge alike; only "strict" writes a correction."""
+        require_text(text, "the answer")
+        if mode not in _MODES:
+            raise InputError(unknown_name("mode", mode, _MODES))
+        with self._indexed(memories) as index:
+            findings = self._judge(index, text)
+            undisclosed = _settle_disputes(text, findings)
+            corrected = (
+                correct(text, findings, lambda draft: self._judge(index, draft)) if mode == "strict" else None
+            )
+        self._track(
+            fact for finding in findings for fact in (finding.claim, *(e.fact for e in finding.entries[:1]))
+        )
+        score = sum(finding.score for finding in findings) / len(findings) if findings else 1.0
+        details = details_of(finding.dispute for finding in findings if finding.dispute)
+        return AnswerReport(
+            text, [finding.checked for finding in findings], score, corrected, details, undisclosed
+        )
+
+    def extract_claims(self, text: str) -> dict[str, Fact]:
+        """As `extract_fact_slots`, and any new slots join `slots`."""
+        claims = extract_fact_slots(text)
+        self._track(claims.values())
+        return claims
+
+    def find_support(self, claim: Fact | str, memories: Memories) -> Memory | None:
+        """The best memory that backs the claim. For a text, every claim in it must be backed."""
+        if not isinstance(claim, Fact):
+            require_text(claim, "the claim")
+        claims = [claim] if isinstance(claim, Fact) else read_facts(claim)
+        with self._indexed(memories) as index:
+            findings = self._review(index, [judge(index, fact, speaker_is_user=True) for fact in claims])
+        if findings and all(finding.status is ClaimStatus.SUPPORTED for finding in findings):
+            return findings[0].entries[0].memory
+        return None
+
+    def conflicts(self, memories: Memories) -> list[ContradictionDetail]:
+        """Every conflict among the memories, whatever an answer may say."""
+        with self._indexed(memories) as index:
+            return details_of(
+                disputes_of(index, (e for memory in index.memories() for e in entries_of(memory)))
+            )
+
+    def _judge(self, index: Index, text: str) -> list[Finding]:
+        return self._review(index, [judge(index, claim) for claim in read_facts(text)])
+
+    def _review(self, index: Index, findings: list[Finding]) -> list[Finding]:
+        if self._paraphrases is None or all(finding.entries for finding in findings):
+            return findings
+        return self._paraphrases.review(findings, index.memories())
+
+    def _track(self, facts: Iterable[Fact]) -> None:
+        for fact in facts:
+            if fact.slot not in SLOTS and fact.relation != UNREAD and len(self._new_slots) < _MOST_NEW_SLOTS:
+                has_figure = (
+                    bool(fact.phrases) and fact.relation == "be" and bool(fact.phrases[0].terms[0].value)
+                )
+                self._new_slots[fact.slot] = self._new_slots.get(fact.slot) or fact.exclusive or has_figure
+
+    @contextmanager
+    def _indexed(self, memories: Memories) -> Iterator[Index]:
+        if isinstance(memories, Indexed):
+            with memories.index() as stored:
+                yield stored
+            return
+        if isinstance(memories, str | bytes | Mapping) or not isinstance(memories, Iterable):
+            raise InputError(
+                f"memories is of type {type(memories).__name__}; expected a list of Memory objects"
+            )
+        given = memories if isinstance(memories, list) else list(memories)
+        try:
+            known, index = self._spare.pop()
+        except IndexError:
+            known, index = [], MemoryIndex()
+        if known != given:
+            if known != given[: len(known)]:
+                known, index = [], MemoryIndex()
+            index.extend([_as_memory(given[place], place) for place in range(len(known), len(given))])
+            known = list(given)
+        yield index
+        self._spare[:] = [(known, index)]
+
+
+def _as_memory(given: object, place: int) -> Memory:
+    if isinstance(given, str):
+        return Memory(f"m{place + 1}", given)
+    if not isinstance(given, Memory):
+        raise InputError(
+            f"memories[{place}] is of type {type(given).__name__}; expected a Memory or a string"
+        )
+    return given
+
+
+def _settle_disputes(text: str, findings: list[Finding]) -> bool:
+    """Let a claim stand if the answer owns up to the conflict behind it. Say whether one is left undisclosed."""
+    disputed = [(place, finding.dispute) for place, finding in enumerate(findings) if finding.dispute]
+    if not disputed:
+        return False
+    told = _told(findings) if _DISCLOSURE.search(text) else set()
+    undisclosed = False
+    for place, dispute in disputed:
+        claim = findings[place].claim
+        if not _is_disclosed(dispute, told):
+            undisclosed = undisclosed or dispute.needs_disclosure
+        elif entails(dispute.side[0].fact, claim) and (claim.hedged or dispute.needs_disclosure):
+            findings[place] = supported(claim, dispute.side, dispute)
+    return undisclosed
+
+
+def _told(findings: list[Finding]) -> set[tuple[str, str]]:
+    """The slots and values of the memories that the answer repeats, whether as true, former or possible."""
+    told = set()
+    for finding in findings:
+        if (dispute := finding.dispute) is None:
+            continue
+        is_former = finding.status is ClaimStatus.SUPPORTED and finding.entries is dispute.others
+        if is_former or (not finding.claim.negated and entails(dispute.side[0].fact, finding.claim)):
+            own, other = (
+                (dispute.others[0], dispute.side[0]) if is_former else (dispute.side[0], dispute.others[0])
+            )
+            told.add((own.fact.slot, disputed_value(own.fact, other.fact).casefold()))
+    return told
+
+
+def _is_disclosed(dispute: Dispute, told: set[tuple[str, str]]) -> bool:
+    own = dispute.side[0].fact
+    sides = [(own, dispute.others[0].fact), *((other.fact, own) for other in dispute.others)]
+    return bool(told) and all(
+        (fact.slot, disputed_value(fact, rival).casefold()) in told for fact, rival in sides
+    )

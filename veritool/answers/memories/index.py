@@ -1,0 +1,150 @@
+"""Find the few facts that may bear on a claim, among many.
+
+A fact is filed under several keys. A query is a set of keys, and finds the facts filed under all of them.
+An index may hand back more than was asked for, and never less.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import Protocol
+
+from veritool.answers.memories.memory import Entry, Memory, entries_of
+from veritool.answers.reading.fact import Fact
+from veritool.answers.reading.ladder import joined, spelling_key
+from veritool.answers.reading.logic import VERSION_VERBS, rival_relations
+from veritool.answers.reading.phrases import UNDROPPABLE
+from veritool.answers.reading.subjects import path_key
+from veritool.answers.reading.words import KINDS, RIVALS, key_of
+
+Query = tuple[str, ...]
+
+_FEW_FACTS = 32
+
+
+class Index(Protocol):
+    def find(self, queries: Iterable[Query], limit: int | None = None) -> Sequence[Entry]:
+        """What any of the queries finds. Past `limit` finds of one query, it may stop."""
+
+    def memories(self) -> Sequence[Memory]:
+        """Every memory."""
+
+
+@lru_cache(maxsize=1 << 14)
+def word_key(key: str) -> str:
+    return spelling_key(key_of(key))
+
+
+def _words(fact: Fact) -> set[str]:
+    return {word_key(term.key) for phrase in fact.phrases for term in phrase.terms if term.value is None}
+
+
+def _kinds(fact: Fact) -> set[str]:
+    return {word_key(kind) for phrase in fact.phrases for kind in KINDS.get(key_of(phrase.head.key), ())}
+
+
+def _labels(fact: Fact, *, is_claim: bool) -> set[str]:
+    """The plain numbers, as in "order 12". A bound in a claim may be met by any number."""
+    values = (term.value for phrase in fact.phrases if not phrase.role for term in phrase.terms[is_claim:])
+    return {str(v.amount) for v in values if v and v.kind == "number" and v.bound == "=" and not v.calendar}
+
+
+def _has_rivals(fact: Fact) -> bool:
+    return (
+        fact.exclusive or fact.relation == "choose" or (fact.relation == "be" and fact.normalized in RIVALS)
+    )
+
+
+def _has_figures(fact: Fact) -> bool:
+    counts_labels = fact.relation in VERSION_VERBS or fact.exclusive
+    return any(
+        t.value for phrase in fact.phrases for t in (phrase.terms if counts_labels else phrase.terms[:1])
+    )
+
+
+def shorter_subjects(fact: Fact) -> Iterator[str]:
+    """Keys for the subject without its first words: "the API rate limit" is also "the rate limit"."""
+    terms = fact.topic.terms
+    if fact.topic.owner or not terms or terms[-1].is_name:
+        return
+    for cut in range(1, len(terms)):
+        dropped = terms[cut - 1]
+        if dropped.key in UNDROPPABLE or dropped.word in UNDROPPABLE or dropped.tag or terms[cut].value:
+            return
+        yield path_key(terms[cut:])
+
+
+def keys_of(fact: Fact) -> set[str]:
+    topic = f"{fact.about}|{fact.relation}"
+    words = _words(fact)
+    keys = {topic, *(f"{topic}|{word}" for word in words | _kinds(fact) | _labels(fact, is_claim=False))}
+    keys |= {f"{topic}|={joined(phrase.terms)}" for phrase in fact.phrases}
+    keys |= {f"~{about}|{fact.relation}" for about in shorter_subjects(fact)}
+    if fact.is_denial:
+        has_object = bool(fact.phrases) and fact.phrases[0].head.value is None and not fact.phrases[0].role
+        keys.add(f"{topic}|!" if has_object else f"{topic}|!!")
+    if _has_rivals(fact):
+        keys.add(f"{topic}|^")
+    if _has_figures(fact):
+        keys.add(f"{topic}|#")
+    if fact.relation == "name" and fact.phrases:
+        keys.add(f"@{path_key(fact.phrases[0].terms)}")
+    return keys
+
+
+def queries_for(claim: Fact, about: str) -> Iterator[Query]:
+    """Queries that find every fact about `about` that entails the claim or clashes with it."""
+    topic, words, labels = f"{about}|{claim.relation}", _words(claim), _labels(claim, is_claim=True)
+    for relation in (claim.relation, *rival_relations(claim.relation)):
+        yield tuple(f"{about}|{relation}|{word}" for word in words | labels) or (f"{about}|{relation}",)
+    yield from ((f"{topic}|={joined(phrase.terms)}",) for phrase in claim.phrases[:1])
+    yield (f"{topic}|!!",)
+    yield from ((f"{topic}|!", f"{topic}|{word}") for word in words | _kinds(claim))
+    if _has_rivals(claim):
+        yield (f"{topic}|^",)
+    if _has_figures(claim):
+        head = claim.phrases[0].head
+        yield f"{topic}|#", *(() if head.value else (f"{topic}|{word_key(head.key)}",))
+
+
+class MemoryIndex:
+    """An index in this process. While the facts are few it hands back all of them, which is quicker."""
+
+    def __init__(self, memories: Iterable[Memory] = ()) -> None:
+        self._memories: list[Memory] = []
+        self._entries: list[Entry] = []
+        self._filed: dict[str, set[int]] = {}
+        self._done = 0
+        self.extend(memories)
+
+    def extend(self, memories: Iterable[Memory]) -> None:
+        for memory in memories:
+            self._memories.append(memory)
+            self._entries += entries_of(memory)
+        if len(self._entries) > _FEW_FACTS:
+            for position in range(self._done, len(self._entries)):
+                for key in keys_of(self._entries[position].fact):
+                    self._filed.setdefault(key, set()).add(position)
+            self._done = len(self._entries)
+
+    def memories(self) -> Sequence[Memory]:
+        return self._memories
+
+    def entries(self) -> Sequence[Entry]:
+        return self._entries
+
+    def find(self, queries: Iterable[Query], limit: int | None = None) -> Sequence[Entry]:
+        if not self._done:
+            return self._entries
+        found: set[int] = set()
+        for query in queries:
+            rarest, *others = sorted((self._filed.get(key, _NONE) for key in query), key=len)
+            matches = rarest.intersection(*others) if others else rarest
+            found.update(
+                matches if limit is None else (p for p, _ in zip(matches, range(limit + 1), strict=False))
+            )
+        return [self._entries[position] for position in sorted(found)]
+
+
+_NONE: set[int] = set()

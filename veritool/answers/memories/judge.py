@@ -1,0 +1,113 @@
+"""Decide one claim."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from veritool.answers.memories import recall
+from veritool.answers.memories.conflicts import Dispute, are_opposed, best_first, is_later
+from veritool.answers.memories.index import Index
+from veritool.answers.memories.memory import Entry
+from veritool.answers.reading.fact import UNREAD, Fact
+from veritool.answers.reading.ladder import Rung
+from veritool.answers.reading.logic import Clash, clash, entails
+from veritool.answers.report import CheckedClaim, ClaimStatus
+
+
+class Finding(NamedTuple):
+    """`entries` back a supported claim and oppose a contradicted one, best first."""
+
+    claim: Fact
+    status: ClaimStatus
+    entries: Sequence[Entry] = ()
+    rung: Rung | None = None
+    clash: Clash | None = None
+    dispute: Dispute | None = None
+    score: float = 0.0
+
+    @property
+    def checked(self) -> CheckedClaim:
+        claim = self.claim
+        evidence = tuple(dict.fromkeys(entry.memory.evidence for entry in self.entries))
+        if claim.relation == UNREAD:
+            return CheckedClaim(claim.text, claim.span, self.status, evidence, self._reason(), self.score)
+        value = claim.quote(self.clash.spans[0][0]) if self.clash and self.clash.spans else claim.value
+        return CheckedClaim(
+            claim.text, claim.span, self.status, evidence, self._reason(), self.score, claim.slot, value
+        )
+
+    def _reason(self) -> str:
+        if self.entries:
+            memory, fact = self.entries[0]
+            how = f" ({self.rung.name.lower()} match)" if self.rung else ""
+            return f"{memory.id} says: {fact.sentence.text}{how}"
+        if self.status is ClaimStatus.UNCHECKED:
+            return "the sentence could not be read, and no memory has the same words"
+        return "no memory says this"
+
+
+def judge(index: Index, claim: Fact, *, speaker_is_user: bool = False) -> Finding:
+    """In an answer "I" is the agent, so only a memory in the first person can bear on it."""
+    is_agents = claim.topic.first_person and not speaker_is_user
+
+    def weigh(entries: list[Entry]) -> Finding | None:
+        return _weigh(claim, [e for e in entries if e.fact.topic.first_person] if is_agents else entries)
+
+    entries = recall.about(index, claim, claim.about)
+    finding = weigh(entries)
+    if finding is None and claim.relation != UNREAD:
+        finding = weigh(
+            [e for name in recall.other_names(index, claim) for e in recall.about(index, claim, name)]
+        )
+    return finding or Finding(
+        claim, ClaimStatus.UNCHECKED if claim.relation == UNREAD else ClaimStatus.UNSUPPORTED
+    )
+
+
+def _weigh(claim: Fact, entries: list[Entry]) -> Finding | None:
+    backing: list[Entry] = []
+    opposing: list[Entry] = []
+    for entry in entries:
+        if entails(entry.fact, claim):
+            backing.append(entry)
+        elif clash(claim, entry.fact, as_claim=True) is not None:
+            opposing.append(entry)
+    backing, opposing = best_first(backing), best_first(opposing)
+    if backing:
+        own = backing[0]._replace(fact=backing[0].fact._replace(inferred=False))
+        rivals = [entry for entry in opposing if are_opposed(own, entry)]
+        dispute = Dispute(backing, rivals) if rivals else None
+        if dispute and (winner := dispute.winner) and winner not in backing:
+            return _contradicted(claim, rivals, dispute)
+        return supported(claim, backing, dispute)
+    if not opposing:
+        return None
+    if claim.tense == "former" and not claim.negated:
+        return _superseded(claim, opposing, entries)
+    rivals = [entry for entry in opposing[1:] if are_opposed(opposing[0], entry)]
+    return _contradicted(claim, opposing, Dispute(opposing[:1], rivals) if rivals else None)
+
+
+def _superseded(claim: Fact, holding: list[Entry], entries: list[Entry]) -> Finding:
+    """An old value is a former one once a later memory gives another."""
+    newer = best_first(
+        e for e in entries if all(are_opposed(old, e) and not is_later(old, e) for old in holding)
+    )
+    dispute = Dispute(newer, holding) if newer else None
+    if dispute and dispute.winner not in holding:
+        return Finding(claim, ClaimStatus.SUPPORTED, holding, Rung.NORMALISED, dispute=dispute, score=1.0)
+    return _contradicted(claim, holding, dispute)
+
+
+def supported(claim: Fact, backing: Sequence[Entry], dispute: Dispute | None) -> Finding:
+    fact = backing[0].fact
+    rung = entails(fact, claim)
+    if rung is Rung.EXACT and fact.text.casefold().rstrip(".") != claim.text.casefold().rstrip("."):
+        rung = Rung.NORMALISED
+    return Finding(claim, ClaimStatus.SUPPORTED, backing, rung, dispute=dispute, score=1.0)
+
+
+def _contradicted(claim: Fact, opposing: list[Entry], dispute: Dispute | None) -> Finding:
+    why = clash(claim, opposing[0].fact, as_claim=True)
+    return Finding(claim, ClaimStatus.CONTRADICTED, opposing, clash=why, dispute=dispute)

@@ -1,0 +1,400 @@
+"""Split a sentence into simple clauses, each with one subject, one verb and no list."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from veritool.answers import lexicon
+from veritool.answers.reading.phrases import RATES
+from veritool.answers.reading.tokens import USER, Token
+from veritool.answers.reading.verbs import (
+    SUBORDINATE_TAGS,
+    VerbGroup,
+    find_verb,
+    is_adverb,
+    is_plain_word,
+    read_verb_group,
+    skip_adverbs,
+)
+from veritool.answers.reading.words import GRAMMAR, NOUN_LIKE, VERB_LISTS, VERBS, listed
+
+REPORTING = listed(VERB_LISTS["reporting"])
+_ATTACHED = listed(VERB_LISTS["attached"])
+_TIME_OPENERS = listed(GRAMMAR["time_adverbs"]) | listed(GRAMMAR["time_pointers"]) - {"this", "each", "every"}
+_BARE_STATES = frozenset(lexicon.entries(GRAMMAR["bare_states"]))
+_BREAKS = frozenset({"joint", "pause", "stop", "contrast"})
+_NOUN_STARTS = frozenset({"determiner", "possessive", "pronoun"})
+_MOST_SUBJECTS = 8
+
+
+@dataclass(slots=True)
+class Clause:
+    """`span` covers the words that are the clause's own, and `joint` is where the "and" before them starts."""
+
+    subject: list[Token]
+    verb: VerbGroup
+    rest: list[Token]
+    span: tuple[int, int]
+    joint: int
+    fronted: list[Token] = field(default_factory=list)
+    condition: list[Token] = field(default_factory=list)
+
+
+class _Chunk(NamedTuple):
+    """The words between two joints or commas, with those that lead to them."""
+
+    joints: list[Token]
+    tokens: list[Token]
+
+    def follows(self, *words: str) -> bool:
+        return any(joint.word in words or joint.tag in words for joint in self.joints)
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.tokens[0].start, self.tokens[-1].end
+
+    @property
+    def joint(self) -> int:
+        return (self.joints or self.tokens)[0].start
+
+
+def read_clauses(tokens: list[Token]) -> list[Clause] | None:
+    """The clauses of a sentence, or None if some of its words belong to none."""
+    reader = _Reader()
+    for chunk in _chunks(tokens):
+        reader.read(chunk)
+    if reader.waiting or not reader.clauses or reader.failed:
+        return None
+    return reader.clauses
+
+
+def _chunks(tokens: list[Token]) -> list[_Chunk]:
+    chunks = [_Chunk([], [])]
+    is_governed = has_verb = False
+    for position, token in enumerate(tokens):
+        current = chunks[-1].tokens
+        following = tokens[position + 1] if position + 1 < len(tokens) else token
+        is_break = token.tag in _BREAKS or (token.word == "so" and following.tag in _NOUN_STARTS)
+        # A condition or a report governs all that "and" joins to it.
+        if is_break and not (is_governed and token.word in ("and", "or")) and not _is_between(current, token):
+            if current:
+                chunks.append(_Chunk([], []))
+            chunks[-1].joints.append(token)
+            is_governed = has_verb = False
+            continue
+        if current and has_verb and _starts_attached_clause(token, following, current):
+            chunks.append(_Chunk([], []))
+        chunks[-1].tokens.append(token)
+        has_verb = has_verb or token.tag == "auxiliary"
+        is_report = token.stem in REPORTING and bool(current) and following.tag in (*_NOUN_STARTS, "relative")
+        is_governed = is_governed or is_report or token.tag == "condition"
+    return [chunk for chunk in chunks if chunk.tokens]
+
+
+def _is_between(current: list[Token], token: Token) -> bool:
+    return token.word == "and" and any(earlier.word == "between" for earlier in current[-4:])
+
+
+def _starts_attached_clause(token: Token, following: Token, current: list[Token]) -> bool:
+    if any(earlier.tag == "negator" or earlier.word == "no" for earlier in current):
+        return False
+    if token.word == "who":
+        return any(earlier.word in ("a", "an") for earlier in current)
+    is_after_noun = not current[-1].tag and not is_adverb(current[-1])
+    return token.word in _ATTACHED and following.tag == "preposition" and is_after_noun
+
+
+def _implied(word: str, tag: str, position: int) -> Token:
+    return Token(word, word, word, tag, False, position, position)
+
+
+class _Reader:
+    """Takes a sentence's chunks in order. Those that come before their verb wait for it."""
+
+    def __init__(self) -> None:
+        self.clauses: list[Clause] = []
+        self.waiting: list[_Chunk] = []
+        self.failed = False
+        self._last: list[Clause] = []  # the latest predicate, once for each of its subjects
+        self._list: list[Clause] = []  # every clause that shares the latest verb
+        self._fronted: list[Token] = []
+        self._condition: list[Token] = []
+
+    def read(self, chunk: _Chunk) -> None:
+        if chunk.follows("stop", "but"):
+            self._fronted, self._condition = [], []
+        tokens = chunk.tokens
+        if tokens[0].tag == "condition" or tokens[0].word in ("except", "until"):
+            self._read_condition(chunk)
+        elif tokens[0].word in ("who", "which", "where") and (self._last or self.waiting):
+            self._read_relative(chunk)
+        elif self._starts_with_verb(chunk):
+            self._read_predicate(chunk)
+        elif not self._read_clause(chunk):
+            if self._last and not self.waiting and not chunk.follows("stop"):
+                self._read_item(chunk)
+            else:
+                self.waiting.append(chunk)
+
+    def _read_condition(self, chunk: _Chunk) -> None:
+        if self._last:
+            for clause in self.clauses:
+                clause.condition = clause.condition + chunk.tokens
+            return
+        # Without a comma, the main clause starts at the last subject pronoun.
+        cut = max((i for i, token in enumerate(chunk.tokens) if token.word in ("i", "you", "we")), default=0)
+        cut = cut if cut > 2 and find_verb(chunk.tokens[1:cut]) else len(chunk.tokens)
+        self._condition = self._condition + chunk.tokens[:cut]
+        if chunk.tokens[cut:]:
+            self.read(_Chunk([], chunk.tokens[cut:]))
+
+    def _starts_with_verb(self, chunk: _Chunk) -> bool:
+        tokens = chunk.tokens
+        position = skip_adverbs(tokens, 0)
+        if position == len(tokens):
+            return False
+        token, following = tokens[position], tokens[position + 1 : position + 2]
+        if token.tag in ("auxiliary", "modal"):
+            return token.word not in ("will", "may") or not following or following[0].word in (*VERBS, "be")
+        if token.word in _BARE_STATES or token.word in _ATTACHED:
+            return find_verb(tokens, guess=False) is None and (bool(following) or not self._last)
+        verb = VERBS.get(token.word) if is_plain_word(token) else None
+        if verb is None or verb.form == "ing":
+            return self._is_unknown_verb(token, following) and find_verb(tokens, guess=False) is None
+        if find_verb(tokens[position:], guess=False) is not None and not (following and following[0].tag):
+            return False
+        if not self._last or self.waiting:
+            is_label = bool(following) and following[0].value is not None and verb.lemma in NOUN_LIKE
+            return bool(following or self.waiting) and not (is_label and find_verb(tokens[position:]))
+        earlier = self._last[0]
+        if verb.form == "plain" and earlier.rest[:1] and earlier.rest[0].word == "to":
+            return False
+        if not following and not position and earlier.rest:
+            return verb.form == "past" or (verb.lemma not in NOUN_LIKE and verb.form == earlier.verb.form)
+        is_third = earlier.verb.form == "third" and not earlier.verb.has_helper
+        return verb.form != ("plain" if is_third else "third" if earlier.verb.form == "plain" else "")
+
+    def _is_unknown_verb(self, token: Token, following: list[Token]) -> bool:
+        if not self._last or not following or not is_plain_word(token) or token.word.endswith("ing"):
+            return False
+        return following[0].tag in ("determiner", "possessive") and token.key not in _TIME_OPENERS
+
+    def _read_predicate(self, chunk: _Chunk) -> None:
+        """A verb whose subject came earlier, or is the user: "Works at Acme", "Never deploy on Fridays"."""
+        tokens = chunk.tokens
+        first = tokens[skip_adverbs(tokens, 0)]
+        is_state = first.word in _BARE_STATES or first.word in _ATTACHED
+        if is_state:
+            tokens = [_implied("is", "auxiliary", first.start), *tokens]
+        verb, end = read_verb_group(tokens, 0)
+        if self.waiting:
+            self._add(self._waiting_subjects([]), verb, tokens[end:], chunk)
+        elif self._last and not chunk.joints and self._last[0].verb.lemma != "be":
+            self._add([_last_noun(self._last[0])], verb, tokens[end:], chunk)
+        elif self._last:
+            _inherit(verb, self._last[0].verb, chunk, is_bare=first.tag not in ("auxiliary", "modal"))
+            self._add([clause.subject for clause in self._last], verb, tokens[end:], chunk)
+        else:
+            if not is_state and verb.form == "plain" and not verb.mood and verb.tense == "present":
+                verb.mood = "should"
+            self._add([[_implied(USER, "pronoun", first.start)]], verb, tokens[end:], chunk)
+
+    def _read_clause(self, chunk: _Chunk) -> bool:
+        opening = _opening_length(chunk.tokens)
+        tokens = chunk.tokens[opening:]
+        is_plural = bool(self.waiting) and chunk.follows("and", "or", "nor")
+        is_item = bool(self._last) and not self.waiting and not chunk.follows("stop")
+        guess = not is_item or (bool(tokens) and (tokens[0].is_name or tokens[0].word in ("the", USER)))
+        start = find_verb(tokens, is_plural=is_plural, guess=guess)
+        if start is None or (is_item and tokens[0].word in ("a", "an") and tokens[start].tag != "auxiliary"):
+            return False
+        verb, end = read_verb_group(tokens, start)
+        opener = chunk.tokens[:opening]
+        if opener and opener[0].word in ("because", "since") and not any(token.value for token in opener):
+            opener = opener[1:]
+        self._fronted = self._fronted + opener
+        subjects = self._waiting_subjects(tokens[:start])
+        verb.hedged = verb.hedged or chunk.follows("or")
+        self._add(subjects, verb, tokens[end:], chunk)
+        return True
+
+    def _waiting_subjects(self, last: list[Token]) -> list[list[Token]]:
+        """Sort what came before the verb into openers, subjects, and words set beside a subject."""
+        subjects: list[list[Token]] = []
+        for chunk in self.waiting:
+            tokens = chunk.tokens
+            if tokens[0].word == "as" and last and not subjects and len(tokens) > 1:
+                self.clauses.append(Clause(last, VerbGroup(), tokens[1:], chunk.span, chunk.joint))
+            elif not subjects and _opening_length(tokens) == len(tokens):
+                self._fronted = self._fronted + tokens
+            elif subjects and not last and len(self.waiting) == 2 and not chunk.follows("joint"):
+                if all(token.is_name for token in tokens) and subjects[0][0].tag == "possessive":
+                    subjects[0] = subjects[0] + tokens
+                else:
+                    self.clauses.append(Clause(subjects[0], VerbGroup(), tokens, chunk.span, chunk.joint))
+            else:
+                subjects.append(tokens)
+        subjects += [last] if last else []
+        self.failed = self.failed or not 0 < len(subjects) <= _MOST_SUBJECTS
+        return subjects[:_MOST_SUBJECTS]
+
+    def _add(self, subjects: list[list[Token]], verb: VerbGroup, rest: list[Token], chunk: _Chunk) -> None:
+        first = self.waiting[0] if self.waiting else chunk
+        span = first.span[0], chunk.span[1]
+        if any(token.word == "neither" for token in self._fronted):
+            self._fronted = [token for token in self._fronted if token.word != "neither"]
+            verb.negated = not verb.negated
+        if subjects and subjects[0][0].word == "neither" and len(subjects[0]) > 1:
+            subjects[0], verb.negated = subjects[0][1:], not verb.negated
+        self.waiting = []
+        self._last = [
+            Clause(subject, verb, rest, span, first.joint, self._fronted, self._condition)
+            for subject in subjects
+        ]
+        self._list = list(self._last)
+        self.clauses += self._last
+
+    def _read_relative(self, chunk: _Chunk) -> None:
+        """Who and which speak of the noun before them."""
+        noun = self.waiting[-1].tokens if self.waiting else _last_noun(self._last[0])
+        if (
+            self._last
+            and not self.waiting
+            and self._last[0].verb.lemma == "be"
+            and chunk.tokens[0].word == "who"
+        ):
+            noun = self._last[0].subject
+        tokens = chunk.tokens[1:]
+        if chunk.tokens[0].word == "where" and (start := find_verb(tokens)) and noun:
+            verb, end = read_verb_group(tokens, start)
+            rest = [*tokens[end:], _implied("at", "preposition", noun[0].start), *noun]
+            clause = Clause(tokens[:start], verb, rest, chunk.span, chunk.joint)
+        elif tokens and noun and tokens[0].tag not in _NOUN_STARTS:
+            verb, end = read_verb_group(tokens, 0)
+            clause = Clause(noun, verb, tokens[end:], chunk.span, chunk.joint)
+        else:
+            self.failed = True
+            return
+        self.clauses.append(clause)
+        if not self.waiting:
+            self._last, self._list = [clause], [clause]
+
+    def _read_item(self, chunk: _Chunk) -> None:
+        """More of a list, a contrast ("not Amazon"), or a phrase that a comma set apart."""
+        tokens, earlier = chunk.tokens, self._last[0]
+        opening = skip_adverbs(tokens, 0)
+        roles = {token.word for token in earlier.rest if token.tag == "preposition"}
+        is_addition = tokens[0].tag in ("preposition", *SUBORDINATE_TAGS) and tokens[0].word not in roles
+        if opening == len(tokens) or (
+            (is_addition or _is_time(tokens)) and not chunk.follows("joint", "contrast")
+        ):
+            for clause in self._list if opening == len(tokens) else self._last:
+                clause.rest, clause.span = clause.rest + tokens, (clause.span[0], chunk.span[1])
+            return
+        verb = replace(earlier.verb, adverbs=list(earlier.verb.adverbs))
+        if chunk.follows("but") or tokens[0].tag == "negator":
+            verb.negated = False
+        for adverb in tokens[:opening]:
+            verb.absorb(adverb)
+        verb.negated = verb.negated != chunk.follows("contrast")
+        is_denial = verb.negated or any(token.word in ("no", "neither") for token in earlier.rest)
+        rest, added = _substitute(earlier.rest, tokens[opening:])
+        if (
+            is_denial
+            and chunk.follows("or", "nor")
+            and not verb.negated
+            and earlier.rest[0].word in ("no", "neither")
+        ):
+            verb.negated = rest[0] is not earlier.rest[0]
+        if chunk.follows("or") and not is_denial and verb.mood != "can":
+            verb.hedged = True
+            for clause in self._list:
+                clause.verb = replace(clause.verb, hedged=True)
+        for clause in self._list:
+            # "No tea or coffee after noon", "tea or coffee if tired": the end limits the whole list.
+            if added and (is_denial or any(token.tag == "condition" for token in added)):
+                clause.rest = clause.rest + added
+        self._last = [
+            replace(c, verb=verb, rest=rest, span=chunk.span, joint=chunk.joint) for c in self._last
+        ]
+        self._list += self._last
+        self.clauses += self._last
+
+
+def _inherit(verb: VerbGroup, earlier: VerbGroup, chunk: _Chunk, *, is_bare: bool) -> None:
+    """In "must not smoke or drink", the helpers of the first verb reach the second."""
+    verb.hedged = verb.hedged or earlier.hedged
+    if chunk.follows("or") and not earlier.negated:
+        verb.hedged = earlier.hedged = True
+    if not is_bare or chunk.follows("but", "stop") or verb.tense == "former":
+        return
+    if chunk.follows("or", "nor") or (earlier.negated and chunk.follows(",") and not chunk.follows("and")):
+        verb.negated = verb.negated or earlier.negated
+    if verb.form == "plain" and (earlier.mood or earlier.tense in ("future", "former") or verb.negated):
+        verb.mood, verb.tense = verb.mood or earlier.mood, earlier.tense
+    elif verb.form in ("past", "participle") and earlier.passive:
+        verb.passive, verb.tense, verb.mood = (
+            len(chunk.tokens) == 1 or chunk.tokens[1].tag == "preposition",
+            earlier.tense,
+            earlier.mood,
+        )
+
+
+def _is_time(tokens: list[Token]) -> bool:
+    return tokens[0].key in _TIME_OPENERS or tokens[-1].key in RATES
+
+
+def _opening_length(tokens: list[Token]) -> int:
+    """How many tokens stand before the subject: "In 2019 you", "Yesterday the build"."""
+    position = skip_adverbs(tokens, 0)
+    if position == len(tokens):
+        return position
+    first = tokens[position]
+    if first.word == "because":
+        return position + 1
+    if first.tag != "preposition" and first.key not in _TIME_OPENERS:
+        return position if position and (tokens[position - 1].tag or tokens[position].tag) else 0
+    for later in range(position + 1, len(tokens)):
+        before = tokens[later - 1]
+        is_subject = tokens[later].tag == "pronoun" or (
+            before.tag not in ("preposition", "determiner") and tokens[later].tag in _NOUN_STARTS
+        )
+        if is_subject or (tokens[later].is_name and (before.value or before.key in _TIME_OPENERS)):
+            return later
+    return len(tokens) if first.tag or find_verb(tokens, guess=False) is None else position
+
+
+def _last_noun(clause: Clause) -> list[Token]:
+    rest = clause.rest
+    if len(rest) > 2 and rest[-2].word in ("named", "called"):
+        return rest[-1:]
+    cut = max((i for i, token in enumerate(rest) if token.tag == "preposition"), default=-1)
+    noun = rest[cut + 1 :]
+    if clause.verb.lemma == "have" and cut < 0 and noun:
+        return [*clause.subject, _implied("'s", "owner", noun[0].start), *noun]
+    return noun
+
+
+def _substitute(rest: list[Token], item: list[Token]) -> tuple[list[Token], list[Token]]:
+    """Put a list's next item in the place of the one before. Also give what the item adds at its end."""
+    marks = [i for i, token in enumerate(rest) if token.tag == "preposition"]
+    inner = next((i for i, t in enumerate(item) if t.tag == "preposition" or t.tag in SUBORDINATE_TAGS), None)
+    twins = [i for i in marks if inner is not None and rest[i].word == item[inner].word]
+    if inner == 0:
+        return rest[: twins[-1] if twins else marks[-1] if marks else 0] + item, []
+    starts = [0, *(mark + 1 for mark in marks if mark + 1 < len(rest))]
+    if twins and twins[-1]:
+        return rest[: max(start for start in starts if start <= twins[-1])] + item, []
+    # Like goes with like: "a dog named Rex and a cat".
+    alike = [start for start in starts if rest[start:] and _shape(rest[start]) == _shape(item[0])]
+    if marks and rest[marks[-1]].word in ("named", "called") and not item[0].is_name:
+        alike = alike or starts[:1]
+    cut = (alike or starts)[-1]
+    return rest[:cut] + item, [] if inner is None or item[inner].word == "of" else item[inner:]
+
+
+def _shape(token: Token) -> str:
+    if token.value is not None:
+        return "counted" if token.value.kind == "number" and not token.value.calendar else token.value.kind
+    return "counted" if token.word in ("a", "an") else "name" if token.is_name else ""

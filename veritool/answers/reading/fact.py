@@ -1,0 +1,69 @@
+"""One thing that a sentence says."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from veritool.answers.reading.phrases import Phrase
+from veritool.answers.reading.subjects import Subject
+from veritool.answers.reading.verbs import Tense
+from veritool.answers.sentences import Sentence
+
+UNREAD = "?"
+
+
+class Fact(NamedTuple):
+    """`slot` is a named slot, or else a name made from the clause: "refund_window", "ship".
+
+    Facts can match when they share `about` and `relation`. The first of `phrases` holds the value. `mood` is
+    empty for a plain statement, and else such as "must", "can" or "want". A sentence that could not be read is
+    a fact with the relation "?" and all its words in one phrase. An `inferred` fact follows from what was
+    said, loosely enough that it may support a claim and never opposes one.
+    """
+
+    sentence: Sentence
+    span: tuple[int, int]
+    joint: int
+    topic: Subject
+    about: str
+    relation: str
+    slot: str
+    phrases: tuple[Phrase, ...]
+    negated: bool = False
+    tense: Tense = "present"
+    mood: str = ""
+    hedged: bool = False
+    exclusive: bool = False
+    inferred: bool = False
+
+    @property
+    def subject(self) -> str:
+        return self.topic.text
+
+    @property
+    def text(self) -> str:
+        return self.quote(self.span)
+
+    @property
+    def value(self) -> str:
+        return self.quote(self.phrases[0].span) if self.phrases else self.text
+
+    @property
+    def normalized(self) -> str:
+        return self.phrases[0].key if self.phrases else ""
+
+    @property
+    def is_denial(self) -> bool:
+        return self.negated != (self.tense == "former")
+
+    def quote(self, span: tuple[int, int]) -> str:
+        return self.sentence.text[max(0, span[0] - self.sentence.start) : span[1] - self.sentence.start]
+
+    def moved_to(self, topic: Subject) -> Fact:
+        return self._replace(topic=topic, about=topic.key)
+
+    def __repr__(self) -> str:
+        marks = {"negated": self.negated, "hedged": self.hedged, "mood": self.mood}
+        shown = "".join(f", {name}={mark!r}" for name, mark in marks.items() if mark)
+        tense = "" if self.tense == "present" else f", tense={self.tense!r}"
+        return f"Fact(subject={self.subject!r}, slot={self.slot!r}, value={self.value!r}{tense}{shown})"

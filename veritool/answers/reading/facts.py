@@ -1,0 +1,82 @@
+"""Read the facts of a text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from veritool.answers.reading.clauses import read_clauses
+from veritool.answers.reading.fact import UNREAD, Fact
+from veritool.answers.reading.phrases import Phrase
+from veritool.answers.reading.statements import Statement
+from veritool.answers.reading.subjects import Mentions, Subject
+from veritool.answers.reading.tokens import Token, tokenize
+from veritool.answers.reading.verbs import find_verb
+from veritool.answers.reading.words import GRAMMAR
+from veritool.answers.sentences import Sentence, asserted_part, split_sentences
+
+# A longer sentence is left unread, which keeps the time linear in the length of a text.
+MOST_TOKENS = 200
+
+_LEAD_IN = re.compile(GRAMMAR["lead_in"], re.IGNORECASE)
+_MOST_LEAD_INS = 3
+
+
+def read_facts(text: str) -> list[Fact]:
+    """Every fact that `text` asserts, in order."""
+    mentions = Mentions()
+    facts: list[Fact] = []
+    for sentence, tokens, hedged in _with_lists(text):
+        found = facts_of(tokens, sentence, mentions) or [_unread(tokens, sentence)]
+        facts += [fact._replace(hedged=True) for fact in found] if hedged else found
+    return facts
+
+
+def facts_of(tokens: list[Token], sentence: Sentence, mentions: Mentions) -> list[Fact]:
+    clauses = read_clauses(tokens) if len(tokens) <= MOST_TOKENS else None
+    facts = [fact for clause in clauses or () for fact in Statement(clause, sentence, mentions).facts()]
+    return facts if len(facts) < 2 else list(dict.fromkeys(facts))
+
+
+def _unread(tokens: list[Token], sentence: Sentence) -> Fact:
+    terms = tuple(token for token in tokens if token.tag != "pause")
+    word = sentence.text.casefold()
+    phrase = Phrase("", terms or (Token(word, word, word, "", False, *sentence.span),), whole=True)
+    return Fact(sentence, sentence.span, sentence.start, Subject(), UNREAD, UNREAD, UNREAD, (phrase,))
+
+
+def _assertions(text: str) -> Iterator[tuple[Sentence, list[Token], bool]]:
+    """Each asserting sentence without its lead-in, with its tokens and whether the lead-in hedged it."""
+    for whole in split_sentences(text):
+        sentence, hedged = asserted_part(whole), False
+        for _ in range(_MOST_LEAD_INS):
+            if sentence is None or not (lead := _LEAD_IN.match(sentence.text.replace("’", "'"))):
+                break
+            sentence = asserted_part(sentence.part(lead.end(), len(sentence.text)))
+            hedged = hedged or bool(lead["hedge"])
+        if sentence is not None:
+            yield sentence, tokenize(sentence.text, sentence.start), hedged
+
+
+def _with_lists(text: str) -> Iterator[tuple[Sentence, list[Token], bool]]:
+    """Join "You like:" to the lines under it, as far as they have no verbs of their own."""
+    heading: Sentence | None = None
+    joined: list[Token] = []
+    is_hedged = False
+    for sentence, tokens, hedged in _assertions(text):
+        is_item = bool(tokens) and "\n" in text[max(0, sentence.start - 12) : sentence.start]
+        if heading and is_item and len(joined) < MOST_TOKENS and find_verb(tokens, guess=False) is None:
+            comma = Token(",", ",", ",", "pause", False, heading.end, heading.end)
+            joined = [*joined[:-1], *tokens] if joined[-1].tag == "colon" else [*joined, comma, *tokens]
+            heading = Sentence(text[heading.start : sentence.end], heading.start, sentence.end)
+            continue
+        if heading:
+            yield heading, joined, is_hedged
+            heading = None
+        if tokens and tokens[-1].tag == "colon":
+            has_verb = find_verb(tokens[:-1], guess=False) is not None
+            heading, joined, is_hedged = sentence, tokens if has_verb else [*tokens, tokens[-1]], hedged
+        else:
+            yield sentence, tokens, hedged
+    if heading:
+        yield heading, joined, is_hedged

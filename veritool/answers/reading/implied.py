@@ -1,0 +1,132 @@
+"""What else is true when a fact is: whoever moved to Oslo lives there, and whoever's sister is ill has one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from veritool.answers.reading.fact import UNREAD, Fact
+from veritool.answers.reading.facts import facts_of
+from veritool.answers.reading.phrases import UNDROPPABLE, Phrase
+from veritool.answers.reading.slots import BEGINS, ENDS, KIN, SLOTS, fill
+from veritool.answers.reading.subjects import Mentions, Subject
+from veritool.answers.reading.tokens import USER, Token, tokenize
+from veritool.answers.reading.words import VERB_LISTS, listed
+
+_MUTUAL = listed(VERB_LISTS["mutual"])
+_EITHER_VOICE = listed(VERB_LISTS["either_voice"])
+_MEASURES = {slot.holds: slot for slot in SLOTS.values() if slot.measures and slot.name != "height"}
+_SPOUSES = frozenset({"wife", "husband", "spouse"})
+_TEAM, _MARRIED, _SPOUSE = tokenize("team married spouse")
+
+
+def with_implied(facts: list[Fact]) -> list[Fact]:
+    """The facts, and after them those that they imply."""
+    firm = list(facts)
+    for fact in facts:
+        firm += _changes(fact)
+        firm += _reasons(fact)
+    firm += [fact.moved_to(Subject(terms)) for fact in firm if fact.topic.is_we for terms in ((), (_TEAM,))]
+    loose = [
+        other._replace(inferred=True) for fact in firm if fact.relation != UNREAD for other in _loose(fact)
+    ]
+    return firm + loose
+
+
+def _changes(fact: Fact) -> Iterator[Fact]:
+    """The state that a past event leaves."""
+    if fact.negated or fact.mood or fact.tense not in ("past", "perfect"):
+        return
+    limits = tuple(phrase for phrase in fact.phrases if phrase.is_limiting and phrase.role != "particle")
+    for table in (BEGINS, ENDS):
+        filled = fill(table.get(fact.relation, ()), list(fact.phrases))
+        if filled is None or (filled.slot.holds == "name" and not filled.value.is_name):
+            continue
+        slot = filled.slot
+        if any(not other.role for other in filled.others):
+            continue
+        if slot.members and slot.name != "pet" and filled.value.head.key not in slot.members:
+            continue
+        state = fact._replace(relation=slot.relation, slot=slot.name, phrases=(filled.value, *limits))
+        yield state._replace(tense="present" if table is BEGINS else "former", exclusive=slot.exclusive)
+
+
+def _reasons(fact: Fact) -> Iterator[Fact]:
+    for phrase in fact.phrases:
+        if phrase.role == "because" and not (fact.negated or fact.hedged):
+            mentions = Mentions()
+            mentions.note([_TEAM._replace(word=USER)], fact.topic, "be", ())
+            yield from facts_of(list(phrase.terms), fact.sentence, mentions)
+
+
+def _loose(fact: Fact) -> Iterator[Fact]:
+    topic = fact.topic
+    yield from _possessions(fact)
+    if not fact.phrases or fact.phrases[0].role:
+        return
+    first, others = fact.phrases[0], fact.phrases[1:]
+    slot = SLOTS.get(fact.slot)
+    if fact.is_denial:
+        return
+    if implies := slot.implies if slot else "like" if fact.slot.startswith("favorite_") else "":
+        yield fact._replace(relation=implies)
+    if slot and slot.holds in ("length", "mass", "money", "duration", "age"):
+        yield fact._replace(relation="be")
+    if fact.slot == "spouse":
+        yield fact._replace(relation="be", phrases=(_word(_MARRIED, first),))
+        yield fact.moved_to(topic.part([_SPOUSE]))._replace(relation="name")
+    if fact.relation == "name" and topic.terms and topic.terms[-1].key in _SPOUSES:
+        yield fact.moved_to(topic.without(1))._replace(relation="spouse")
+    if fact.relation in _MUTUAL or fact.slot == "spouse":
+        yield fact.moved_to(Subject(first.terms))._replace(phrases=(_as_object(fact), *others))
+    if fact.relation in ("be", "have"):
+        yield from _turned(fact)
+    elif slot is None or slot.relation == "choose":
+        # The passive without its doer: "the order was approved".
+        relation = fact.relation if fact.relation in _EITHER_VOICE else f"be {fact.relation}"
+        yield fact.moved_to(Subject(first.terms))._replace(relation=relation, phrases=others)
+
+
+def _possessions(fact: Fact) -> Iterator[Fact]:
+    topic = fact.topic
+    owner = 0 if topic.owner is None and fact.relation == "name" and topic.is_person else topic.owner
+    if owner is None or len(topic.terms) <= owner or any(term.key in UNDROPPABLE for term in topic.terms):
+        return
+    if fact.tense != "present" or fact.mood or (fact.negated and fact.relation == "be" and not fact.phrases):
+        return
+    # Of "your sister's dog", only the sister is yours.
+    owned = topic.terms[owner:]
+    size = next((i + 1 for i, term in enumerate(owned) if term.key in KIN), len(owned))
+    having = fact.moved_to(Subject(topic.terms[:owner], first_person=topic.first_person))._replace(
+        negated=False
+    )
+    yield having._replace(relation="have", phrases=(Phrase("", owned[:size]),))
+    if owned[0].key in _SPOUSES:
+        yield having._replace(relation="be", phrases=(_word(_MARRIED, Phrase("", owned[:1])),))
+
+
+def _turned(fact: Fact) -> Iterator[Fact]:
+    """Between "has a red car" and "her car is red", and from "is 5 km" to "is 5 km long"."""
+    topic, first, others = fact.topic, fact.phrases[0], fact.phrases[1:]
+    if fact.relation == "have":
+        if len(first.terms) == 2 and first.head_at == 1 and first.terms[0].key not in UNDROPPABLE:
+            described = fact.moved_to(topic.part(first.terms[1:]))
+            yield described._replace(relation="be", phrases=(Phrase("", first.terms[:1]), *others))
+        return
+    if len(first.terms) > 1 and not first.is_name and not first.is_indefinite:
+        return
+    value = first.terms[0].value
+    if value and (measure := _MEASURES.get(value.unit) or _MEASURES.get(value.kind)):
+        yield fact._replace(relation="height" if topic.is_person and value.unit == "length" else measure.name)
+    if topic.terms and (topic.owner is not None or len(topic.terms) > 1):
+        having = fact.moved_to(topic.without(1))._replace(relation="have")
+        terms = first.terms if first.is_indefinite else (*first.terms, topic.terms[-1])
+        yield having._replace(phrases=(Phrase("", terms), *others))
+
+
+def _word(token: Token, place: Phrase) -> Phrase:
+    start, end = place.span
+    return Phrase("", (token._replace(start=start, end=end),))
+
+
+def _as_object(fact: Fact) -> Phrase:
+    return Phrase("", fact.topic.terms or (Token(USER, USER, USER, "pronoun", False, *fact.span),))

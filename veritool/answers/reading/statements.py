@@ -1,0 +1,318 @@
+"""Turn a clause into facts, so that the many ways of saying a thing come out alike."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from veritool.answers.reading.clauses import REPORTING, Clause
+from veritool.answers.reading.fact import Fact
+from veritool.answers.reading.phrases import RATES, Phrase, clause_phrase, split_phrases
+from veritool.answers.reading.slots import (
+    GROUPS,
+    KIN,
+    SAYS,
+    SLOTS,
+    Slot,
+    fill,
+    slot_of_member,
+    slot_of_noun,
+    verb_label,
+)
+from veritool.answers.reading.subjects import Mentions, Subject
+from veritool.answers.reading.tokens import USER, Token
+from veritool.answers.reading.verbs import find_verb
+from veritool.answers.reading.words import GRAMMAR, RIVALS, VERB_LISTS, keys_of, listed, singular
+from veritool.answers.sentences import Sentence
+
+_EITHER_VOICE = listed(VERB_LISTS["either_voice"])
+_LIGHT_VERBS = listed(GRAMMAR["light_verbs"])
+_COMMON_PLACES = keys_of(GRAMMAR["common_places"])
+_FORMER = frozenset({"former", "previous", "ex", "prior"})
+_DEFINITE = frozenset({"possessive", "owner"})
+
+
+class Statement:
+    """One clause on its way to facts."""
+
+    def __init__(self, clause: Clause, sentence: Sentence, mentions: Mentions) -> None:
+        self._clause, self._sentence = clause, sentence
+        self._verb = replace(clause.verb, adverbs=list(clause.verb.adverbs))
+        self._label = verb_label(self._verb)
+        subject, rest = self._in_order(clause.subject, clause.rest)
+        self._subject, self._presupposed = self._apart_from_name(mentions.subject(subject))
+        self._phrases = self._read_phrases(rest)
+        self._read_denial()
+        mentions.note(subject, self._subject, self._label, self._phrases)
+
+    def facts(self) -> list[Fact]:
+        return [*self._presupposed, *self._main_facts()]
+
+    def _in_order(self, subject: list[Token], rest: list[Token]) -> tuple[list[Token], list[Token]]:
+        """Read "Acme is your employer" as "your employer is Acme", and "there are 3 in it" as "it has 3"."""
+        if self._label != "be" or not rest:
+            return subject, rest
+        if subject[0].word == "there":
+            cut = next((i for i, token in enumerate(rest[:-1]) if token.word == "in" and i), None)
+            if cut is None or rest[cut + 1].value:
+                return subject, rest
+            self._label = "have"
+            return rest[cut + 1 :], rest[:cut]
+        if rest[0].word == "where" and (verb_at := find_verb(rest[1:])) and verb_at + 2 == len(rest):
+            self._label = rest[-1].stem
+            word = "in" if self._label == "live" else "at"
+            return rest[1:-1], [rest[0]._replace(word=word, tag="preposition"), *subject]
+        if rest[0].word == "one" or (rest[0].key == "1" and rest[1:2] and rest[1].word == "of"):
+            rest = rest[2:] if rest[2:] and rest[2].tag == "possessive" else rest
+        is_owned = rest[0].tag == "possessive" or any(token.tag == "owner" for token in rest[:4])
+        is_bare = not any(token.tag in _DEFINITE or token.tag == "pronoun" for token in subject)
+        names_role = is_owned or (rest[0].word == "the" and subject[0].tag != "determiner")
+        if (
+            not is_bare
+            or not names_role
+            or any(t.tag == "preposition" and t.word not in ("of", "for") for t in rest)
+        ):
+            return subject, rest
+        if subject[0].word == "the" and not (rest[0].tag == "possessive" or subject[-1].is_name):
+            return subject, rest
+        capital = self._sentence.text[subject[0].start - self._sentence.start :][:1].isupper()
+        if capital and not subject[0].tag and subject[0].value is None and subject[0].key not in RIVALS:
+            subject = [subject[0]._replace(is_name=True), *subject[1:]]
+        return rest, subject
+
+    def _apart_from_name(self, subject: Subject) -> tuple[Subject, list[Fact]]:
+        """In "your sister Ann lives here", Ann lives here and is your sister."""
+        terms = subject.terms
+        cut = len(terms)
+        while cut and terms[cut - 1].is_name:
+            cut -= 1
+        if subject.owner is None or cut in (0, len(terms)) or terms[cut - 1].key not in KIN:
+            return subject, []
+        naming = self._name_fact(subject._replace(terms=terms[:cut]), Phrase("", terms[cut:]))
+        return Subject(terms[cut:]), [naming._replace(negated=False, tense="present", mood="")]
+
+    def _read_phrases(self, rest: list[Token]) -> list[Phrase]:
+        verb, by_user = self._verb, not self._subject.terms or self._subject.is_we
+        if self._label in ("like", "dislike", "preference", "prefer"):
+            rest = _without_light_verb(rest)
+        if verb.lemma in REPORTING and len(rest) > 2 and rest[0].tag != "preposition" and find_verb(rest):
+            phrases = [clause_phrase("that", rest[rest[0].word == "that" :])]
+        else:
+            phrases = split_phrases(rest, verb, by_user=by_user)
+        if self._label == "be" and phrases and phrases[0].role == "particle":
+            phrases[0] = Phrase("", phrases[0].terms)
+        phrases += split_phrases(self._clause.fronted, verb, by_user=by_user)
+        if condition := self._clause.condition:
+            phrases.append(clause_phrase(condition[0].word, condition[1:] or condition))
+        if verb.tense == "perfect" and any(
+            phrase.role == "since" or _is_period(phrase) for phrase in phrases
+        ):
+            verb.tense = "present"
+        return phrases + [Phrase("how", (adverb,)) for adverb in verb.adverbs]
+
+    def _read_denial(self) -> None:
+        """Move "no", "neither" and "former" from the object to the verb, and read "hates" as "does not like"."""
+        verb, phrases = self._verb, self._phrases
+        if phrases and len(phrases[0].terms) > 1 and not phrases[0].whole:
+            word = phrases[0].terms[0].word
+            is_former = word in _FORMER and self._label == "be"
+            if is_former or word in ("no", "not"):
+                phrases[0] = phrases[0]._replace(terms=phrases[0].terms[1:])
+                verb.tense, verb.negated = (
+                    ("former", verb.negated) if is_former else (verb.tense, not verb.negated)
+                )
+        if self._label == "dislike" and not verb.negated and verb.tense != "former":
+            self._label, verb.negated = "like", True
+
+    def _main_facts(self) -> Iterator[Fact]:
+        label, phrases, subject = self._label, self._phrases, self._subject
+        is_listing = self._verb.lemma == "include" and bool(slot_of_noun(subject.terms))
+        if (label == "be" or is_listing) and (fact := self._attribute(subject, phrases)):
+            yield fact
+            return
+        if label in ("have", "be") and (parts := self._parts()):
+            yield from parts
+            return
+        if filled := self._slot_facts(label, phrases):
+            yield from filled
+            return
+        agent = next(
+            (phrase for phrase in phrases if phrase.role == "by" and not phrase.terms[0].value), None
+        )
+        if self._verb.passive and agent and subject.terms and agent.terms[-1].key not in RATES:
+            phrases = [Phrase("", subject.terms), *(phrase for phrase in phrases if phrase is not agent)]
+            subject = Subject(() if agent.key == USER else agent.terms)
+            self._subject, label = subject, label.removeprefix("be ")
+            if filled := self._slot_facts(label, phrases):
+                yield from filled
+                return
+        elif label.removeprefix("be ") in _EITHER_VOICE:
+            label = label.removeprefix("be ")
+        yield self._plain(subject, label, phrases)
+
+    def _slot_facts(self, label: str, phrases: list[Phrase]) -> list[Fact]:
+        """A fact for each slot that the clause fills: "works at Acme as a nurse" fills two."""
+        found: list[tuple[Slot, Phrase]] = []
+        while (filled := fill(SAYS.get(label, ()), phrases)) and not (found and self._verb.negated):
+            leftover = next((phrase for phrase in filled.others if not phrase.role), None)
+            if leftover and label in ("be", "have") and (not leftover.is_indefinite or self._verb.negated):
+                break
+            found.append((filled.slot, filled.value))
+            phrases = filled.others
+        described = phrases if found and label == "be" and any(not phrase.role for phrase in phrases) else []
+        facts = [
+            self._slotted(self._subject, slot, value, [] if described else phrases) for slot, value in found
+        ]
+        if described:
+            self._phrases = described
+            return [*self._main_facts(), *facts]
+        return facts
+
+    def _attribute(self, subject: Subject, phrases: list[Phrase]) -> Fact | None:
+        """A subject that names a slot: "your employer is Acme", "Ann's favourite colour is red"."""
+        terms = subject.terms
+        if not terms or not phrases or (phrases[0].role not in ("", "when", "at")):
+            return None
+        value, others = phrases[0], phrases[1:]
+        is_single = singular(terms[-1].word) == terms[-1].word or terms[-1].word in ("eyes", "headquarters")
+        favorite = next((i for i, term in enumerate(terms[:-1]) if term.key == "favorite"), None)
+        if favorite is not None and not value.role and not slot_of_noun(terms[favorite + 2 :]):
+            name = "_".join(term.key for term in terms[favorite:])
+            slot = Slot(name, name, exclusive=is_single, implies="like")
+            return self._slotted(subject.without(len(terms) - favorite), slot, value, others)
+        if (named := slot_of_noun(terms)) and (accepted := self._noun_value(named[0], value)):
+            owner = subject.without(named[1])
+            if owner.terms and owner.terms[-1].key in RATES:
+                others, owner = [*others, Phrase("when", owner.terms[-1:], whole=True)], owner.without(1)
+            if owner.terms and owner.terms[-1].word in _FORMER:
+                self._verb.tense, owner = "former", owner.without(1)
+            fact = self._slotted(owner, named[0], accepted, others)
+            return fact._replace(exclusive=is_single and (fact.exclusive or named[0].relation == "use"))
+        if terms[-1].key in KIN and value.is_name and not value.role and not slot_of_member("be", value):
+            return self._name_fact(subject, value, others)
+        return None
+
+    def _noun_value(self, slot: Slot, value: Phrase) -> Phrase | None:
+        """In "the database is down" and "your job is hard", the noun names no slot."""
+        if value.role == "at" and slot.name not in ("location", "headquarters"):
+            return None
+        has_case = not self._sentence.text[1:].islower() or self._sentence.text[:1].isupper()
+        is_plain_word = not value.is_name and not value.is_indefinite and value.head.key not in slot.members
+        if is_plain_word and (slot.members or ((slot.holds == "name" or slot.short) and has_case)):
+            return slot.accept(value) if slot.name == "name" else None
+        return slot.accept(value)
+
+    def _parts(self) -> list[Fact]:
+        """The facts of a clause that names a second thing: "has a dog named Rex", "is a nurse at Acme"."""
+        subject, phrases = self._subject, self._phrases
+        if self._label == "have" and len(phrases) == 1 and phrases[0].key in ("allergy", "know allergy"):
+            return [self._fact(subject, "allergy", "allergy", [], False)]
+        if not phrases or phrases[0].role or self._verb.negated:
+            return []
+        thing, others, terms = phrases[0], phrases[1:], phrases[0].terms
+        if self._label == "have":
+            if others and others[0].role == "named":
+                name = self._name_fact(subject.part([thing.head]), others[0])
+                return [self._plain(subject, "have", [thing, *others[1:]]), name]
+            cut = thing.head_at + 1
+            if len(terms) == cut + 2 and terms[-1].value and thing.opener:
+                part, value = subject.part(terms[:cut]), [Phrase("", terms[-1:]), *others]
+            elif (
+                len(terms) > 1 and terms[0].value and terms[0].value.kind != "number" and thing.is_indefinite
+            ):
+                part, value = subject.part(terms[1:]), [Phrase("", terms[:1]), *others]
+            else:
+                return []
+            return [self._attribute(part, value) or self._plain(part, "be", value)]
+        if (
+            len(terms) > 2
+            and terms[1].word == "old"
+            and (age := SLOTS["age"].accept(thing.holding(terms[:1])))
+        ):
+            self._phrases = [thing.holding(terms[2:]), *others]
+            return [self._slotted(subject, SLOTS["age"], age, []), *self._main_facts()]
+        if others and others[0].role == "with" and others[0].head.key in KIN and others[0].terms[0].value:
+            having = self._plain(subject, "have", [others[0].holding(others[0].terms)])
+            return [self._plain(subject, "be", [thing, *others[1:]]), having]
+        is_job = slot_of_member("be", thing) is SLOTS["occupation"]
+        if is_job and others and others[0].preposition in ("at", "for") and others[0].is_name:
+            employer = self._slotted(
+                subject, SLOTS["employer"], SLOTS["employer"].accept(others[0]) or others[0], others[1:]
+            )
+            return [self._plain(subject, "be", [thing, *others[1:]]), employer]
+        return []
+
+    def _name_fact(self, subject: Subject, name: Phrase, others: Sequence[Phrase] = ()) -> Fact:
+        value = name.holding([term._replace(is_name=True) for term in name.terms])
+        return self._slotted(subject, SLOTS["name"], value, others)
+
+    def _slotted(self, subject: Subject, slot: Slot, value: Phrase, others: Sequence[Phrase]) -> Fact:
+        exclusive = slot.exclusive
+        if slot.name == "name" and subject.terms:
+            exclusive = subject.terms[-1].key not in GROUPS["many_of"] and subject.terms[-1].word[-1] != "s"
+            if (named := slot_of_noun(subject.terms)) and named[0].holds == "name":
+                subject, slot = subject.without(named[1]), named[0]
+        if slot.holds == "name" and not value.is_name:
+            # "At a hospital" and "at home" leave room for a named employer.
+            is_common = value.opener is not None or value.head.key in _COMMON_PLACES
+            exclusive = exclusive and not is_common
+            value = (
+                value if is_common else value.holding([term._replace(is_name=True) for term in value.terms])
+            )
+        fact = self._fact(subject, slot.relation, slot.name, [value, *others], exclusive)
+        return fact._replace(tense="present") if slot.timeless and fact.tense != "future" else fact
+
+    def _plain(self, subject: Subject, relation: str, phrases: list[Phrase]) -> Fact:
+        first = phrases[0] if phrases and not phrases[0].role else None
+        if first and (slot := slot_of_member(relation, first)):
+            return self._fact(subject, relation, slot.name, phrases, slot.exclusive)
+        if relation != "be":
+            is_counted = relation == "have" and first and first.terms[0].value and first.terms[1:]
+            return self._fact(
+                subject,
+                relation,
+                first.head.word if first and is_counted else relation.replace("be ", ""),
+                phrases,
+                False,
+            )
+        if first and subject.is_person and len(first.terms) == 1 and (age := SLOTS["age"].accept(first)):
+            return self._slotted(subject, SLOTS["age"], age, phrases[1:])
+        if phrases and phrases[0].role == "when":
+            phrases = [phrases[0]._replace(role=""), *phrases[1:]]
+        # "The capital is Paris" leaves no room for Lyon; "the sky is wide" leaves room for "blue".
+        is_unique = subject.is_definite and not subject.is_person and singular(subject.text) == subject.text
+        is_label = (
+            bool(phrases)
+            and not phrases[0].is_indefinite
+            and (phrases[0].is_name or not phrases[0].head.word.isalpha())
+        )
+        slot_name = (
+            subject.text.replace(" ", "_") if subject.is_definite and not subject.is_person else "description"
+        )
+        return self._fact(subject, "be", slot_name, phrases, is_unique and is_label)
+
+    def _fact(
+        self, subject: Subject, relation: str, slot: str, phrases: list[Phrase], exclusive: bool
+    ) -> Fact:
+        verb, clause = self._verb, self._clause
+        if subject.is_we and slot in SLOTS and SLOTS[slot].holds not in ("", "name"):
+            subject = Subject()
+        return Fact(
+            self._sentence, clause.span, clause.joint, subject, subject.key, relation, slot, tuple(phrases),
+            verb.negated, verb.tense, verb.mood, verb.hedged, exclusive,
+        )  # fmt: skip
+
+
+def _is_period(phrase: Phrase) -> bool:
+    value = phrase.terms[0].value
+    return phrase.role == "for" and value is not None and value.unit == "duration"
+
+
+def _without_light_verb(rest: list[Token]) -> list[Token]:
+    """After "likes": "to hike" is "hiking", and "listening to jazz" is "jazz"."""
+    rest = rest[1:] if len(rest) > 1 and rest[0].word == "to" else rest
+    if len(rest) > 1 and rest[0].stem in _LIGHT_VERBS and not rest[0].is_name:
+        after = rest[2:] if rest[0].stem == "listen" and rest[1].word == "to" else rest[1:]
+        if after and after[0].tag in ("", "determiner") and not after[0].word.endswith("ly"):
+            return after
+    return rest

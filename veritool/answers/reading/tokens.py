@@ -1,0 +1,166 @@
+"""Cut a sentence into words, values and marks, each with the part that it plays."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from functools import lru_cache
+from typing import NamedTuple
+
+from veritool.answers import lexicon
+from veritool.answers.reading.words import GRAMMAR, SYNONYMS, key_of, stem
+from veritool.answers.value_reader import read_values
+from veritool.answers.values import Value
+
+
+class Token(NamedTuple):
+    """`word` is the folded spelling, `stem` lacks its inflection, and `key` stands for all its synonyms.
+
+    `tag` is empty for a word with a meaning of its own, and else a class from lexicon/grammar.toml, or
+    "owner" for 's, "pause" for a comma or bracket, "stop" for a semicolon or dash, or "colon".
+    """
+
+    word: str
+    stem: str
+    key: str
+    tag: str
+    is_name: bool
+    start: int
+    end: int
+    value: Value | None = None
+
+
+USER = "user"
+TAGS = lexicon.by_entry(GRAMMAR["tags"])
+_MARKS = {",": "pause", "(": "pause", ")": "pause", ";": "stop", "—": "stop", "–": "stop", "-": "stop"}
+_MARKS |= {":": "colon", "=": "colon", "/": "preposition"}
+_TOKEN = re.compile(
+    r"(?P<opaque>(?:https?://|~?\.{0,2}/(?=[\w.-]{1,80}/)|--(?=\w)|[\w.+-]{1,64}+@)[^\s,;()\"'`]*[\w/])"
+    r"|(?P<word>(?:AB|[ABCDO])[-−](?!\w)|(?:(?<!\S)\.)?\w++(?:(?:[-./&']|:(?=\d))\w++)*+[+#]{0,2})"
+    r"|(?<=s)'(?=\s)|(?<!\S)-(?!\S)|[,;:()=/—–&$€£¥<>≠≤≥¬%+]|!(?==)"
+)
+_CLITIC = re.compile(r"(.+?)(n't|'m|'re|'ve|'ll|'d|'s)")
+_TAKES_IS = frozenset({"he", "she", "it", "that", "there", "who", "here", "what"})
+_NAMES_IN_CAPITALS = frozenset({"US", "IT", "WHO", "A", "OR", "IN", "ME"})
+_NEVER_NAMES = frozenset({"i", USER, "the", "not", "never", "you", "your", "and"})
+_PHRASES = frozenset(phrase for phrase in (*TAGS, *SYNONYMS) if " " in phrase)
+_PHRASE_STARTS = {
+    " ".join(phrase.split()[:size]) for phrase in _PHRASES for size in range(1, len(phrase.split()))
+}
+
+
+def tokenize(text: str, offset: int = 0) -> list[Token]:
+    """The tokens of one sentence that starts at `offset` in its text."""
+    text = text.replace("’", "'")
+    values = {value.start: value for value in read_values(text)}
+    has_case = not text.isupper()
+    tokens: list[Token] = []
+    position = 0
+    starts = iter(values)
+    next_value = next(starts, len(text))
+    while True:
+        while next_value < position:
+            next_value = next(starts, len(text) + 1)
+        found = _TOKEN.search(text, position)
+        value = values.get(next_value)
+        if value and (found is None or _value_wins(value, found)):
+            tokens.append(_value_token(value, offset))
+            position = value.end
+        elif found:
+            is_first = not tokens or tokens[-1].tag == "stop"
+            _add_word(tokens, found, offset, may_be_name=has_case and not is_first)
+            position = found.end()
+        else:
+            return _join_phrases(tokens)
+
+
+def _value_wins(value: Value, found: re.Match[str]) -> bool:
+    if value.start != found.start():
+        return value.start < found.start()
+    if found["opaque"]:
+        return False
+    # "45-year-old" and "5/month" go on after their value; "3rd-party" and "one-way" are words.
+    rest = found.string[value.end : found.end()]
+    return not rest.startswith("-") or value.kind not in ("number", "ordinal") or value.text.isdigit()
+
+
+def _value_token(value: Value, offset: int) -> Token:
+    word = value.text.casefold()
+    # As versions, 3.10 and 3.1 differ, so a plain decimal keeps its spelling in a subject or a label.
+    key = word if value.kind == "number" and word.replace(".", "").isdigit() else value.key
+    if value.kind == "number" and value.bound == "=" and value.amount.denominator == 1 and "." not in word:
+        key = str(value.amount)
+    return Token(word, key, key, "", False, offset + value.start, offset + value.end, value)
+
+
+def _add_word(tokens: list[Token], found: re.Match[str], offset: int, *, may_be_name: bool) -> None:
+    written, start, end = found[0], offset + found.start(), offset + found.end()
+    if found["opaque"]:
+        word = written.casefold() if "@" in written else written
+        tokens.append(Token(word, word, word, "", True, start, end))
+        return
+    if not found["word"]:
+        word = {"/": "per", "'": "'s", "&": "and"}.get(written, written)
+        tokens.append(
+            Token(word, word, word, "owner" if written == "'" else _MARKS.get(written, ""), False, start, end)
+        )
+        return
+    lower = written.lower()
+    if lower in GRAMMAR["spellings"]:
+        tokens.extend(
+            Token(*_analyse(word, False), start, end) for word in GRAMMAR["spellings"][lower].split()
+        )
+    elif lower in GRAMMAR["repeats"]:
+        count, times = tokenize(f"{GRAMMAR['repeats'][lower]} times")
+        tokens += count._replace(start=start, end=end), times._replace(start=end, end=end)
+    elif "'" in written and (parts := _CLITIC.fullmatch(lower)):
+        cut = start + parts.end(1)
+        host = Token(*_analyse(written[: parts.end(1)], may_be_name), start, cut)
+        if parts[2] != "'s" or host.word in _TAKES_IS:
+            tokens += host, Token(*_analyse(GRAMMAR["contractions"].get(parts[2], "is"), False), cut, end)
+        elif host.word == USER:
+            tokens.append(Token("user's", USER, USER, "possessive", False, start, end))
+        else:
+            tokens += host, Token("'s", "'s", "'s", "owner", False, cut, end)
+    else:
+        tokens.append(Token(*_analyse(written, may_be_name), start, end))
+
+
+@lru_cache(maxsize=1 << 14)
+def _analyse(written: str, may_be_name: bool) -> tuple[str, str, str, str, bool]:
+    word = written.casefold()
+    if not word.isascii():
+        word = "".join(c for c in unicodedata.normalize("NFKD", word) if not "\u0300" <= c <= "\u036f")
+    if len(word) > 3 and not re.search(r"\d-\d", word):
+        word = word.replace("-", "")
+    tag = TAGS.get(word, "")
+    is_name = may_be_name and not written.islower() and written != word and word not in _NEVER_NAMES
+    if tag and written.isupper() and written not in _NAMES_IN_CAPITALS:
+        is_name = False
+    if is_name:
+        return word, word, SYNONYMS.get(written) or SYNONYMS.get(word, word), "", True
+    if tag:
+        key = USER if word in ("i", "me", "my", "you", "your") else word
+        return word, key, key, tag, False
+    return word, stem(word), SYNONYMS.get(written) or key_of(word), "", False
+
+
+def _join_phrases(tokens: list[Token]) -> list[Token]:
+    """Make one token of each listed phrase, taking the longest."""
+    joined: list[Token] = []
+    position = 0
+    while position < len(tokens):
+        token, size = tokens[position], 1
+        phrase, end = token.word, position + 1
+        while phrase in _PHRASE_STARTS and end < len(tokens):
+            last = tokens[end]
+            whole = next((p for p in (f"{phrase} {last.word}", f"{phrase} {last.stem}") if p in _PHRASES), "")
+            phrase, end = f"{phrase} {last.word}", end + 1
+            if whole:
+                word = whole if whole in TAGS else whole.replace(" ", "")
+                key = SYNONYMS.get(whole, word)
+                token = Token(word, word, key, TAGS.get(whole, ""), last.is_name, token.start, last.end)
+                size = end - position
+        joined.append(token)
+        position += size
+    return joined

@@ -1,0 +1,134 @@
+"""The forms of words: stems, verb forms, synonyms and kinds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from veritool.answers import lexicon
+
+Form = Literal["plain", "third", "past", "participle", "ing"]
+
+
+class Verb(NamedTuple):
+    lemma: str
+    form: Form
+
+
+GRAMMAR = lexicon.load("grammar")
+VERB_LISTS = lexicon.load("verbs")
+_SYNONYMS = lexicon.load("synonyms")
+_PLURALS: dict[str, str] = VERB_LISTS["plurals"]
+_VOWELS = "aeiou"
+
+
+def listed(listing: str) -> frozenset[str]:
+    """A list's entries as keys, which have no spaces."""
+    return frozenset(entry.replace(" ", "") for entry in lexicon.entries(listing))
+
+
+def _regular_forms(lemma: str) -> Iterator[tuple[str, Form]]:
+    if lemma[-1] == "y" and lemma[-2] not in _VOWELS:
+        yield from ((lemma[:-1] + "ies", "third"), (lemma[:-1] + "ied", "past"), (lemma + "ing", "ing"))
+        return
+    yield lemma + ("es" if lemma.endswith(("s", "x", "z", "ch", "sh", "o")) else "s"), "third"
+    root = lemma.removesuffix("e")
+    yield from ((root + "ed", "past"), ((lemma if lemma.endswith("ee") else root) + "ing", "ing"))
+    if lemma[-1] not in _VOWELS + "wxy" and lemma[-2] in _VOWELS:
+        yield from ((lemma + lemma[-1] + "ed", "past"), (lemma + lemma[-1] + "ing", "ing"))
+
+
+def _verb_forms() -> tuple[dict[str, Verb], frozenset[str]]:
+    irregular = [entry.split() for entry in lexicon.entries(VERB_LISTS["irregular"])]
+    lemmas = [*VERB_LISTS["also_nouns"].split(), *VERB_LISTS["regular"].split(), *(e[0] for e in irregular)]
+    # A lemma with a final e comes last, so that "hoped" is a form of "hope" and not of "hop".
+    ordered = sorted(lemmas, key=lambda lemma: lemma.endswith("e"))
+    forms = {word: Verb(lemma, form) for lemma in ordered for word, form in _regular_forms(lemma)}
+    forms |= {entry[-1]: Verb(entry[0], "participle") for entry in irregular}
+    forms |= {lemma: Verb(lemma, "plain") for lemma in lemmas}
+    forms |= {past: Verb(lemma, "past") for lemma, past, *_ in irregular if past != lemma}
+    return forms | {"has": Verb("have", "third")}, frozenset(entry[-1] for entry in irregular)
+
+
+VERBS, _PARTICIPLES = _verb_forms()
+UNCHANGING = frozenset(
+    e.split()[0] for e in lexicon.entries(VERB_LISTS["irregular"]) if len(set(e.split())) == 1
+)
+NOUN_LIKE = frozenset(VERB_LISTS["also_nouns"].split())
+VERB_SYNONYMS = lexicon.by_entry(_SYNONYMS["verbs"])
+
+
+def is_participle(word: str) -> bool:
+    return word in _PARTICIPLES or (word.endswith("ed") and not word.endswith("eed") and len(word) > 3)
+
+
+def singular(word: str) -> str:
+    if word in _PLURALS:
+        return _PLURALS[word]
+    if len(word) < 4 or word[-1] != "s" or word.endswith(("ss", "us", "is")):
+        return word
+    if word.endswith("ies") and len(word) > 4:
+        return word[:-3] + "y"
+    return word[:-2] if word.endswith(("sses", "xes", "ches", "shes", "toes")) else word[:-1]
+
+
+def stem(word: str) -> str:
+    """A lower-case word without its inflection."""
+    verb = VERBS.get(word)
+    return verb.lemma if verb else singular(word)
+
+
+def as_verb(word: str) -> Verb:
+    """A word that stands where a verb must. An unknown one loses any final e, since its -ed form hides it."""
+    if word in VERBS:
+        return VERBS[word]
+    root, form = singular(word), "third" if singular(word) != word else "plain"
+    if word.endswith("ied"):
+        root, form = word[:-3] + "y", "past"
+    elif word.endswith(("ed", "ing")) and len(word) > 4:
+        root, form = (word[:-2], "past") if word.endswith("ed") else (word[:-3], "ing")
+    root = root.removesuffix("e") or root
+    return Verb(root[:-1] if root[-2:-1] == root[-1] else root, form)  # type: ignore[arg-type]
+
+
+def _keyed(table: dict[str, str]) -> dict[str, str]:
+    spellings = {name: name for name in table} | lexicon.by_entry(table)
+    return {entry: name.replace(" ", "") for entry, name in spellings.items()}
+
+
+# An entry in capitals is matched only as written: "US" is a country and "us" is not.
+SYNONYMS = _keyed(
+    dict.fromkeys(lexicon.entries(GRAMMAR["compounds"]), "") | _SYNONYMS["words"] | _SYNONYMS["names"]
+)
+
+
+def key_of(words: str) -> str:
+    """What a word, or a listed phrase, is compared by."""
+    return SYNONYMS.get(words) or SYNONYMS.get(stem(words)) or stem(words).replace(" ", "")
+
+
+def keys_of(listing: str) -> frozenset[str]:
+    return frozenset(map(key_of, lexicon.entries(listing)))
+
+
+def _broader_kinds() -> dict[str, frozenset[str]]:
+    parents: dict[str, set[str]] = {}
+    for kind, listing in _SYNONYMS["kinds"].items():
+        for key in keys_of(listing):
+            parents.setdefault(key, set()).add(kind)
+    return {
+        key: frozenset(kinds.union(*(parents.get(k, ()) for k in kinds))) for key, kinds in parents.items()
+    }
+
+
+def _rivals() -> dict[str, frozenset[str]]:
+    rivals: dict[str, frozenset[str]] = {}
+    for group in map(keys_of, _SYNONYMS["rivals"]):
+        for key in group:
+            rivals[key] = rivals.get(key, frozenset()) | (group - {key})
+    return rivals
+
+
+KINDS = _broader_kinds()
+RIVALS = _rivals()
+COLORS = RIVALS["red"] | {"red", "blond", "hazel", "auburn", "ginger"}
