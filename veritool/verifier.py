@@ -9,7 +9,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
-from typing import Any, Literal, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
 from veritool.actions import options
 from veritool.actions.calls import DEFAULT_AGENT, DEFAULT_SESSION, Call, CallRecord
@@ -22,8 +22,12 @@ from veritool.actions.tools import Tool
 from veritool.errors import InputError, PolicyError, unknown_name
 from veritool.files.text import StrPath
 from veritool.store import Clock, Store
+from veritool.store.express import Express
 from veritool.store.memory import MemoryStore
 from veritool.wrapping import Gate, guard
+
+if TYPE_CHECKING:
+    from veritool.analysis.repair import Repair
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -163,7 +167,10 @@ class Verifier:
                 violations = (failure("the store", error),)
             return self._enforce(self._decided(call, violations)) if violations or listeners else call
 
-        return guard(function, Gate(admit, self._store.finish))
+        express = None
+        if isinstance(self._store, MemoryStore):
+            express = Express(self._store, name, identity, listeners, self._add_waiting)
+        return guard(function, Gate(admit, self._store.finish), express)
 
     def tool(self, name: str | None = None, **declaration: Any) -> Callable[[F], F]:
         """A decorator that registers a function as a tool and wraps it."""
@@ -279,6 +286,18 @@ class Verifier:
             outcome = "failed" if call.plan.tool.surely_failed(error) else "unknown"
         self._store.finish(call, outcome, result)
         return call.outcome  # type: ignore[return-value]
+
+    def repair(
+        self, decision: Decision, *, solver: bool = True, max_calls: int = 8, seconds: float = 2
+    ) -> Repair:
+        """The calls, wait or amount that would let a denied call through. Records nothing.
+
+        With `solver=False` Z3 is never loaded, and only the common repairs are found.
+        """
+        from veritool.analysis.limits import Limits
+        from veritool.analysis.repair import repair
+
+        return repair(self._store, decision, Limits.of(max_calls, seconds), solver=solver)
 
     def user_message(self, text: str, *, session: str | None = None) -> None:
         """Record what the user said, for `provenance` and `latest(USER)`."""

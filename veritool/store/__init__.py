@@ -3,15 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple, Protocol
 
-from veritool.actions.calls import Call, CallRecord
+from veritool.actions.calls import Call, CallRecord, Scope
 from veritool.actions.core import Outcome
 from veritool.actions.decision import Violation
 from veritool.actions.engine import Engine
 from veritool.store.replay import Past
 
 Clock = Callable[[], float]
+
+
+class Snapshot(NamedTuple):
+    """One session's rule state, to be read only. `now` is in nanoseconds; no event is past `position`."""
+
+    engine: Engine
+    scope: Scope
+    now: int
+    position: int
 
 
 class Store(Protocol):
@@ -24,6 +34,9 @@ class Store(Protocol):
 
     def check(self, call: Call) -> Sequence[Violation]:
         """A dry run."""
+
+    def snapshot(self, session: str) -> AbstractContextManager[Snapshot]:
+        """One consistent view, for plans and repairs. It lasts only for the `with` block."""
 
     def begin(self, call: Call, force: bool = False) -> Sequence[Violation]:
         """Check the call and, if it breaks nothing or `force` is set, start it."""

@@ -1,0 +1,173 @@
+"""Which arguments and parts of results a policy reads from each tool, and as what."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal, NamedTuple
+
+from veritool.actions import rules
+from veritool.actions.core import USER
+from veritool.actions.expressions import Expression, latest_actions, path_step
+from veritool.actions.monitor import Monitor
+from veritool.actions.tools import Tool
+
+# A root, then names and indices: ("args", "order", "id").
+Path = tuple[str | int, ...]
+# An `optional` path is one that `has` asks about, or that provenance skips when it is absent.
+Kind = Literal["number", "bool", "text", "list", "any", "optional"]
+
+_OPERAND_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(("lower", "path", "matches"), "text"),
+    **dict.fromkeys(("len", "sum", "count"), "list"),
+    "has": "optional",
+    "fields": "optional",
+}
+
+
+class Read(NamedTuple):
+    """`latest` names the actions of the earlier call that is read, and is None for the call itself."""
+
+    path: Path
+    kind: Kind
+    latest: tuple[str, ...] | None = None
+
+
+def read_of(node: ast.AST) -> Read | None:
+    """What the node reads, if it is just a path."""
+    steps: list[str | int] = []
+    while step := path_step(node):
+        node = step[0]
+        steps.insert(0, step[1])
+    if isinstance(node, ast.Name):
+        return Read((node.id, *steps), "any")
+    actions = latest_actions(node)
+    return Read(tuple(steps), "any", actions) if actions and steps else None
+
+
+def spell_path(path: Path) -> str:
+    steps = (f".{step}" if str(step).isidentifier() else f"[{step!r}]" for step in path[1:])
+    return f"{path[0]}{''.join(steps)}"
+
+
+def _kind(node: ast.expr) -> Kind:
+    """What the other side of a comparison with this node is expected to be."""
+    match node:
+        case ast.Constant(value):
+            return "bool" if isinstance(value, bool) else "text" if isinstance(value, str) else "number"
+        case ast.BinOp() | ast.Call(ast.Name("len" | "sum" | "count")):
+            return "number"
+        case ast.List([first, *_]) | ast.Tuple([first, *_]) | ast.Set([first, *_]):
+            return _kind(first)
+    return "any"
+
+
+def reads_in(node: ast.expr | None, kind: Kind = "any") -> Iterator[Read]:
+    if node is not None and (read := read_of(node)):
+        yield read._replace(kind=kind)
+        return
+    parts: Iterable[tuple[ast.expr, Kind]] = ()
+    match node:
+        case ast.BoolOp(_, operands):
+            parts = [(operand, "bool") for operand in operands]
+        case ast.UnaryOp(operator, operand):
+            parts = [(operand, "bool" if isinstance(operator, ast.Not) else "number")]
+        case ast.BinOp(left, _, right):
+            parts = [(left, "number"), (right, "number")]
+        case ast.Compare(left, operators, rights):
+            parts = [part for sides in zip((left, *rights), operators, rights) for part in _sides(*sides)]  # noqa: B905
+        case ast.Call(ast.Name(function), [operand, *_]):
+            parts = [(operand, _OPERAND_KINDS.get(function, "any"))]
+        case ast.List(items) | ast.Tuple(items) | ast.Set(items):
+            parts = [(item, "any") for item in items]
+        case ast.Attribute(inner) | ast.Subscript(inner):
+            parts = [(inner, "any")]
+    for part, its_kind in parts:
+        yield from reads_in(part, its_kind)
+
+
+def _sides(left: ast.expr, operator: ast.cmpop, right: ast.expr) -> list[tuple[ast.expr, Kind]]:
+    if isinstance(operator, ast.In | ast.NotIn):
+        return [(left, _kind(right)), (right, "any" if isinstance(left, ast.Constant) else "list")]
+    default: Kind = "any" if isinstance(operator, ast.Eq | ast.NotEq) else "number"
+    pairs = ((left, _kind(right)), (right, _kind(left)))
+    return [(side, default if kind == "any" else kind) for side, kind in pairs]
+
+
+def _own_reads(rule: rules.Invariant) -> Iterator[Read]:
+    """What a rule reads when it judges a call, other than its key."""
+    expressions: list[tuple[Expression | None, Kind]] = [
+        (rule.when, "bool"),
+        (getattr(rule, "that", None), "bool"),
+        (getattr(rule, "value", None), "number"),
+    ]
+    expressions += [(value, "optional") for value in getattr(rule, "values", ())]
+    if isinstance(rule, rules.EntailedInvariant):
+        expressions += [(term, "any") for term in rule.claim.terms]
+    for expression, kind in expressions:
+        yield from reads_in(expression and expression.node, kind)
+
+
+def rule_reads(monitor: Monitor, tool: Tool) -> list[Read]:
+    """What the rule reads from calls of the tool, with `resource` spelt out."""
+    rule, guarded = monitor.rule, tool.does(monitor.rule.guards)
+    reads = [read for read in _own_reads(rule) if (tool.does(read.latest) if read.latest else guarded)]
+    if (guarded or tool.does(role_actions(monitor))) and tool.name != USER:
+        reads += [read for key in rule.same for read in reads_in(key.node)]
+    if guarded and any(selector.releasable for selector in monitor.core.selectors):
+        reads.append(Read(("resource",), "any"))
+    return _through_resource(reads, tool)
+
+
+def outcome_reads(succeeded: Expression | None, tool: Tool) -> list[Read]:
+    return _through_resource(reads_in(succeeded and succeeded.node, "bool"), tool)
+
+
+def _through_resource(reads: Iterable[Read], tool: Tool) -> list[Read]:
+    resource = tool.resource.node if tool.resource else None
+    return [
+        inner
+        for read in reads
+        for inner in (reads_in(resource, read.kind) if read.path[0] == "resource" else [read])
+    ]
+
+
+def role_actions(monitor: Monitor) -> tuple[str, ...]:
+    """The actions whose calls the rule's cells keep track of."""
+    selectors = [summary.selector for summary in monitor.summaries if summary.slot]
+    roles = [role for selector in selectors for role in (selector.role, *(r.by for r in selector.resets))]
+    return tuple(action for role in roles for action in role.actions)
+
+
+def kinds_of(reads: Iterable[Read]) -> dict[Path, Kind]:
+    """One kind for each path: the first that says something."""
+    kinds: dict[Path, Kind] = {}
+    for read in reads:
+        if kinds.get(read.path, "any") in ("any", "optional"):
+            kinds[read.path] = read.kind if read.kind != "optional" else kinds.get(read.path, "optional")
+    return kinds
+
+
+def get(data: Any, steps: Path) -> Any:
+    for step in steps:
+        if isinstance(data, list) and isinstance(step, int) and -len(data) <= step < len(data):
+            data = data[step]
+        else:
+            data = data.get(step) if isinstance(data, dict) else None
+    return data
+
+
+def put(data: Any, steps: Path, value: Any) -> Any:
+    """A copy of the data with the value at that place."""
+    if not steps:
+        return value
+    step, rest = steps[0], steps[1:]
+    if isinstance(step, int):
+        items = list(data) if isinstance(data, list) else []
+        items += [None] * (min(max(step + 1, -step), 1000) - len(items))
+        if -len(items) <= step < len(items):
+            items[step] = put(items[step], rest, value)
+        return items
+    mapping = dict(data) if isinstance(data, dict) else {}
+    mapping[step] = put(mapping.get(step), rest, value)
+    return mapping

@@ -1,0 +1,67 @@
+"""The amounts at which a denied call would just meet a limit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from veritool.actions import core
+from veritool.actions.conditions import cell_of, compile_term
+from veritool.actions.monitor import Monitor
+from veritool.actions.values import spell, to_number
+from veritool.analysis.paths import Path, get, kinds_of, put, rule_reads
+from veritool.analysis.repair.report import Change
+from veritool.analysis.sandbox import Sandbox, Step
+
+
+def changes(sandbox: Sandbox, step: Step, monitor: Monitor) -> Iterator[Change]:
+    """Only the rule's check is read. A threshold in `when` is no limit, and is not to be slipped under."""
+    tool = sandbox.call(step).plan.tool
+    for path, kind in kinds_of(rule_reads(monitor, tool)).items():
+        given = to_number(get(step["args"], path[1:])) if path[0] == "args" and kind == "number" else None
+        if given is None or given < 0:
+            continue
+        places = len(spell(given).partition(".")[2])
+        for limit in _limits(sandbox, step, monitor, path, given):
+            # If the limit itself is refused, the next amount of the caller's own precision may pass.
+            unit = Fraction(1, 10 ** max(places, len(spell(limit).partition(".")[2])))
+            lower = limit < given or (limit == given and monitor.rule.kind != "monotonic")
+            for amount in (limit, limit - unit if lower else limit + unit):
+                if amount > 0 and amount != given and "/" not in spell(amount):
+                    whole = amount.numerator if amount.denominator == 1 else amount
+                    yield Change(path, whole, "at most" if lower else "at least")
+
+
+def _limits(
+    sandbox: Sandbox, step: Step, monitor: Monitor, path: Path, given: core.Number
+) -> Iterator[core.Number]:
+    def gap(condition: core.Compare | core.Tops, amount: core.Number, delay: int) -> core.Number | None:
+        call = sandbox.call({**step, "args": put(step["args"], path[1:], amount)})
+        call.start_time += delay
+        part = next(part for part in call.parts if part.step.monitor is monitor)
+        if isinstance(condition, core.Tops):
+            summary = monitor.summaries[condition.selector]
+            picked = summary.picked(cell_of(summary, call.scope, part), call)
+            sides = (condition.term, core.Constant(max((entry[2] for entry in picked), default=0)))
+        else:
+            sides = (condition.left, condition.right)
+        difference = compile_term(core.Arithmetic("-", *sides), monitor.summaries)
+        return to_number(difference(call.scope, call, part))
+
+    # Terms are linear, so two points give the amount at which the two sides meet.
+    for condition in _orderings(monitor.core.check):
+        for delay in {0, getattr(monitor.rule, "within", None) or 0}:
+            here, there = gap(condition, given, delay), gap(condition, given + 1, delay)
+            if here is not None and there is not None and here != there:
+                yield given - Fraction(here, 1) / (there - here)
+
+
+def _orderings(condition: core.Condition) -> Iterator[core.Compare | core.Tops]:
+    match condition:
+        case core.Compare("<" | "<=" | ">" | ">=") | core.Tops():
+            yield condition
+        case core.Not(operand):
+            yield from _orderings(operand)
+        case core.And(first, second) | core.Or(first, second):
+            yield from _orderings(first)
+            yield from _orderings(second)

@@ -1,0 +1,164 @@
+"""For a rule that denies a call, the steps that might satisfy it. Only a replay tells whether they do."""
+
+from __future__ import annotations
+
+import ast
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+from veritool.actions import rules
+from veritool.actions.calls import Call
+from veritool.actions.conditions import cell_of
+from veritool.actions.core import USER
+from veritool.actions.expressions import Expression
+from veritool.actions.functions import scalar_text
+from veritool.actions.provenance import ProvenanceMonitor
+from veritool.actions.steps import Part
+from veritool.actions.summary import Summary, Total
+from veritool.actions.tools import Tool
+from veritool.actions.values import jsonable, to_key, to_number
+from veritool.analysis.paths import get, kinds_of, put, read_of, rule_reads
+from veritool.analysis.repair.report import OTHER_AGENT, Move, call_move, shown, user_move, wait_move
+from veritool.analysis.sandbox import Sandbox
+from veritool.analysis.wishes import Wish, Wisher, beneath_spelling, result_of, success_wishes
+
+_APPROVERS_TRIED = 3
+
+
+class Moves:
+    """The moves for one broken rule: `part` is what that rule took from the denied `call`."""
+
+    def __init__(self, sandbox: Sandbox, call: Call, part: Part) -> None:
+        self._sandbox, self._call, self._part = sandbox, call, part
+        self._monitor = part.step.monitor
+        self._policy = sandbox.engine.policy
+
+    def __iter__(self) -> Iterator[Move]:
+        monitor, rule = self._monitor, self._monitor.rule
+        if self._part.key is None:
+            return
+        own = monitor.summaries[: monitor.translation.own_selectors]
+        undecided = monitor.when(self._call.scope, self._call, self._part) is None
+        if undecided or isinstance(rule, rules.RequireInvariant):
+            for summary in monitor.summaries[len(own) :]:
+                yield from self._enable(summary, self._sandbox.agent)
+        elif isinstance(rule, rules.OrderingInvariant):
+            lacking = [summary for summary in own if not self._picked(summary)]
+            for summary in lacking[:1] if rule.require_all else lacking:
+                yield from self._enable(summary, self._sandbox.agent)
+        elif isinstance(rule, rules.ApprovalInvariant):
+            for agent in itertools.islice(self._approvers(rule, own[0]), _APPROVERS_TRIED):
+                yield from self._enable(own[0], agent)
+        elif isinstance(rule, rules.ExclusiveAccessInvariant):
+            yield from self._clear(own)
+        elif isinstance(rule, rules.QuotaInvariant):
+            yield from self._wait(rule, own[0])
+        elif isinstance(monitor, ProvenanceMonitor):
+            yield self._source(monitor)
+
+    def _picked(self, summary: Summary) -> list[Any]:
+        return summary.picked(cell_of(summary, self._call.scope, self._part), self._call)
+
+    def _approvers(self, rule: rules.ApprovalInvariant, summary: Summary) -> Iterator[str]:
+        taken = {self._call.agent, *(entry[0].agent for entry in self._picked(summary))}
+        if rule.approvers:
+            return (agent for agent in rule.approvers if agent not in taken)
+        strangers = (f"{OTHER_AGENT}-{number}" for number in itertools.count(2))
+        anyone = itertools.chain([self._sandbox.agent, OTHER_AGENT], strangers)
+        return itertools.islice((agent for agent in anyone if agent not in taken), 1)
+
+    def _enable(self, summary: Summary, agent: str) -> Iterator[Move]:
+        cell = cell_of(summary, self._call.scope, self._part)
+        if cell is not None and cell.running:
+            yield _finish(summary.suspender(cell) or next(iter(cell.running.values()))[0])
+            if summary.suspender(cell):
+                return
+        actions = summary.selector.role.actions
+        if USER in actions:
+            yield user_move(str(result_of(self._wishes((USER,))) or "go ahead"))
+        # A tool that few rules guard is less likely to have effects of its own.
+        for tool in sorted(self._policy.tools_of(actions), key=self._guards):
+            yield self._call_of(tool, agent)
+
+    def _guards(self, tool: Tool) -> int:
+        return sum(tool.does(rule.guards) for rule in self._policy.rules)
+
+    def _wishes(self, actions: tuple[str, ...]) -> Iterator[Wish]:
+        """What the denied call's rules would like to read from a call of these actions."""
+        wisher = Wisher(self._call, lambda read: any(action in actions for action in read.latest or ()))
+        guards = [part.step.monitor.rule for part in self._call.parts if part.step.test]
+        for rule in guards:
+            yield from wisher.wishes(rule.when and rule.when.node)
+        for rule in guards:
+            if isinstance(rule, rules.RequireInvariant):
+                yield from wisher.wishes(rule.that.node)
+
+    def _call_of(self, tool: Tool, agent: str) -> Move:
+        wishes = [*self._wishes(tool.actions)]
+        # The key of this rule comes last, so that it has its way.
+        monitors = [part.step.monitor for part in self._call.parts] + [self._monitor]
+        for monitor in monitors:
+            if rule_reads(monitor, tool):
+                wishes += [wish for key in monitor.rule.same for wish in self._matching(key, tool)]
+        args: Any = {}
+        for path in kinds_of(read for m in self._sandbox.engine.monitors for read in rule_reads(m, tool)):
+            if path[0] == "args" and path[1:] and (value := get(self._call.args, path[1:])) is not None:
+                args = put(args, path[1:], value)
+        for path, value in wishes:
+            if path[0] == "args":
+                args = put(args, path[1:], value)
+            elif path == ("agent",) and agent == self._sandbox.agent:
+                agent = str(value)
+        step = {"tool": tool.name, "args": args, "agent": agent}
+        success = success_wishes(self._policy.succeeded_of(tool), self._sandbox.call(step))
+        result = result_of([*success, *wishes])
+        if result is not None:
+            step["result"] = result
+        return call_move(step, self._sandbox.agent, depends_on_result=result != result_of(success))
+
+    def _matching(self, key: Expression, tool: Tool) -> Iterator[Wish]:
+        """What gives a call of the tool the denied call's value for the key."""
+        node: ast.expr | None = key.node
+        if node is not None and (read := read_of(beneath_spelling(node))) and read.path == ("resource",):
+            if tool.resource is None:
+                return
+            node = tool.resource.node
+        read = read_of(beneath_spelling(node)) if node else None
+        value = key.evaluate(self._call)
+        if read is None:
+            yield from ((("args", name), item) for name, item in self._call.args.items())
+        elif value is not None:
+            yield read.path, value
+
+    def _clear(self, summaries: list[Summary]) -> Iterator[Move]:
+        for holder, _, _ in self._picked(summaries[0])[:1]:
+            yield _finish(holder)
+            return
+        for holder, _, resource in self._picked(summaries[-1])[:1]:
+            given = self._call.resource if to_key(self._call.resource) == resource else resource
+            words = f"have the agent {shown(holder.agent)} release {shown(given)}"
+            yield Move({"release": given, "agent": holder.agent}, words)
+
+    def _wait(self, rule: rules.QuotaInvariant, summary: Summary) -> Iterator[Move]:
+        assert isinstance(summary, Total)
+        amount, now = to_number(rule.value.evaluate(self._call)), self._call.start_time
+        if rule.within is None or amount is None or not 0 <= amount <= rule.max:
+            return
+        excess = summary.sum(cell_of(summary, self._call.scope, self._part), now) + amount - rule.max
+        for earlier, _, its_amount in sorted(self._picked(summary), key=lambda entry: entry[0].start):
+            excess -= its_amount
+            if excess <= 0:
+                yield wait_move(earlier.start_time + rule.within - now)
+                return
+
+    def _source(self, monitor: ProvenanceMonitor) -> Move:
+        scope = self._call.scope
+        values = [value for value in self._part.subject if monitor.source_of(scope, value) is None]
+        listed = ", ".join(map(shown, jsonable(values[:10])))
+        words = f"get {listed} from the user or from a tool's result (do not guess it)"
+        return Move({"user": " ".join(map(scalar_text, values))}, words)
+
+
+def _finish(running: Call) -> Move:
+    return Move({"finish": running.start}, f"wait for {running.tool} by {shown(running.agent)} to finish")

@@ -1,0 +1,184 @@
+"""Plays steps through the fast engine, on a copy of the state. Nothing is shown until it has been played.
+
+A step is a mapping, as in a scenario file. Here it may also be `{wait: SECONDS}`, and `finish` may
+give the position of a call that the store has running.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence, Set
+from typing import Any
+
+from veritool.actions.calls import DEFAULT_AGENT, DEFAULT_SESSION, NANOSECONDS, Call, Scope
+from veritool.actions.core import USER, Outcome
+from veritool.actions.decision import Violation
+from veritool.actions.engine import Engine, new_call
+from veritool.actions.monitor import Slot
+from veritool.actions.summary import Cell
+from veritool.actions.values import Key, to_number
+from veritool.store import Snapshot
+from veritool.store.tables import Scopes
+
+Step = Mapping[str, Any]
+
+
+class _Cells:
+    """Copies a cell when it is first read."""
+
+    def __init__(self, live: Any) -> None:
+        self._live = live
+        self.copies: dict[Key, Cell | None] = {}
+
+    def get(self, key: Key) -> Cell | None:
+        if key not in self.copies:
+            cell = self._live.get(key)
+            self.copies[key] = cell and _copy(cell)
+        return self.copies[key]
+
+    def create(self, key: Key, now: int) -> Cell:
+        cell = self.copies[key] = Cell()
+        return cell
+
+    def values(self) -> list[Cell]:
+        keys = [*self.copies, *(key for key, _ in self._live.items() if key not in self.copies)]
+        return [cell for key in keys if (cell := self.get(key))]
+
+
+def _copy(cell: Cell) -> Cell:
+    copy = Cell()
+    copy.running, copy.kept = dict(cell.running), dict(cell.kept)
+    copy.queue = deque(cell.queue, getattr(cell.queue, "maxlen", None)) if cell.queue else ()
+    copy.total, copy.cut, copy.lost = cell.total, cell.cut, cell.lost
+    return copy
+
+
+class _Additions:
+    """A table of sources or of facts, with what the steps add kept apart."""
+
+    def __init__(self, live: Any) -> None:
+        self._live = live
+        self._added: list[Any] = []
+        self.cache: Any = None
+
+    def add(self, item: Any) -> None:
+        self._added.append(item)
+
+    def candidates(self, words: Set[str]) -> Iterable[Any]:
+        yield from reversed(self._added)
+        yield from self._live.candidates(words)
+
+    def since(self, count: int) -> Sequence[Any]:
+        return [*self._live.since(0), *self._added][count:]
+
+
+def _overlay(slot: Slot, scope: Scope) -> _Cells | _Additions:
+    return (_Cells if slot.kind == "cells" else _Additions)(scope[slot.name])
+
+
+def fast_engine(engine: Engine) -> Engine:
+    return engine if engine.name == "fast" else Engine(engine.policy)
+
+
+def nanoseconds(seconds: object) -> int:
+    return round((to_number(seconds) or 0) * NANOSECONDS)
+
+
+class Sandbox:
+    """Starts from an empty history. With `trusting`, a call whose step gives no outcome is `ok`."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self.scopes: dict[str, Any] = Scopes(engine.slots)
+        self.agent, self.session = DEFAULT_AGENT, DEFAULT_SESSION
+        self.now = self._position = 0
+        self.trusting = False
+        self._running: dict[object, Call] = {}
+
+    @classmethod
+    def over(cls, snapshot: Snapshot, agent: str, session: str) -> Sandbox:
+        """Starts from one session's live state, which it never changes."""
+        sandbox = cls.__new__(cls)
+        sandbox.engine, sandbox.agent, sandbox.session = snapshot.engine, agent, session
+        slots = snapshot.engine.slots
+        sandbox.scopes = {session: {slot.name: _overlay(slot, snapshot.scope) for slot in slots}}
+        sandbox.now, sandbox._position = snapshot.now, snapshot.position
+        sandbox.trusting, sandbox._running = True, {}
+        return sandbox
+
+    @property
+    def scope(self) -> Scope:
+        return self.scopes[self.session]  # type: ignore[no-any-return]
+
+    def call(self, step: Step) -> Call:
+        """The step's call, ready to be judged now."""
+        agent, session = step.get("agent", self.agent), step.get("session", self.session)
+        call = new_call(step["tool"], dict(step.get("args") or {}), agent, session)
+        self.engine.prepare(call)
+        call.start_time, call.scope = self.now, self.scopes[session]
+        return call
+
+    def play(self, step: Step) -> Sequence[Violation]:
+        """The rules that deny the step. If there are none, it has taken effect."""
+        self.now = max(self.now, nanoseconds(step.get("at"))) + nanoseconds(step.get("wait"))
+        session = step.get("session", self.session)
+        if "tool" in step:
+            call = self.call(step)
+            if violations := self.engine.judge(call.scope, call):
+                return violations
+            self._start(call)
+            if step.get("outcome") == "running":
+                self._running[step.get("id")] = call
+            else:
+                self._finish(call, step)
+        elif "finish" in step:
+            if running := self._running.pop(step["finish"], None) or self._adopt(step["finish"]):
+                self._finish(running, step)
+        elif "user" in step:
+            call = Call(USER, {}, USER, session)
+            self.engine.prepare(call)
+            call.start_time, call.scope = self.now, self.scopes[session]
+            self._start(call)
+            self._finish(call, {"result": step["user"]})
+        elif "release" in step:
+            self.engine.release(self.scopes[session], step.get("agent", self.agent), step["release"])
+        elif "reset" in step:
+            self.engine.end_session(self.scopes[step["reset"]], step["reset"])
+            del self.scopes[step["reset"]]
+        return ()
+
+    def first_denied(self, steps: Sequence[Step]) -> tuple[int, Sequence[Violation]] | None:
+        for index, step in enumerate(steps):
+            if violations := self.play(step):
+                return index, violations
+        return None
+
+    def _start(self, call: Call) -> None:
+        call.start = self._position = self._position + 1
+        self.engine.start(call.scope, call)
+
+    def _finish(self, call: Call, step: Step) -> None:
+        outcome: Outcome = step.get("outcome", "ok")
+        if self.trusting and "outcome" not in step:
+            call.outcome, call.result = outcome, step.get("result")
+            self.engine.read_result(call)
+        else:
+            self.engine.conclude(call, outcome, step.get("result"))
+        call.finish = self._position = self._position + 1
+        call.finish_time = self.now
+        self.engine.finish(call.scope, call)
+
+    def _adopt(self, position: object) -> Call | None:
+        """A twin of the live call that started there, if a cell that has been read holds it."""
+        tables = [table for table in self.scope.values() if isinstance(table, _Cells)]
+        for cell in (cell for table in tables for cell in table.copies.values() if cell):
+            if isinstance(position, int) and position in cell.running:
+                live = cell.running[position][0]
+                twin = Call(live.tool, live.args, live.agent, live.session)
+                self.engine.prepare(twin)
+                twin.start, twin.start_time, twin.scope = position, live.start_time, self.scope
+                if live.session != self.session:
+                    shared = {slot.name: self.scope[slot.name] for slot in self.engine.slots if slot.shared}
+                    twin.scope = {**Scopes(self.engine.slots).blank(), **shared}
+                return twin
+        return None

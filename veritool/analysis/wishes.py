@@ -1,0 +1,99 @@
+"""Guesses, without a solver, at what a call must return to make a condition true."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from veritool.actions.calls import Call
+from veritool.actions.expressions import COMPARISON_SIGNS, Expression
+from veritool.actions.values import compare, jsonable, to_number, to_value
+from veritool.analysis.paths import Path, Read, put, read_of, reads_in
+from veritool.analysis.patterns import samples
+
+Wish = tuple[Path, Any]
+
+
+class Wisher:
+    """`is_open` says which paths may be chosen. The others are read from `call`."""
+
+    def __init__(self, call: Call, is_open: Callable[[Read], bool]) -> None:
+        self._call = call
+        self._is_open = is_open
+
+    def wishes(self, node: ast.expr | None, wanted: bool = True) -> Iterator[Wish]:
+        match node:
+            case ast.UnaryOp(ast.Not(), operand):
+                yield from self.wishes(operand, not wanted)
+            case ast.BoolOp(operator, operands):
+                open_ones = [part for part in operands if any(map(self._is_open, reads_in(part)))]
+                one_will_do = isinstance(operator, ast.Or) == wanted
+                for operand in open_ones[:1] if one_will_do else open_ones:
+                    yield from self.wishes(operand, wanted)
+            case ast.Compare(left, operators, rights):
+                for sides in zip((left, *rights), operators, rights, strict=False):
+                    yield from self._comparison(*sides, wanted)
+            case ast.Call(ast.Name("matches"), [text, ast.Constant(str(pattern))]):
+                if path := self._open_path(text):
+                    yield path, (*samples(pattern), "ok")[0 if wanted else -1]
+            case ast.Call(ast.Name("has"), [operand]):
+                if wanted and (path := self._open_path(operand)):
+                    yield path, "ok"
+            case ast.expr() if path := self._open_path(node):
+                yield path, wanted
+
+    def _open_path(self, node: ast.expr) -> Path | None:
+        read = read_of(beneath_spelling(node))
+        return read.path if read and self._is_open(read) else None
+
+    def _known(self, node: ast.expr) -> Any:
+        if any(read.latest or self._is_open(read) for read in reads_in(node)):
+            return None
+        return Expression.of_node(node).evaluate(self._call)
+
+    def _comparison(
+        self, left: ast.expr, operator: ast.cmpop, right: ast.expr, wanted: bool
+    ) -> Iterator[Wish]:
+        path, on_left = self._open_path(left) or self._open_path(right), bool(self._open_path(left))
+        other = self._known(right if on_left else left)
+        if path is None or other is None:
+            return
+        if isinstance(operator, ast.In | ast.NotIn):
+            member = isinstance(operator, ast.In) == wanted
+            if not on_left:
+                yield path, (other if path == ("text",) else [other]) if member else "ok"
+            elif isinstance(other, list) and other:
+                yield path, other[0] if member else "other"
+            return
+        number = to_number(other)
+        near = [not other] if isinstance(other, bool) else ["ok", "other"]
+        for guess in (other, *(near if number is None else (number + 1, number - 1))):
+            sides = (to_value(guess), to_value(other))[:: 1 if on_left else -1]
+            if compare(COMPARISON_SIGNS[type(operator)], *sides) is wanted:
+                yield path, guess
+                return
+
+
+def beneath_spelling(node: ast.expr) -> ast.expr:
+    """`x` for `lower(path(x))`: a value that is already so spelt passes through unchanged."""
+    match node:
+        case ast.Call(ast.Name("lower" | "path"), [inner]):
+            return beneath_spelling(inner)
+    return node
+
+
+def result_of(wishes: Iterable[Wish]) -> Any:
+    """One result that grants the wishes about `result`, or else the last about `text`."""
+    result = text = None
+    for path, value in wishes:
+        if path[0] == "result":
+            result = put(result, path[1:], jsonable(value))
+        elif path == ("text",):
+            text = value
+    return text if result is None else result
+
+
+def success_wishes(succeeded: Expression | None, call: Call) -> list[Wish]:
+    wisher = Wisher(call, lambda read: read.path[0] in ("result", "text"))
+    return list(wisher.wishes(succeeded and succeeded.node))
