@@ -12,8 +12,14 @@ from veritool.actions.calls import Call
 from veritool.actions.capture import SCALARS
 from veritool.actions.core import Outcome
 from veritool.errors import PolicyError
+from veritool.store.express import Express
 
 _DATA = SCALARS | {dict, list, tuple}
+_PASSED: dict[object, str] = {
+    inspect.Parameter.VAR_POSITIONAL: "*{0}",
+    inspect.Parameter.KEYWORD_ONLY: "{0}={0}",
+    inspect.Parameter.VAR_KEYWORD: "**{0}",
+}
 
 
 class Gate(NamedTuple):
@@ -26,10 +32,10 @@ class Gate(NamedTuple):
         self.finish(call, "failed" if call.plan.tool.surely_failed(error) else "unknown", None)
 
 
-def guard(function: Any, gate: Gate) -> Any:
+def guard(function: Any, gate: Gate, express: Express | None = None) -> Any:
     if isinstance(function, staticmethod | classmethod):
-        return type(function)(guard(function.__func__, gate))
-    bind = binder(function)
+        return type(function)(guard(function.__func__, gate, express))
+    parameters = _Parameters(function)
     candidates = (function, type(function).__call__)
     builders = {
         inspect.iscoroutinefunction: _coroutine,
@@ -37,40 +43,50 @@ def guard(function: Any, gate: Gate) -> Any:
         inspect.isgeneratorfunction: _generator,
     }
     build = next((build for is_kind, build in builders.items() if any(map(is_kind, candidates))), _function)
-    attributes = ("__dict__",) if inspect.isfunction(function) else ()
-    return functools.wraps(function, updated=attributes)(build(function, bind, gate))
+    guarded = build(function, parameters.define(f"    return {parameters.by_name}", {}), gate)
+    if build is _function and express is not None and parameters.are_its_own:
+        guarded = _express_function(function, parameters, guarded, express)
+    return functools.wraps(function, updated=("__dict__",) if inspect.isfunction(function) else ())(guarded)
 
 
-def binder(function: Callable[..., Any]) -> Callable[..., dict[str, Any]]:
-    """A function of the same parameters that returns them by name, ten times quicker than `Signature.bind`.
+class _Parameters:
+    """A function's parameters as source text, since Python binds them ten times quicker than `Signature.bind`.
 
-    Its source holds nothing but parameter names, which `inspect` has checked to be identifiers.
+    The text holds nothing but their names, which `inspect` has checked to be identifiers.
     """
-    try:
-        parameters = list(inspect.signature(function).parameters.values())
-    except (TypeError, ValueError):
-        raise PolicyError(f"cannot read the parameters of {function!r}; put it in a def first") from None
-    bare = [
-        parameter.replace(annotation=parameter.empty, default=parameter.empty) for parameter in parameters
-    ]
-    named = parameters[1:] if parameters and parameters[0].name in ("self", "cls") else parameters
-    items = [f"**{p.name}" for p in named if p.kind is p.VAR_KEYWORD]
-    items += [f"{p.name!r}: {p.name}" for p in named if p.kind is not p.VAR_KEYWORD]
-    namespace: dict[str, Any] = {}
-    exec(f"def bind{inspect.Signature(bare)}: return {{{', '.join(items)}}}", namespace)
-    bind = namespace["bind"]
-    defaulted = [p for p in parameters if p.default is not p.empty]
-    bind.__defaults__ = tuple(p.default for p in defaulted if p.kind is not p.KEYWORD_ONLY)
-    bind.__kwdefaults__ = {p.name: p.default for p in defaulted if p.kind is p.KEYWORD_ONLY}
-    bind.__qualname__ = getattr(function, "__qualname__", "tool")
-    return bind  # type: ignore[no-any-return]
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        try:
+            self.all = list(inspect.signature(function).parameters.values())
+        except (TypeError, ValueError):
+            raise PolicyError(f"cannot read the parameters of {function!r}; put it in a def first") from None
+        self.name = getattr(function, "__qualname__", "tool")
+        named = self.all[1:] if self.all and self.all[0].name in ("self", "cls") else self.all
+        items = [f"**{p.name}" for p in named if p.kind is p.VAR_KEYWORD]
+        items += [f"{p.name!r}: {p.name}" for p in named if p.kind is not p.VAR_KEYWORD]
+        self.by_name = f"{{{', '.join(items)}}}"
+        self.passed = ", ".join(_PASSED.get(p.kind, "{0}").format(p.name) for p in self.all)
+        # A decorator may show one signature and take another, so it must get its arguments as they came.
+        self.are_its_own = (
+            inspect.isfunction(getattr(function, "__func__", function))
+            and not (hasattr(function, "__wrapped__") or hasattr(function, "__signature__"))
+            and not any(p.name.startswith("_vt_") for p in self.all)
+        )
+
+    def define(self, body: str, names: dict[str, Any]) -> Any:
+        bare = inspect.Signature([p.replace(annotation=p.empty, default=p.empty) for p in self.all])
+        exec(compile(f"def guarded{bare}:\n{body}", "<veritool>", "exec"), names)
+        defined = names["guarded"]
+        defaulted = [p for p in self.all if p.default is not p.empty]
+        defined.__defaults__ = tuple(p.default for p in defaulted if p.kind is not p.KEYWORD_ONLY) or None
+        defined.__kwdefaults__ = {p.name: p.default for p in defaulted if p.kind is p.KEYWORD_ONLY} or None
+        defined.__qualname__ = self.name
+        return defined
 
 
 def _function(function: Any, bind: Any, gate: Gate) -> Any:
-    begin, finish = gate
-
     def guarded(*args: Any, **kwargs: Any) -> Any:
-        call = begin(bind(*args, **kwargs))
+        call = gate.begin(bind(*args, **kwargs))
         if type(call) is not Call:
             return call
         try:
@@ -78,16 +94,38 @@ def _function(function: Any, bind: Any, gate: Gate) -> Any:
         except BaseException as error:
             gate.fail(call, error)
             raise
-        if type(result) not in _DATA:
-            return _defer(result, call, gate)
-        finish(call, "ok", result)
-        return result
+        return _defer(result, call, gate)
 
     return guarded
 
 
+def _express_function(function: Any, parameters: _Parameters, general: Any, express: Express) -> Any:
+    """As `_function`, but with the parameters written out, which saves packing and unpacking them twice."""
+    body = f"""\
+    _vt_lane = _vt_express.lane
+    _vt_call = _vt_lane.begin({parameters.by_name})
+    if _vt_call is None:
+        return _vt_general({parameters.passed})
+    try:
+        _vt_result = _vt_function({parameters.passed})
+    except _vt_BaseException as _vt_error:
+        _vt_Gate(*_vt_lane).fail(_vt_call, _vt_error)
+        raise
+    if _vt_type(_vt_result) not in _vt_DATA:
+        return _vt_defer(_vt_result, _vt_call, _vt_Gate(*_vt_lane))
+    _vt_lane.finish(_vt_call, "ok", _vt_result)
+    return _vt_result
+"""
+    given = {"express": express, "general": general, "function": function, "defer": _defer, "Gate": Gate}
+    given |= {"DATA": _DATA, "type": type, "BaseException": BaseException}
+    return parameters.define(body, {f"_vt_{name}": value for name, value in given.items()})
+
+
 def _defer(result: Any, call: Call, gate: Gate) -> Any:
     """A plain function may hand back work that has yet to run. The call lasts until that is done."""
+    if type(result) in _DATA:
+        gate.finish(call, "ok", result)
+        return result
     if hasattr(type(result), "add_done_callback"):
         result.add_done_callback(lambda future: _settle(future, call, gate))
         return result

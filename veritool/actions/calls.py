@@ -45,6 +45,7 @@ class Call:
     __slots__ = (
         "agent",
         "args",
+        "cells",
         "faults",
         "finish",
         "finish_time",
@@ -65,6 +66,8 @@ class Call:
     )
 
     plan: Plan
+    # Where the express lane keeps what it would otherwise find through `parts`.
+    cells: Any
     parts: Sequence[Part]
     resource: Any
     # What `latest` found, while an expression that mixes it with the pending call is evaluated.

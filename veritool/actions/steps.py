@@ -9,7 +9,7 @@ from veritool.actions.calls import Call, Scope
 from veritool.actions.capture import capture
 from veritool.actions.core import Status, Value
 from veritool.actions.expressions import Expression
-from veritool.actions.summary import NO_KEY, Summary, WindowTotal
+from veritool.actions.summary import NO_KEY, Cell, Entry, Summary, WindowTotal
 from veritool.actions.values import Key, to_key, to_value
 
 if TYPE_CHECKING:
@@ -201,8 +201,7 @@ class CellChange:
         table, key = scope[self.slot], part.key if self.keyed else NO_KEY
         cell = table.get(key) or table.create(key, call.start_time)
         if self.uses and cell.kept:
-            cell.lost = (cell.kept.popitem()[1][0], call)
-            cell.kept.clear()
+            cell.cancel(call)
         if self.windowed is not None:
             self.windowed.drop_expired(cell, call.start_time)
         if self.tracked:
@@ -215,18 +214,21 @@ class CellChange:
             cell = cell or table.create(key, call.finish_time)
         elif cell is None or cell.running.pop(call.start, None) is None:
             return  # it was released, or only uses up others
+        fields = part.evidence[self.fields] if self.fields is not None and part.evidence else None
+        self.settle(cell, (call, self.roles, part.subject if self.fields is None else fields))
+
+    def settle(self, cell: Cell, entry: Entry) -> None:
+        call = entry[0]
         outcome, cut = call.outcome, cell.cut
         cuts = outcome in self.cuts
         if cuts:
             cell.cut = call
         if (cuts or self.supersedes) and cell.kept:
-            cell.lost = (cell.kept.popitem()[1][0], call)
-            cell.kept.clear()
+            cell.cancel(call)
         if outcome not in self.keeps:
             if self.explains:
                 cell.lost = (call, None)
         elif cut is not None and cut.finish > call.start:
             cell.lost = (call, cut)
         else:
-            datum = part.subject if self.fields is None else part.evidence[self.fields]
-            self.summary.keep(cell, (call, self.roles, datum))
+            self.summary.keep(cell, entry)

@@ -41,6 +41,10 @@ class Cell:
         self.cut: Call | None = None
         self.lost: tuple[Call, Call | None] | None = None
 
+    def cancel(self, cause: Call) -> None:
+        self.lost = (self.kept.popitem()[1][0], cause)
+        self.kept.clear()
+
 
 class Table(Protocol):
     """One slot's cells, as a store offers them. The engine changes cells in place."""
