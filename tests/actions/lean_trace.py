@@ -1,0 +1,174 @@
+"""Policies and calls as `proofs/Checker/Actions/Trace.lean` reads them.
+
+Values are extracted by the rules' expressions. Nothing here reads the engine's state or its plans.
+"""
+
+from tests import lean
+from tests.actions import lean_json
+from veritool.actions import rules
+from veritool.actions.calls import NANOSECONDS, Call
+from veritool.actions.core import USER
+from veritool.actions.corpus import appears, needle, searchable
+from veritool.actions.functions import leaves
+from veritool.actions.translate import translate
+from veritool.actions.values import to_key, to_value
+from veritool.testing import play
+
+_AS_WRITTEN = (
+    *("requires", "require_all", "last_only", "by", "quorum", "approvers", "once", "stale_after", "within"),
+    *("hold", "strict", "max", "count_failed", "after", "echoes", "across_sessions", "guards", "kind"),
+)
+
+
+class Extractor:
+    """One rule of a policy: its JSON, and its view of each call."""
+
+    def __init__(self, rule, policy):
+        self.rule, self.policy = rule, policy
+        self.translation = translate(rule, tuple(policy.tools))
+
+    def rule_json(self):
+        """The options as the user gave them. Only expressions come from Python's translation."""
+        core, amount = self.translation.core, self.translation.amount
+        latests = core.selectors[self.translation.own_selectors :]
+        written = {name: getattr(self.rule, name) for name in _AS_WRITTEN if hasattr(self.rule, name)}
+        written |= {"when": lean_json.expression(core.when), "latests": [one.role.actions for one in latests]}
+        match self.rule:
+            case rules.MonotonicInvariant() | rules.QuotaInvariant():
+                written["value"] = lean_json.expression(amount)
+            case rules.RequireInvariant():
+                written["that"] = lean_json.expression(core.check)
+            case rules.ProvenanceInvariant():
+                written["sources"] = [USER, *self.policy.tools]
+            case rules.EntailedInvariant():
+                written["atom"] = len(self.translation.atoms)
+        return written
+
+    def _key(self, call):
+        if call.tool == USER:
+            return None if self.rule.same else repr([])
+        keys = [to_key(expression.evaluate(call)) for expression in self.rule.same]
+        return None if None in keys else repr(keys)
+
+    def _key_is_late(self, call):
+        tool = self.policy.tools.get(call.tool)
+        return bool(tool and tool.resource_from_result and any("resource" in e.roots for e in self.rule.same))
+
+    def values(self, call):
+        """What provenance must find a source for."""
+        expressions = getattr(self.rule, "values", ())
+        return [needle(leaf) for expression in expressions for leaf in leaves(expression.evaluate(call))]
+
+    def call_view(self, call, wanted, entailed):
+        """`wanted` has every value that any call of the trace needs a source for."""
+        late = self._key_is_late(call)
+        # A hold is released by its resource, so it cannot be taken without one.
+        unholdable = getattr(self.rule, "hold", None) == "release" and call.resource is None
+        atoms = [to_value(atom.evaluate(call)) for atom in self.translation.atoms]
+        return {
+            "key": None if late or unholdable else self._key(call),
+            "key_from_result": late,
+            "atoms": [lean_json.value(atom) for atom in (*atoms, entailed)],
+            "values": self.values(call),
+            "arguments": _appearing(wanted, call.args, names=False),
+        }
+
+    def result_view(self, call, wanted):
+        selectors = range(len(self.translation.core.selectors))
+        fields = [self.translation.fields.get(index, ()) for index in selectors]
+        return {
+            "key": self._key(call) if self._key_is_late(call) else None,
+            "fields": [[lean_json.value(to_value(field.evaluate(call))) for field in one] for one in fields],
+            "mentions": _appearing(wanted, call.result, names=True),
+        }
+
+
+def _appearing(wanted, data, *, names):
+    text = searchable(data, names=names) if wanted else ""
+    return [value for value in wanted if appears(value, text)]
+
+
+def trace_json(extractors, events, entailed):
+    """`events` has ("start", call), ("finish", call), and releases and resets as their JSON, in order.
+
+    entailed: the claims engine's answer for each (call, index of a rule), which is an atom to the spec
+    """
+    calls = [subject for kind, subject in events if kind == "start"]
+    wanted = [sorted({value for call in calls for value in one.values(call)}) for one in extractors]
+    trace, starts = [], {}
+    for kind, subject in events:
+        if kind == "start":
+            starts[subject] = len(trace)
+            views = [
+                one.call_view(subject, wanted[index], entailed.get((subject, index)))
+                for index, one in enumerate(extractors)
+            ]
+            subject = {**_start(subject, extractors[0].policy), "views": views}
+        elif kind == "finish":
+            views = [one.result_view(subject, wanted[index]) for index, one in enumerate(extractors)]
+            report = {"start": starts[subject], "outcome": subject.outcome, "time": subject.finish_time}
+            subject = {**report, "views": views}
+        trace.append({"event": kind, **subject})
+    return trace
+
+
+def _start(call, policy):
+    return {
+        "actions": [USER] if call.tool == USER else policy.tools[call.tool].actions,
+        "agent": call.agent,
+        "session": call.session,
+        "resource": repr(to_key(call.resource)),
+        "time": call.start_time,
+    }
+
+
+def _message(step):
+    call = Call(USER, {}, USER, step["session"])
+    call.resource, call.outcome, call.result = "", "ok", step["user"]
+    call.start_time = call.finish_time = step["at"] * NANOSECONDS
+    return call
+
+
+def _events(case, decisions):
+    running = {}
+    for index, step in enumerate(case.steps):
+        if "tool" in step:
+            call = decisions[index].call
+            resource = case.policy.tools[call.tool].resource
+            call.resource = resource.evaluate(call) if resource else ""
+            yield "start", call
+            if call.start and step["outcome"] == "running":
+                running[step["id"]] = call
+            elif call.start:
+                yield "finish", call
+        elif step.get("finish") in running:
+            yield "finish", running[step["finish"]]
+        elif "user" in step:
+            message = _message(step)
+            yield from [("start", message), ("finish", message)]
+        elif "release" in step:
+            who = {"agent": step["agent"], "session": step["session"]}
+            yield "release", {"resource": repr(to_key(step["release"])), **who}
+        elif "reset" in step:
+            yield "reset", {"session": step["reset"]}
+
+
+def _entailed(call, policy):
+    for part in call.parts:
+        monitor = part.step.monitor
+        if isinstance(monitor.rule, rules.EntailedInvariant) and part.step.test:
+            (question,) = monitor.questions(call.scope, call, part)
+            yield (call, policy.rules.index(monitor.rule)), question.atoms[-1]
+
+
+def spec_verdicts(case, mode):
+    """The fast engine's decisions on a case, and for each the rules that the Lean spec finds broken."""
+    decisions, entailed = {}, {}
+    for index, decision in play(case, mode=mode):
+        decisions[index] = decision
+        entailed.update(_entailed(decision.call, case.policy))
+    extractors = [Extractor(rule, case.policy) for rule in case.policy.rules]
+    trace = trace_json(extractors, list(_events(case, decisions)), entailed)
+    verdicts = lean.ask("trace", policy=[one.rule_json() for one in extractors], trace=trace, mode=mode)
+    of_tools = [verdict for verdict in verdicts if USER not in trace[verdict["position"]]["actions"]]
+    return list(decisions.values()), [verdict["broken"] for verdict in of_tools]
