@@ -5,6 +5,9 @@ import gzip
 import hashlib
 import json
 from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
 
 from benchmarks.report import Options
 
@@ -74,6 +77,13 @@ def _faithbench(options):
         yield Example(row["source"], row["source"], row["summary"], clean)
 
 
+def _everyday(options):
+    for case in yaml.safe_load(Path(__file__).with_name("everyday.yaml").read_text(encoding="utf-8")):
+        for label in ("clean", "faulty"):
+            for answer in case[label]:
+                yield Example(answer, case["evidence"], answer, label == "clean")
+
+
 READERS = {
     "BEGIN": _begin,
     "FEVER-Symmetric": _fever,
@@ -83,6 +93,7 @@ READERS = {
     "RAGTruth data-to-text": lambda options: _ragtruth(options, "data2txt"),
     "QAGS XSum": lambda options: _qags(options, "xsum"),
     "FaithBench": _faithbench,
+    "everyday": _everyday,
 }
 
 

@@ -7,6 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from veritool.answers.documents.check import check_answer
+    from veritool.answers.geometry import (
+        ForbiddenRegion,
+        GeometryCheck,
+        GeometryReport,
+        Neighbourhood,
+        PolarityAxis,
+    )
     from veritool.answers.memories.groundcheck import GroundCheck, extract_fact_slots
     from veritool.answers.memories.memory import Memory
     from veritool.answers.models import Models
@@ -48,6 +55,11 @@ _HOMES = {
     "CoverageValidator": "validators.coverage",
     "DeedValidator": "validators.deeds",
     "EvidenceValidator": "validators.evidence",
+    "GeometryCheck": "geometry",
+    "GeometryReport": "geometry",
+    "Neighbourhood": "geometry",
+    "PolarityAxis": "geometry",
+    "ForbiddenRegion": "geometry",
 }
 
 __all__ = [
@@ -62,11 +74,16 @@ __all__ = [
     "Evidence",
     "EvidenceValidator",
     "Fact",
+    "ForbiddenRegion",
+    "GeometryCheck",
+    "GeometryReport",
     "GroundCheck",
     "JsonBlockValidator",
     "Memory",
     "Models",
+    "Neighbourhood",
     "PathValidator",
+    "PolarityAxis",
     "QuoteValidator",
     "SymbolValidator",
     "ValidationFailure",

@@ -12,6 +12,8 @@ from veritool.answers.documents.vocabulary import FRAMING, OPPOSITES, PARAPHRASE
 from veritool.answers.documents.words import Word, stem_of
 
 _LONGEST_PHRASE = 3
+_SUBJECT_WORDS = 4
+_PRONOUNS = frozenset(["he", "she", "it", "they", "his", "her", "its", "their"])
 
 
 class Alignment:
@@ -27,6 +29,7 @@ class Alignment:
         self.backed = {i for i in self.content if self.words[i].stem in index.holders}
         self.backed.update(self._reworded())
         self.typed: set[int] = set()
+        self.referred = set(self._referred())
 
     def accept(self, start: int, end: int) -> None:
         """A typed comparison found this stretch of the statement to be right, however it is spelt."""
@@ -35,7 +38,8 @@ class Alignment:
 
     @property
     def missing(self) -> list[int]:
-        return [i for i in self.content if i not in self.backed and self.words[i].stem not in FRAMING]
+        unbacked = (i for i in self.content if i not in self.backed and i not in self.referred)
+        return [i for i in unbacked if self.words[i].stem not in FRAMING]
 
     def is_name(self, position: int) -> bool:
         word = self.words[position]
@@ -47,8 +51,31 @@ class Alignment:
 
     def mirrors(self, piece: int, start: int, end: int) -> bool:
         """Whether the piece says all that the statement does, apart from the stretch `start:end`."""
-        rest = {self.words[i].stem for i in self.content if not start <= self.words[i].start < end} - FRAMING
+        others = (self.words[i] for i in self.content if i not in self.referred)
+        rest = {word.stem for word in others if not start <= word.start < end} - FRAMING
         return bool(rest) and rest <= self.index.stems[piece]
+
+    def _referred(self) -> Iterator[int]:
+        """The words of a leading name that the evidence shortens, or gives as a pronoun and nowhere else."""
+        name = []
+        for position, word in enumerate(self.words):
+            is_attached = self.statement.text[word.start - 1 : word.start] == "-"
+            if word.is_content and not (word.text[0].isupper() or is_attached):
+                break
+            name += [position] * word.is_content
+        absent = [position for position in name if position not in self.backed]
+        if not absent or not self.chosen:
+            return
+        theirs = self.index.pieces[self.chosen[0]].words
+        kept = {self.words[position].stem for position in name} & self.index.stems[self.chosen[0]]
+        if kept:
+            # "Thatcher" backs "Margaret Thatcher", and "Denis Thatcher" does not.
+            at = [i for i, word in enumerate(theirs) if word.stem in kept]
+            beside = theirs[max(0, at[0] - 1) : at[0]] + theirs[at[-1] + 1 : at[-1] + 2]
+            if len(name) <= _LONGEST_PHRASE and not any(w.is_content and w.text.istitle() for w in beside):
+                yield from absent
+        elif self.chosen[0] == 0 and _has_no_subject(theirs):
+            yield from absent
 
     def _reworded(self) -> Iterator[int]:
         """Words that the evidence has as a synonym, as initials, or joined or split otherwise."""
@@ -68,6 +95,16 @@ class Alignment:
                     yield from range(start, end)
 
 
+def _has_no_subject(words: list[Word]) -> bool:
+    """Whether a passage opens with "he" or "it", so that its subject is named only outside it."""
+    for word in words[:_SUBJECT_WORDS]:
+        if word.stem in _PRONOUNS:
+            return True
+        if word.is_content and word.text[0].isupper() and word is not words[0]:
+            return False
+    return False
+
+
 def wording_findings(alignment: Alignment) -> Iterator[Finding]:
     if alignment.chosen and alignment.index.pieces[alignment.chosen[0]].field is None:
         yield from _flipped(alignment, alignment.chosen[0])
@@ -76,7 +113,18 @@ def wording_findings(alignment: Alignment) -> Iterator[Finding]:
     for position in alignment.missing:
         if alignment.is_name(position):
             name = alignment.words[position].text
-            yield absence("new name", name, f"the evidence does not name {name}", decisive=False)
+            is_sure = any(
+                alignment.mirrors(piece, *_name_around(alignment, position)) for piece in alignment.chosen[:1]
+            )
+            yield absence("new name", name, f"the evidence does not name {name}", decisive=is_sure)
+
+
+def _name_around(alignment: Alignment, position: int) -> tuple[int, int]:
+    words = alignment.words
+    last = position
+    while last + 1 < len(words) and alignment.is_name(last + 1):
+        last += 1
+    return words[position].start, words[last].end
 
 
 def _governed(text: str, words: list[Word]) -> set[str]:
@@ -145,7 +193,7 @@ def _replaced(alignment: Alignment, best: int) -> Iterator[Finding]:
                 start, end = ours[first].start, ours[last].end
                 value = alignment.statement.text[start:end]
                 instead = index.pieces[best].text[other[0].start : other[-1].end]
-                are_names = value[0].isupper() and instead[0].isupper() and instead.lower() != "user"
+                are_names = value[0].isupper() and all(w.is_content and w.text[0].isupper() for w in other)
                 is_sure = are_names and alignment.mirrors(best, start, end)
                 kind = "other name" if are_names else "other word"
                 yield conflict(
@@ -163,6 +211,7 @@ def _foreign_runs(alignment: Alignment, best: int) -> Iterator[tuple[int, int]]:
         if words[i].stem not in index.stems[best]
         and words[i].stem not in FRAMING
         and not words[i].is_number
+        and i not in alignment.referred
         and (i not in alignment.backed or words[i].stem in index.holders)
     }
     for first in sorted(foreign):

@@ -23,6 +23,7 @@ _MOST_PEERS = 200
 _REACH = 3
 _SCALE = re.compile(r"(?:out of|/) ?$")
 _MOST_DIGITS = 30
+_SPACE_IN_NUMBER = re.compile(r"(?<=\d)(?:, (?=\d{3}\b)|\. (?=\d)| - )")
 
 
 class Figures:
@@ -30,7 +31,11 @@ class Figures:
 
     def __init__(self, records: Records) -> None:
         self.records = records
-        self.of_piece = [_values_of(piece) for piece in records.index.pieces]
+        pieces = records.index.pieces
+        self.of_piece = [_values_of(piece) for piece in pieces]
+        for position, piece in enumerate(pieces):
+            if piece.field is None:
+                self.of_piece[position] += _rejoined(piece, pieces[position + 1 : position + 2])
         self._holders: dict[object, list[int]] = defaultdict(list)
         totals: dict[tuple[str, ...], Fraction] = defaultdict(Fraction)
         for position, values in enumerate(self.of_piece):
@@ -69,7 +74,8 @@ class Figures:
                     if is_elsewhere
                     else f"the evidence lacks {value.text}"
                 )
-                is_sure = kind == "new value" and any(map(str.isdigit, value.text))
+                is_in_name = text[max(0, value.start - 2) : value.start].rstrip("-").isalpha()
+                is_sure = kind == "new value" and any(map(str.isdigit, value.text)) and not is_in_name
                 yield absence(kind, value.text, reason, decisive=is_sure)
 
     def _backs(self, piece: int, value: Value) -> bool:
@@ -148,6 +154,15 @@ def _values_of(piece: Piece) -> list[Value]:
         if len(with_unit) == 1 and with_unit[0].kind != "number":
             return with_unit
     return values
+
+
+def _rejoined(piece: Piece, following: list[Piece]) -> list[Value]:
+    """Tokenisers and scanners put spaces into numbers: "56, 000", "2. 4", "16 - year"."""
+    text = piece.text
+    if following and text[-2:-1].isdigit() and following[0].text[:1].isdigit():
+        text = f"{text} {following[0].text}"
+    joined = _SPACE_IN_NUMBER.sub(lambda found: found[0].strip(), text)
+    return read_values(joined) if joined != text else []
 
 
 def _keys(value: Value) -> list[object]:

@@ -8,21 +8,20 @@ from veritool.answers.documents.vocabulary import DENIALS
 from veritool.answers.documents.words import Word
 
 _CLAUSE_BREAK = re.compile(
-    r"[;(]|\s[-–—]+\s|\b(?:but|however|although|though|while|whereas|yet|because|which|who|so"
-    r"|making|instead)\b"
-    r"|(?:,|\band\b)(?= (?:it|they|he|she|we|i|you|there|the|its|their|is|are|was|were|has|have"
-    r"|does|do|did|with"
-    r"|also|no|not|offers|provides|accepts|takes|allows|features)\b)",
+    r"[;(]|\s[-–—]+\s|\b(?:but|however|although|though|while|whereas|yet|because|which|who|so|making"
+    r"|instead|except)\b"
+    r"|(?:,|\band\b)(?= (?:it|they|he|she|we|i|you|there|the|its|their|is|are|was|were|has|have|does|do|did"
+    r"|with|also|no|not|offers|provides|accepts|takes|allows|features|\w+(?: \w+)? (?:is|are))\b)",
     re.IGNORECASE,
 )
-_NO_DENIAL = re.compile(
-    r"not (?:only|just|limited)\b|no\. ?\d|no (?:more|less|fewer|later) than", re.IGNORECASE
-)
+_NO_DENIAL = re.compile(r"not (?:only|just|limited|all)\b|no\. ?\d|no (?:more|less|fewer|later) than", re.I)
+_DENYING_PHRASE = re.compile(r"rather than|instead of|yet to|fail(?:s|ed)? to|free (?:of|from)", re.I)
 # These deny their subject: "parking is not available".
 _ABSENT = re.compile(
-    r"(?:\b(?:is|are|was|were|been)(?: ?n['’]t| not| no longer)(?: \w+ly| an?)?"
+    r"\b(?:is|are|was|were|been)(?: also)?(?: ?n['’]t| not| no longer)(?: \w+ly| an?)?"
     r"(?: (?:available|offered|provided|accepted|allowed|included|supported|permitted|present|enabled|option"
-    r"|taken|possible|required)\b|\W*$)|\b(?:unavailable|disabled|absent)\b|: (?:no|none|false|not \w+)\W*$)",
+    r"|taken|possible|required)\b|\W*$)"
+    r"|\b(?:unavailable|disabled|absent)\b|: (?:no|none|false|not \w+)\W*$",
     re.IGNORECASE,
 )
 
@@ -38,7 +37,9 @@ def clause_numbers(text: str, words: list[Word]) -> list[int]:
 
 
 def is_denial(text: str, word: Word) -> bool:
-    return word.stem in DENIALS and not _NO_DENIAL.match(text, word.start)
+    if word.stem in DENIALS:
+        return not _NO_DENIAL.match(text, word.start)
+    return _DENYING_PHRASE.match(text, word.start) is not None
 
 
 def denied(text: str, words: list[Word]) -> list[bool]:

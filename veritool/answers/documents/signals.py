@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from itertools import pairwise
+from itertools import dropwhile, pairwise
+from os.path import commonprefix
 from typing import NamedTuple
 
 from veritool.answers.documents.alignment import Alignment, wording_findings
@@ -19,6 +20,8 @@ from veritool.answers.documents.statements import Statement
 from veritool.answers.documents.vocabulary import ABSOLUTES, DENIALS, FRAMING, HEDGES, PERSONAL
 
 Signals = dict[str, float]
+
+_SMALL_GAP = 3
 
 
 class Comparison(NamedTuple):
@@ -67,6 +70,7 @@ def _overlap(alignment: Alignment) -> Signals:
     best, near = (set().union(*(index.stems[piece] for piece in alignment.chosen[:n])) for n in (1, 3))
     framing = [i for i in alignment.content if i not in alignment.backed and words[i].stem in FRAMING]
     small = [word.stem for word in words if not word.is_content]
+    predicate = list(dropwhile(lambda i: words[i].text[0].isupper(), weighty))
     run = longest = 0
     for position in alignment.content:
         run = run + 1 if position in missing else 0
@@ -75,6 +79,9 @@ def _overlap(alignment: Alignment) -> Signals:
         "missing share": _share(len(missing), len(weighty) + len(alignment.typed)),
         "missing words": math.log1p(len(missing)),
         "any missing": float(bool(missing)),
+        "last word missing": float(bool(weighty) and weighty[-1] in missing),
+        "missing predicate": _share(sum(i in missing for i in predicate), len(predicate)),
+        "subject not named": float(bool(alignment.referred)),
         "missing run": math.log1p(longest),
         "missing framing": math.log1p(len(framing)),
         "missing small words": math.log1p(sum(stem not in index.holders for stem in small)),
@@ -88,8 +95,8 @@ def _overlap(alignment: Alignment) -> Signals:
 def _order(alignment: Alignment) -> Signals:
     """Words that are all there may have been put together in a new way."""
     index = alignment.index
-    stems = [word.stem for word in alignment.words]
-    content = [stems[i] for i in alignment.content if i not in alignment.typed]
+    stems = [word.stem for i, word in enumerate(alignment.words) if i not in alignment.referred]
+    content = [alignment.words[i].stem for i in alignment.content if i not in alignment.typed]
     pairs = list(pairwise(stems))
     triples = list(zip(stems, stems[1:], stems[2:], strict=False))
     known = [pair for pair in pairwise(content) if all(stem in index.holders for stem in pair)]
@@ -97,15 +104,49 @@ def _order(alignment: Alignment) -> Signals:
     new_pairs = sum(pair not in index.pairs for pair in pairs)
     new_triples = sum(triple not in index.triples for triple in triples)
     copied = 1 - _share(new_pairs, len(pairs))
+    jumps, skips = _seams(alignment)
     return {
         "new pairs": _share(new_pairs, len(pairs)),
         "new triples": _share(new_triples, len(triples)),
         "any new triple": math.log1p(min(new_triples, 4)),
         "new content pairs": _share(sum(pair not in index.content_pairs for pair in known), len(content)),
+        "jumps": math.log1p(jumps),
+        "skips": math.log1p(skips),
+        "copied jumps": math.log1p(jumps) * copied**4,
+        "copied skips": math.log1p(skips) * copied**4,
+        "copied": copied,
         "pairs from apart": math.log1p(apart),
         # A sentence that is copied but for a seam was spliced from two.
         "splices": math.log1p(apart) * copied**4,
     }
+
+
+def _seams(alignment: Alignment) -> tuple[int, int]:
+    """Rebuild the statement from the longest stretches of its pieces.
+
+    Counts the seams that go to another piece or backwards, and those that skip forwards over several words.
+    """
+    places: dict[str, list[tuple[int, int]]] = {}
+    sources = [[word.stem for word in alignment.index.pieces[piece].words] for piece in alignment.chosen]
+    for piece, source in enumerate(sources):
+        for at, stem in enumerate(source):
+            places.setdefault(stem, []).append((piece, at))
+    stems = [word.stem for word in alignment.words]
+    jumps = skips = position = 0
+    last: tuple[int, int] | None = None
+    while position < len(stems):
+        stretches = [
+            (len(commonprefix([stems[position:], sources[piece][at:]])), -piece, -at)
+            for piece, at in places.get(stems[position], ())
+        ]
+        length, piece, at = map(abs, max(stretches, default=(0, 0, 0)))
+        if any(word.is_content for word in alignment.words[position : position + length]):
+            if last is not None:
+                jumps += piece != last[0] or at < last[1]
+                skips += piece == last[0] and at > last[1] + _SMALL_GAP
+            last = piece, at + length
+        position += max(length, 1)
+    return jumps, skips
 
 
 def _stance(alignment: Alignment) -> Signals:
