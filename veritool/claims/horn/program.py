@@ -17,7 +17,7 @@ from veritool.claims.horn.model import Model, TooManyFacts
 from veritool.claims.horn.relation import ABSENT, Row
 from veritool.claims.parser import LONG_RULE, parse_atom, parse_claim, parse_rules, unsafe_rule
 from veritool.claims.proof import Proof, Step
-from veritool.claims.syntax import MAX_BODY_ATOMS, Atom, Rule, stated
+from veritool.claims.syntax import MAX_BODY_ATOMS, Atom, Rule, Var, stated
 from veritool.errors import InputError
 
 if TYPE_CHECKING:
@@ -89,6 +89,25 @@ class HornProgram:
     def facts(self) -> tuple[Atom, ...]:
         with self._lock:
             return tuple(atom_of(key, row) for key, rows in self._facts.items() for row in rows)
+
+    def patterns(self) -> list[Atom]:
+        """For each predicate that can have facts, the atom that all of them fit."""
+        with self._lock:
+            keys = sorted({*self._facts, *self._clauses().heads})
+            general = [
+                atom_of(key, tuple(Var(f"X{n}") for n in range(key.arity))) for key in keys if key.arity
+            ]
+            plain = [atom_of(key, row) for key in keys if not key.arity for row in self._facts.get(key, ())]
+            return list(
+                dict.fromkeys([*general, *plain, *(head for head, _ in self._rules if not head.args)])
+            )
+
+    def arities(self, predicate: str) -> list[int]:
+        """The numbers of arguments, other than none, with which the predicate can have facts."""
+        with self._lock:
+            return sorted(
+                {key.arity for key in (*self._facts, *self._clauses().heads) if key.predicate == predicate}
+            )
 
     def copy(self) -> HornProgram:
         """A program with the same rules and facts, which changes on its own from here."""

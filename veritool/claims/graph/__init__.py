@@ -1,0 +1,1 @@
+"""The fast engine for chains of relations."""

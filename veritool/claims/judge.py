@@ -1,0 +1,70 @@
+"""Supported, contradicted or unknown: the judgement on one ground atom."""
+
+from __future__ import annotations
+
+from itertools import chain
+
+from veritool.claims import engines
+from veritool.claims.conflicts import Conflicts
+from veritool.claims.engines import Engine
+from veritool.claims.knowledge import Knowledge
+from veritool.claims.proof import Proof, Step
+from veritool.claims.syntax import Atom, Rule
+from veritool.claims.verdict import Judgement, describe_unknown
+
+
+class _Undecided(Exception):
+    """The solver gave up, or the engines disagree."""
+
+
+class Judge:
+    def __init__(self, knowledge: Knowledge, engine: Engine) -> None:
+        self._knowledge = knowledge
+        self._program = knowledge.program()
+        self._conflicts = Conflicts(self._program, knowledge.declared, knowledge.graph_of)
+        self._engine = engine
+
+    def judge(self, claim: Atom) -> Judgement:
+        try:
+            return self._judge(claim)
+        except _Undecided as problem:
+            return Judgement(claim, "unknown", str(problem), problem=str(problem))
+
+    def _judge(self, claim: Atom) -> Judgement:
+        support, refutation = self._establish(claim), self._establish(claim.opposite())
+        if refutation is not None:
+            reason, proof = refutation
+            # Facts that conflict support nothing, or a guard could be passed by contradicting itself.
+            also = f"; the facts conflict, since {claim} follows too" if support else ""
+            return Judgement(claim, "contradicted", reason + also, proof)
+        if support is not None:
+            return Judgement(claim, "supported", *support)
+        unknown = self._knowledge.unknown_names([claim.predicate], map(str, claim.args))
+        reasons = [f"{claim} does not follow", *describe_unknown(unknown), *self._other_arities(claim)]
+        return Judgement(claim, "unknown", "; ".join(reasons), unknown_names=unknown)
+
+    def _other_arities(self, claim: Atom) -> list[str]:
+        arities = self._program.arities(claim.predicate)
+        if not arities or len(claim.args) in arities:
+            return []
+        return [f"{claim.predicate} takes {' or '.join(map(str, arities))} arguments, not {len(claim.args)}"]
+
+    def _prove(self, atom: Atom) -> Proof | None:
+        proof, problem = engines.decide(
+            self._engine, lambda: self._program.prove(atom), lambda: self._knowledge.solve(atom)
+        )
+        if problem is not None:
+            raise _Undecided(problem)
+        return proof
+
+    def _establish(self, atom: Atom) -> tuple[str, Proof] | None:
+        """By the rules or, for a denial, by a declaration that rules out what it denies."""
+        if (proof := self._prove(atom)) is not None:
+            return f"{atom} {'follows from the facts' if proof.steps[-1].rule else 'is a fact'}", proof
+        for reason, premises in self._conflicts.against(atom.opposite()):
+            proofs = [proof for premise in premises if (proof := self._prove(premise)) is not None]
+            if len(proofs) < len(premises):
+                raise _Undecided(f"the engines disagree: only the fast engine finds that {reason}")
+            last = Step(atom, Rule(atom, tuple(premises)), tuple(premises))
+            return reason, Proof.of(atom, chain(*(proof.steps for proof in proofs), [last]))
+        return None

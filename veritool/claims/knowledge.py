@@ -1,0 +1,149 @@
+"""Triples, rules and declarations, kept in step across the graph engine and the Horn engine."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, cast
+
+from veritool.claims.declarations import Declarations
+from veritool.claims.graph.digraph import Digraph
+from veritool.claims.graph.facts import FactGraph, Triple
+from veritool.claims.horn import HornProgram
+from veritool.claims.names import WeightedFact, closest
+from veritool.claims.syntax import Atom, Rule, Var
+
+if TYPE_CHECKING:
+    from veritool.claims.encode.answer import Answer
+
+
+def _is_triple(atom: Atom) -> bool:
+    return len(atom.args) == 2 and not atom.negated
+
+
+def _triple(atom: Atom) -> Triple:
+    return cast(Triple, (atom.args[0], atom.predicate, atom.args[1]))
+
+
+class Knowledge:
+    """The Horn program is made when it is first needed, so a graph alone does not pay for it."""
+
+    def __init__(self, max_derived: int) -> None:
+        self.declared = Declarations()
+        self.graph = FactGraph(self.declared)
+        self.lock = threading.RLock()
+        # The user's rules, and the facts that are not triples.
+        self._beyond_triples = HornProgram(max_derived=max_derived)
+        self._program: HornProgram | None = None
+        self._derived: set[str] = set()
+        self._derived_graphs: dict[str, Digraph] = {}
+        self._predicates: dict[str, None] = {}
+        self._constants: dict[str, None] = {}
+
+    def add_triples(self, facts: Sequence[WeightedFact]) -> None:
+        with self.lock:
+            self.graph.add([fact[:3] for fact in facts])
+            weights = self.graph.weights
+            for fact in facts:
+                if fact[3] != 1:
+                    weights[fact[:3]] = fact[3]
+                elif weights:
+                    weights.pop(fact[:3], None)
+            self._derived_graphs.clear()
+            if self._program is not None:
+                self._program.add_facts([Atom(name, (start, end)) for start, name, end, _ in facts])
+
+    def add_rules(self, rules: Sequence[Rule]) -> None:
+        others = [rule for rule in rules if rule.body or not _is_triple(rule.head)]
+        with self.lock:
+            self._beyond_triples.add_rules(others)
+            if self._program is not None:
+                self._program.add_rules(others)
+            self.add_triples([(*_triple(head), 1.0) for head, body in rules if not body and _is_triple(head)])
+            for rule in others:
+                if _is_triple(rule.head):
+                    self._derived.add(rule.head.predicate)
+                for atom in (rule.head, *rule.body):
+                    self._predicates[atom.predicate] = None
+                    self._constants.update((term, None) for term in atom.args if not isinstance(term, Var))
+
+    def remove(self, fact: Atom) -> bool:
+        with self.lock:
+            if _is_triple(fact):
+                if not self.graph.has(*_triple(fact)):
+                    return False
+                self.graph.remove(*_triple(fact))
+            elif not self._beyond_triples.remove_fact(fact):
+                return False
+            self._derived_graphs.clear()
+            if self._program is not None:
+                self._program.remove_fact(fact)
+            return True
+
+    def declare(
+        self, relation: str, flags: dict[str, bool], inverses: list[str], disjoint: list[str]
+    ) -> None:
+        with self.lock:
+            self.declared.declare(relation, flags, inverses, disjoint)
+            if inverses or flags["symmetric"]:
+                self.graph.forget_views()
+            self._derived_graphs.clear()
+            if self._program is not None:
+                self._program.add_rules(self.declared.rules())
+
+    def program(self) -> HornProgram:
+        with self.lock:
+            if self._program is None:
+                program = self._beyond_triples.copy()
+                program.add_rules(self.declared.rules())
+                for name, graph in self.graph.stated.items():
+                    program.add_facts(Atom(name, pair) for pair in graph.edges())
+                self._program = program
+            return self._program
+
+    def is_derived(self, relation: str) -> bool:
+        """Whether one of the user's rules adds to the relation."""
+        return any(name in self._derived for name, _ in self.declared.equivalents(relation))
+
+    def graph_of(self, relation: str) -> Digraph:
+        """A graph with the paths of the relation, what the rules add to it included."""
+        if not self.is_derived(relation):
+            return self.graph.view(relation)
+        if relation not in self._derived_graphs:
+            facts = self.program().query(Atom(relation, (Var("X"), Var("Y"))), links_only=True)
+            self._derived_graphs[relation] = Digraph(cast(tuple[str, str], fact.args) for fact in facts)
+        return self._derived_graphs[relation]
+
+    def edges(self, via: str | Sequence[str] | None) -> list[Triple]:
+        """The stated triples that `via` can use, and their declared mirror images."""
+        if via is None:
+            via = [name for relation in self.graph.stated for name, _ in self.declared.equivalents(relation)]
+        names = [via] if isinstance(via, str) else dict.fromkeys(via)
+        return [(start, name, end) for name in names for start, end in self.graph.pairs(name)]
+
+    def solve(self, claim: Atom) -> Answer:
+        from veritool.claims.encode import closure, horn
+
+        name = claim.predicate
+        # Grounding transitivity takes cubic space, and the closure query says the same in linear space.
+        if _is_triple(claim) and self.declared.is_transitive(name) and not self.is_derived(name):
+            start, _, end = _triple(claim)
+            return closure.decide(self.edges(name), start, end, name)
+        program = self.program()
+        return horn.decide(program.facts, program.rules, claim)
+
+    def unknown_names(self, relations: Iterable[str], entities: Iterable[str]) -> dict[str, str | None]:
+        """Each of these names that nothing mentions, with the nearest that something does."""
+        unknown = {}
+        for name in relations:
+            if (
+                name not in self.graph.stated
+                and name not in self._predicates
+                and name not in self.declared.names()
+            ):
+                unknown[name] = closest(
+                    name, [*self.graph.stated, *self._predicates, *sorted(self.declared.names())]
+                )
+        missing = [name for name in entities if name not in self._constants and not self.graph.mentions(name)]
+        known = [*self.graph.entities(), *self._constants] if missing else []
+        return unknown | {name: closest(name, known) for name in missing}
