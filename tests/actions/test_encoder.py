@@ -33,6 +33,7 @@ def asking(condition, *atoms):
     return core.Question(core.CoreRule(("A",), core.ALWAYS, condition, ()), "ann", 0, True, atoms, ())
 
 
+@pytest.mark.hypothesis
 def test_the_query_is_leans_and_z3_gives_the_verdict_of_the_spec():
     verdicts = Counter()
 

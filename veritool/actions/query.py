@@ -16,13 +16,12 @@ from veritool.actions.encoder import Step, rule_texts
 from veritool.actions.values import to_number
 from veritool.smt.folding import negation
 from veritool.smt.terms import (
-    FALSE,
-    TRUE,
     Command,
     Formula,
     Term,
     assert_,
     bool_var,
+    boolean,
     define_bool,
     define_real,
     num,
@@ -31,7 +30,8 @@ from veritool.smt.terms import (
 )
 
 Ranks = Mapping[str, int]
-Reader = Callable[[core.Question, Ranks], core.Number]
+# Gives an input's value, as SMT-LIB.
+Reader = Callable[[core.Question, Ranks], str]
 
 _CACHED_RULES = 1024
 _CACHED_TEMPLATES = 1024
@@ -41,6 +41,8 @@ _NAME = re.compile(r"[a-z_]+(?:\.\d+)+")
 _BOOLEAN_INPUTS = frozenset(
     {"keyed", "candidate", "resets", "finished", "timed", "numeric", "is_text", "is_bool", "is_compound"}
 )
+_RANKED_INPUTS = ("caller.", "agent.", "code.")
+_STATUSES = {status: num(code) for status, code in symbolic.STATUS_CODES.items()}
 
 
 def _code(value: core.Value, ranks: Ranks) -> int:
@@ -51,29 +53,29 @@ def _code(value: core.Value, ranks: Ranks) -> int:
 
 # What each input is pinned to. None of them is the outcome of a comparison, selector or rule.
 _CALL_INPUTS: Mapping[str, Reader] = {
-    "keyed": lambda question, _: question.keyed,
-    "caller": lambda question, ranks: ranks[question.agent],
-    "now": lambda question, _: question.now,
+    "keyed": lambda question, _: boolean(question.keyed),
+    "caller": lambda question, ranks: num(ranks[question.agent]),
+    "now": lambda question, _: num(question.now),
 }
-_ROW_INPUTS: Mapping[str, Callable[[core.Row, Ranks], core.Number]] = {
-    "candidate": lambda row, _: row.candidate,
-    "agent": lambda row, ranks: ranks[row.agent],
-    "status": lambda row, _: symbolic.STATUS_CODES[row.status],
-    "start": lambda row, _: row.start,
-    "start_time": lambda row, _: row.start_time,
-    "finished": lambda row, _: row.finish is not None,
-    "finish": lambda row, _: row.finish or 0,
-    "timed": lambda row, _: row.finish_time is not None,
-    "finish_time": lambda row, _: row.finish_time or 0,
-    "amount": lambda row, _: row.amount,
+_ROW_INPUTS: Mapping[str, Callable[[core.Row, Ranks], str]] = {
+    "candidate": lambda row, _: boolean(row.candidate),
+    "agent": lambda row, ranks: num(ranks[row.agent]),
+    "status": lambda row, _: _STATUSES[row.status],
+    "start": lambda row, _: num(row.start),
+    "start_time": lambda row, _: num(row.start_time),
+    "finished": lambda row, _: boolean(row.finish is not None),
+    "finish": lambda row, _: num(row.finish or 0),
+    "timed": lambda row, _: boolean(row.finish_time is not None),
+    "finish_time": lambda row, _: num(row.finish_time or 0),
+    "amount": lambda row, _: num(row.amount),
 }
-_VALUE_INPUTS: Mapping[str, Callable[[core.Value, Ranks], core.Number]] = {
-    "numeric": lambda value, _: to_number(value) is not None,
-    "number": lambda value, _: to_number(value) or 0,
-    "is_text": lambda value, _: isinstance(value, str),
-    "is_bool": lambda value, _: isinstance(value, bool),
-    "is_compound": lambda value, _: isinstance(value, core.Compound),
-    "code": _code,
+_VALUE_INPUTS: Mapping[str, Callable[[core.Value, Ranks], str]] = {
+    "numeric": lambda value, _: boolean(to_number(value) is not None),
+    "number": lambda value, _: num(to_number(value) or 0),
+    "is_text": lambda value, _: boolean(isinstance(value, str)),
+    "is_bool": lambda value, _: boolean(isinstance(value, bool)),
+    "is_compound": lambda value, _: boolean(isinstance(value, core.Compound)),
+    "code": lambda value, ranks: num(_code(value, ranks)),
 }
 
 
@@ -81,7 +83,9 @@ def _at(values: Sequence[core.Value], index: int) -> core.Value:
     return values[index] if index < len(values) else None
 
 
-def _reader(stem: str, place: Sequence[int]) -> Reader:
+def _reader(name: str) -> Reader:
+    stem, _, *indices = name.split(".")
+    place = [int(index) for index in indices]
     if stem in _CALL_INPUTS:
         return _CALL_INPUTS[stem]
     if len(place) == 1:
@@ -92,7 +96,7 @@ def _reader(stem: str, place: Sequence[int]) -> Reader:
         return lambda question, ranks: of_row(question.rows[s][r], ranks)
     s, r, index = place
     if stem == "resets":
-        return lambda question, _: bool(_at(question.rows[s][r].resets, index))
+        return lambda question, _: boolean(_at(question.rows[s][r].resets, index) is True)
     of_field = _VALUE_INPUTS[stem]
     return lambda question, ranks: of_field(_at(question.rows[s][r].fields, index), ranks)
 
@@ -130,17 +134,17 @@ def _named_row(*indices: int) -> symbolic.Row:
     )
 
 
-class _Input(NamedTuple):
-    name: str
-    is_boolean: bool
-    read: Reader
-
-
 class _Template(NamedTuple):
-    """All of a question's part of the query that its data does not change."""
+    """All of a question's part of the query that its data does not change.
 
-    inputs: tuple[_Input, ...]
-    body: tuple[Command, ...]
+    commands:    with `%s` for the value of each of `inputs`
+    needs_ranks: some input is a text
+    """
+
+    commands: str
+    inputs: tuple[str, ...]
+    readers: tuple[Reader, ...]
+    needs_ranks: bool
     broken: Formula
 
 
@@ -165,9 +169,10 @@ def _known(rule: core.CoreRule) -> _KnownRule:
     return known
 
 
-def _input(name: str) -> _Input:
-    stem, _, *place = name.split(".")
-    return _Input(name, stem in _BOOLEAN_INPUTS, _reader(stem, [int(index) for index in place]))
+def _blank_pin(name: str) -> Command:
+    if name.partition(".")[0] in _BOOLEAN_INPUTS:
+        return define_bool(Formula(name), Formula("%s"))
+    return define_real(Term(name), Term("%s"))
 
 
 def _template(known: _KnownRule, q: int, row_counts: tuple[int, ...], codes: tuple[int, ...]) -> _Template:
@@ -176,8 +181,10 @@ def _template(known: _KnownRule, q: int, row_counts: tuple[int, ...], codes: tup
     broken = bool_var("broken", q)
     body = (*step.definitions, define_bool(broken, negation(step.admitted())))
     names = dict.fromkeys(_NAME.findall(" ".join(body)))
-    inputs = tuple(_input(name) for name in names if not name.startswith(("picked.", "broken.")))
-    return _Template(inputs, body, broken)
+    inputs = tuple(name for name in names if not name.startswith(("picked.", "broken.")))
+    commands = "\n".join([*map(_blank_pin, inputs), *body])
+    needs_ranks = any(name.startswith(_RANKED_INPUTS) for name in inputs)
+    return _Template(commands, inputs, tuple(map(_reader, inputs)), needs_ranks, broken)
 
 
 _cached_template = functools.lru_cache(_CACHED_TEMPLATES)(_template)
@@ -206,38 +213,28 @@ class LiveQuery(NamedTuple):
     """Satisfiable exactly when some rule is broken.
 
     broken: for each question, the variable that is true if its rule is broken
-    pins:   for each question, the value of each of its inputs
+    pins:   for each question, its inputs and their values
     """
 
     script: list[Command]
     broken: list[Formula]
-    pins: list[dict[str, core.Number]]
+    pins: list[tuple[Sequence[str], Sequence[str]]]
 
 
 def live_query(questions: Sequence[core.Question]) -> LiveQuery:
     query = LiveQuery([], [], [])
     for q, question in enumerate(questions):
         known = _known(question.rule)
-        ranks = _ranks(question, known)
+        ranks = _ranks(question, known) if known.texts else {}
+        codes = tuple(map(ranks.__getitem__, known.texts))
         row_counts = tuple(map(len, question.rows))
         make = _cached_template if sum(row_counts) <= _CACHED_ROWS else _template
-        template = make(known, q, row_counts, tuple([ranks[text] for text in known.texts]))
-        query.pins.append(_pin(template.inputs, question, ranks, query.script))
-        query.script.extend(template.body)
+        template = make(known, q, row_counts, codes)
+        if template.needs_ranks and not ranks:
+            ranks = _ranks(question, known)
+        values = tuple([read(question, ranks) for read in template.readers])
+        query.script.append(Command(template.commands % values))
         query.broken.append(template.broken)
+        query.pins.append((template.inputs, values))
     query.script.append(assert_(or_(query.broken)))
     return query
-
-
-def _pin(
-    inputs: Iterable[_Input], question: core.Question, ranks: Ranks, script: list[Command]
-) -> dict[str, core.Number]:
-    """Adds a definition of each input to the script, and returns their values."""
-    pins = {}
-    for name, is_boolean, read in inputs:
-        value = pins[name] = read(question, ranks)
-        if is_boolean:
-            script.append(define_bool(Formula(name), TRUE if value else FALSE))
-        else:
-            script.append(define_real(Term(name), num(value)))
-    return pins

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import compress
 
 from veritool.actions.core import Question
 from veritool.actions.query import LiveQuery, live_query
 from veritool.smt.solver import DEFAULT_SECONDS, Query, SolverError
-from veritool.smt.terms import render
+from veritool.smt.terms import boolean, num, render
 
 
 def solve(questions: Sequence[Question], *, seconds: float = DEFAULT_SECONDS) -> list[bool]:
@@ -29,15 +30,11 @@ def _broken_rules(live: LiveQuery, query: Query) -> list[bool]:
     verdicts = [model[name] is True for name in live.broken]
     if not any(verdicts):
         raise SolverError("Z3 found a violation, but its model breaks no rule")
-    asked = {
-        name: value
-        for pins, broken in zip(live.pins, verdicts, strict=True)
-        if broken
-        for name, value in pins.items()
-    }
-    for name, value in query.values(list(asked)).items():
-        if value != asked[name]:
-            raise SolverError(f"Z3's model is of another call: {name} is {value}; expected {asked[name]}")
+    for inputs, pinned in compress(live.pins, verdicts):
+        for (name, value), expected in zip(query.values(inputs).items(), pinned, strict=True):
+            found = boolean(value) if isinstance(value, bool) else num(value)
+            if found != expected:
+                raise SolverError(f"Z3's model is of another call: {name} is {found}; expected {expected}")
     return verdicts
 
 

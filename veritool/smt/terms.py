@@ -37,6 +37,8 @@ def real_var(stem: str, *indices: int) -> Term:
 
 
 def num(value: int | Fraction) -> Term:
+    if type(value) is int and value >= 0:
+        return Term(f"{value}")
     numerator, denominator = value.numerator, value.denominator
     size = f"{abs(numerator)}" if denominator == 1 else f"(/ {abs(numerator)} {denominator})"
     return Term(f"(- {size})" if numerator < 0 else size)
