@@ -45,10 +45,10 @@ class Call:
     __slots__ = (
         "agent",
         "args",
-        "cells",
         "faults",
         "finish",
         "finish_time",
+        "flight",
         "id",
         "outcome",
         "parts",
@@ -66,8 +66,8 @@ class Call:
     )
 
     plan: Plan
-    # Where the express lane keeps what it would otherwise find through `parts`.
-    cells: Any
+    # What a durable store needs to finish the call.
+    flight: Any
     parts: Sequence[Part]
     resource: Any
     # What `latest` found, while an expression that mixes it with the pending call is evaluated.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, Protocol
 
 from veritool.actions.calls import Call
@@ -31,14 +31,20 @@ class Source(NamedTuple):
     def words(self) -> set[str]:
         return words_of(self.text)
 
+    def mentions(self, wanted: str) -> bool:
+        return appears(wanted, self.text)
+
+    def echoes(self, wanted: str) -> bool:
+        return appears(wanted, self.arguments)
+
 
 class Corpus(Protocol):
     """One slot's sources, as a store offers them."""
 
     def add(self, source: Source, /) -> None: ...
 
-    def candidates(self, words: Set[str], /) -> Iterable[Source]:
-        """At least every source that has all of these words, the newest first."""
+    def candidates(self, wanted: str, /) -> Iterable[Source]:
+        """At least every source in which this needle appears, the newest first."""
 
 
 def fold(text: str) -> str:
@@ -47,6 +53,15 @@ def fold(text: str) -> str:
 
 def words_of(folded: str) -> set[str]:
     return set(_WORD.findall(folded))
+
+
+def split_words(folded: str) -> list[str]:
+    """Words at the odd indices, and what lies around them at the even ones."""
+    return re.split(f"({_WORD.pattern})", folded)
+
+
+def is_unspaced(word: str) -> bool:
+    return not word.isascii() and not re.match(_LETTER, word)
 
 
 def needle(value: Any) -> str:

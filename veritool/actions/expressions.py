@@ -42,6 +42,7 @@ class Expression:
         self.node = node
         self.roots = roots
         self.evaluate = evaluate
+        self.function: Callable[[Any], Any] | None = None
 
     def __repr__(self) -> str:
         return repr(self.source)
@@ -80,7 +81,9 @@ class Expression:
                 call.faults += (f"{name} raised {type(error).__name__}: {error}",)
                 return None
 
-        return cls(f"{name}({root})", None, frozenset({root}), evaluate)
+        expression = cls(f"{name}({root})", None, frozenset({root}), evaluate)
+        expression.function = function
+        return expression
 
 
 def parse_tree(text: str) -> ast.expr:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
 from veritool.actions import options, rules
 from veritool.actions.core import USER
 from veritool.actions.expressions import Expression
 from veritool.actions.options import OptionError
+from veritool.actions.redaction import check_redaction, read_redact
 from veritool.actions.tools import Tool, read_succeeded
 from veritool.actions.translate import translate
 from veritool.errors import PolicyError, unknown_name
@@ -25,13 +26,17 @@ class Policy:
         *,
         unknown_tools: Literal["deny", "allow"] = "deny",
         succeeded: str | Callable[[Any], Any] | None = None,
+        redact: str | Iterable[str] = (),
     ) -> None:
         self.unknown_tools = options.read("unknown_tools", unknown_tools, options.choice("deny", "allow"))
         self.succeeded = options.read("succeeded", succeeded, read_succeeded)
+        self.redact = options.read("redact", redact, read_redact)
         self.tools: Mapping[str, Tool] = {}
         self.rules: tuple[rules.Invariant, ...] = ()
         self.facts = ""
         self.source: str | None = None
+        # When its file was last saved, in nanoseconds.
+        self.saved: int | None = None
 
     def _changed(self, **changes: object) -> Policy:
         policy = copy.copy(self)
@@ -93,6 +98,8 @@ class Policy:
             self._check_resources(rule, tuple(action for _, actions in named for action in actions))
         if any("resource" in expression.roots for expression in rule.expressions):
             self._check_known_at_start(rule.guards, rule.kind)
+        if self.redact or any(tool.redact for tool in self.tools.values()):
+            check_redaction(self, rule, translation)
         if isinstance(rule, rules.EntailedInvariant):
             from veritool.actions.entailment import check_claim
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from veritool.actions import options
@@ -17,7 +17,7 @@ from veritool.files.text import StrPath, read_text
 from veritool.files.yaml import MAX_CHARACTERS, line_of, parse_yaml
 
 FORMAT_VERSION = 1
-POLICY_KEYS = ("version", "unknown_tools", "succeeded", "tools", "rules", "facts")
+POLICY_KEYS = ("version", "unknown_tools", "succeeded", "tools", "rules", "facts", "redact")
 
 
 def load_policy(path: StrPath) -> Policy:
@@ -25,7 +25,10 @@ def load_policy(path: StrPath) -> Policy:
         text = read_text(path, limit=MAX_CHARACTERS)
     except InputError as error:
         raise PolicyError(error.cause, error.file, error.line) from None
-    return parse_policy(text, os.fspath(path))
+    policy = parse_policy(text, os.fspath(path))
+    with suppress(OSError):
+        policy.saved = os.stat(path).st_ctime_ns
+    return policy
 
 
 def parse_policy(text: str, file: str | None = None) -> Policy:
@@ -66,7 +69,11 @@ def read_policy(data: Mapping[str, Any], file: str | None = None) -> Policy:
             )
         options.refuse_unknown(data, POLICY_KEYS, "key")
         _refuse_blanks(data, but=("tools", "rules"))
-        policy = Policy(unknown_tools=data.get("unknown_tools", "deny"), succeeded=data.get("succeeded"))
+        policy = Policy(
+            unknown_tools=data.get("unknown_tools", "deny"),
+            succeeded=data.get("succeeded"),
+            redact=data.get("redact", ()),
+        )
         tools, rules = data.get("tools") or {}, data.get("rules") or []
         if not isinstance(tools, Mapping):
             raise OptionError("tools: expected a mapping from each tool's name to its options", "tools")

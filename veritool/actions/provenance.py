@@ -9,7 +9,7 @@ from veritool.actions import rules
 from veritool.actions.calls import Call, Scope
 from veritool.actions.capture import capture
 from veritool.actions.core import Question, Row, Selector
-from veritool.actions.corpus import Source, appears, needle, searchable, words_of
+from veritool.actions.corpus import Source, needle, searchable
 from veritool.actions.functions import leaves
 from veritool.actions.monitor import Monitor, Slot
 from veritool.actions.steps import Part, Step, Test
@@ -35,9 +35,9 @@ class ProvenanceMonitor(Monitor):
     def mentions(self, scope: Scope, value: Any) -> Iterator[tuple[Source, bool]]:
         """Each source in which the value appears, and whether that is only an echo of its own arguments."""
         wanted = needle(value)
-        for source in scope[self.corpus].candidates(words_of(wanted)) if wanted else ():
-            if appears(wanted, source.text):
-                yield source, appears(wanted, source.arguments)
+        for source in scope[self.corpus].candidates(wanted) if wanted else ():
+            if source.mentions(wanted):
+                yield source, source.echoes(wanted)
 
     def source_of(self, scope: Scope, value: Any) -> Source | None:
         return next((source for source, echo in self.mentions(scope, value) if not echo), None)

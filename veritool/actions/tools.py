@@ -9,6 +9,7 @@ from veritool.actions import options
 from veritool.actions.core import USER
 from veritool.actions.expressions import RESULT_ROOTS
 from veritool.actions.options import many, optional, read
+from veritool.actions.redaction import read_redact
 from veritool.errors import PolicyError
 
 _FINISHED_CALL = ("args", "agent", "resource", "result", "text")
@@ -26,7 +27,7 @@ def _exception(value: Any) -> str | type[BaseException]:
 class Tool:
     """A tool's own name always counts as one of its `actions`."""
 
-    option_names = ("action", "resource", "succeeded", "fails_on", "verbs", "adds")
+    option_names = ("action", "resource", "succeeded", "fails_on", "verbs", "adds", "redact")
 
     def __init__(
         self,
@@ -38,6 +39,7 @@ class Tool:
         fails_on: str | type[BaseException] | Iterable[str | type[BaseException]] = (),
         verbs: str | Iterable[str] = (),
         adds: str | Iterable[str] = (),
+        redact: str | Iterable[str] = (),
         **unknown: object,
     ) -> None:
         options.refuse_unknown(unknown, self.option_names)
@@ -52,6 +54,7 @@ class Tool:
         self.fails_on = read("fails_on", fails_on, many(_exception))
         self.verbs = read("verbs", verbs, many(options.name))
         self.adds = read("adds", adds, many(options.statement(*_FINISHED_CALL)))
+        self.redact = read("redact", redact, read_redact)
 
     def __repr__(self) -> str:
         return f"Tool({', '.join(f'{name}={value!r}' for name, value in vars(self).items() if value)})"

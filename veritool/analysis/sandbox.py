@@ -7,7 +7,7 @@ give the position of a call that the store has running.
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from veritool.actions.calls import DEFAULT_AGENT, DEFAULT_SESSION, NANOSECONDS, Call, Scope
@@ -64,9 +64,9 @@ class _Additions:
     def add(self, item: Any) -> None:
         self._added.append(item)
 
-    def candidates(self, words: Set[str]) -> Iterable[Any]:
+    def candidates(self, wanted: str) -> Iterable[Any]:
         yield from reversed(self._added)
-        yield from self._live.candidates(words)
+        yield from self._live.candidates(wanted)
 
     def since(self, count: int) -> Sequence[Any]:
         return [*self._live.since(0), *self._added][count:]

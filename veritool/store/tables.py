@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Set
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from veritool.actions.monitor import Slot
@@ -38,6 +38,9 @@ class Sources:
     """An index from each word to the sources that have it."""
 
     def __init__(self) -> None:
+        from veritool.actions.corpus import words_of  # its patterns are slow to compile
+
+        self._words_of = words_of
         self._seen: set[tuple[str, str]] = set()
         self._by_word: dict[str, list[Source]] = {}
 
@@ -47,8 +50,8 @@ class Sources:
             for word in source.words:
                 self._by_word.setdefault(word, []).append(source)
 
-    def candidates(self, words: Set[str]) -> Iterable[Source]:
-        return reversed(min((self._by_word.get(word, []) for word in words), key=len))
+    def candidates(self, wanted: str) -> Iterable[Source]:
+        return reversed(min((self._by_word.get(word, []) for word in self._words_of(wanted)), key=len))
 
 
 def _table(slot: Slot) -> Any:
