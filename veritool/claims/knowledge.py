@@ -125,7 +125,7 @@ class Knowledge:
         from veritool.claims.encode import closure, horn
 
         name = claim.predicate
-        # Grounding transitivity takes cubic space, and the closure query says the same in linear space.
+        # The closure query says the same as the transitivity rule, and needs no grounding.
         if _is_triple(claim) and self.declared.is_transitive(name) and not self.is_derived(name):
             start, _, end = _triple(claim)
             return closure.decide(self.edges(name), start, end, name)

@@ -19,8 +19,7 @@ from veritool.claims.scores.paths import PESSIMISM
 Vector = npt.NDArray[np.float64]
 Trait = tuple[int, int]
 
-FEATURES = 13
-_FLOOR = 1e-3
+FLOOR = 1e-3
 
 
 class _Profile(NamedTuple):
@@ -90,7 +89,7 @@ class Traits:
         ]
 
     def features(self, entity: int, step: int, value: int) -> list[float]:
-        """`FEATURES` numbers on how well the trait would fit the entity."""
+        """Some measures of how well the trait would fit the entity."""
         profile = self._profile(entity)
         own = profile.traits.get((step, value))
         is_stated = own is not None
@@ -103,14 +102,14 @@ class Traits:
         return [
             math.log1p(popularity),
             float(popularity == 0),
-            math.log(_FLOOR + popularity / len(self._users[step])),
+            math.log(FLOOR + popularity / len(self._users[step])),
             math.log1p(siblings),
             float(siblings == 0),
             math.log1p(others),
             float(best[0]),
-            math.log(_FLOOR + best[0]),
-            math.log(_FLOOR + best.sum() / 3),
-            math.log(_FLOOR + confidences.sum() / max(others, 1)),
+            math.log(FLOOR + best[0]),
+            math.log(FLOOR + best.sum() / 3),
+            math.log(FLOOR + confidences.sum() / max(others, 1)),
             *self._votes(entity, step, profile, has, own),
         ]
 
@@ -126,7 +125,5 @@ class Traits:
         votes = has[users]
         soft = likeness * likeness
         sharp = soft * soft * soft
-        shares = [
-            math.log(_FLOOR + float((each * votes).sum() / (each.sum() or 1))) for each in (soft, sharp)
-        ]
+        shares = [math.log(FLOOR + float((each * votes).sum() / (each.sum() or 1))) for each in (soft, sharp)]
         return [*shares, float((likeness * votes).max())]
