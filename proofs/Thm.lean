@@ -5,3 +5,12 @@ import Thm.Claims.Conformal
 import Thm.Claims.Horn
 import Thm.Claims.SelfGrounding
 import Thm.Actions.Encoding
+import Thm.Actions.Guard
+import Thm.Actions.Summary
+import Thm.Actions.Size
+import Thm.Actions.Ordering
+import Thm.Actions.Approval
+import Thm.Actions.Exclusive
+import Thm.Actions.Monotonic
+import Thm.Actions.Quota
+import Thm.Actions.Meanings

@@ -71,7 +71,7 @@ def event : Reader Event := fun json => do
       outcome := ← field json "outcome" (choice [("ok", .ok), ("failed", .failed), ("unknown", .unknown)])
       time := ← field json "time" Json.getInt?
       views := ← field json "views" (list resultView) }
-  | "release" => return .release (← text "agent") (← text "resource")
+  | "release" => return .release (← text "agent") (← text "resource") (← text "session")
   | "reset" => .reset <$> text "session"
   | other => throw s!"event: unknown '{other}'"
 

@@ -56,7 +56,7 @@ structure Finish where
 inductive Event where
   | start (call : Call)
   | finish (finish : Finish)
-  | release (agent resource : String)
+  | release (agent resource session : String)
   | reset (session : String)
   /-- Stands where the guard denied a call, so that the trace and its history share positions. -/
   | denied

@@ -15,15 +15,23 @@ structure Watch where
 def Rule.watches (rule : Rule) : List Watch :=
   rule.core.selectors.zipIdx.map fun (selector, index) => { rule, index, selector }
 
-def Rule.plays (rule : Rule) (call : Call) (role : Role) : Bool :=
-  call.does role.actions && (!role.guarded || rule.governs call)
-
 /-- The call's `value` as a number, if it is one. -/
 def Rule.value (rule : Rule) (call : Call) : Option Rat :=
   (rule.kind.value.eval (call.view rule).atoms fun _ => []).toNumber
 
+/-- An audit lets in calls with a bad `value`. They neither refill a quota nor set a high mark. -/
 def Rule.amount (rule : Rule) (call : Call) : Rat :=
-  (rule.value call).getD 0
+  match rule.kind with
+  | .quota _ => max ((rule.value call).getD 0) 0
+  | _ => (rule.value call).getD 0
+
+def Rule.counts (rule : Rule) (call : Call) : Bool :=
+  match rule.kind with
+  | .monotonic .. => rule.governs call && (rule.value call).isSome
+  | _ => rule.governs call
+
+def Rule.plays (rule : Rule) (call : Call) (role : Role) : Bool :=
+  call.does role.actions && (!role.guarded || rule.counts call)
 
 def Watch.row (watch : Watch) (record : Record) : Row :=
   { candidate := watch.rule.plays record.call watch.selector.role
@@ -89,8 +97,9 @@ def Call.owner (call : Call) : Owner :=
 
 /-- The event makes the selector forget the earlier calls of `owner`. -/
 def Watch.forgets (watch : Watch) (owner : Owner) : Event → Bool
-  | .release agent resource =>
-    watch.selector.releasable && owner.agent == agent && owner.resource == resource
+  | .release agent resource session =>
+    watch.selector.releasable && owner.agent == agent && owner.resource == resource &&
+      (watch.rule.acrossSessions || owner.session == session)
   | .reset session =>
     (watch.selector.releasable || !watch.rule.acrossSessions) && owner.session == session
   | _ => false
