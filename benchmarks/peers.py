@@ -10,11 +10,14 @@ from tools.toolchain import CACHE
 
 
 def peer_python(requirement: str) -> Path | None:
-    """The interpreter of an environment that has the pinned `requirement`, or None if it cannot be installed."""
+    """The interpreter of an environment with the pinned `requirement`; None if it cannot be installed."""
     folder = CACHE / "peers" / requirement.replace("==", "-")
     python, stamp = folder / "bin" / "python", folder / "installed"
     if not stamp.exists():
-        for command in ([sys.executable, "-m", "venv", folder], [python, "-m", "pip", "install", requirement]):
+        for command in (
+            [sys.executable, "-m", "venv", folder],
+            [python, "-m", "pip", "install", requirement],
+        ):
             if subprocess.run(command, capture_output=True).returncode != 0:
                 return None
         stamp.touch()

@@ -69,7 +69,9 @@ def plot(
     from matplotlib.figure import Figure
 
     picture = Figure(figsize=(8, 4), layout="constrained")
-    axes = picture.add_subplot(xlabel=x, ylabel=y, **({"xscale": "log", "yscale": "log"} if logarithmic else {}))
+    axes = picture.add_subplot(
+        xlabel=x, ylabel=y, **({"xscale": "log", "yscale": "log"} if logarithmic else {})
+    )
     for (label, points), marker in zip(curves.items(), itertools.cycle("osD^v<>P")):
         axes.plot(list(points), list(points.values()), marker=marker, markersize=4, label=label)
     axes.grid(alpha=0.3)

@@ -52,9 +52,10 @@ def nearest(name: object, known: Iterable[str]) -> str | None:
     """The known name that `name` is most likely a misspelling of."""
     from difflib import get_close_matches
 
-    by_folded = {candidate.casefold(): candidate for candidate in known}
-    matches = get_close_matches(str(name).casefold(), by_folded, n=1)
-    return by_folded[matches[0]] if matches else None
+    candidates = sorted(known)
+    folded = get_close_matches(str(name).casefold(), [candidate.casefold() for candidate in candidates], n=1)
+    spellings = [candidate for candidate in candidates if [candidate.casefold()] == folded]
+    return get_close_matches(str(name), spellings, n=1, cutoff=0)[0] if spellings else None
 
 
 def unknown_name(what: str, name: object, known: Iterable[str]) -> str:

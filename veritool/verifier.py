@@ -27,6 +27,7 @@ from veritool.store.memory import MemoryStore
 from veritool.wrapping import Gate, guard
 
 if TYPE_CHECKING:
+    from veritool.analysis.certificates import Certificate
     from veritool.analysis.repair import Repair
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -169,7 +170,7 @@ class Verifier:
 
         express = None
         if isinstance(self._store, MemoryStore):
-            express = Express(self._store, name, identity, listeners, self._add_waiting)
+            express = Express(self._store, name, identity, listeners)
         return guard(function, Gate(admit, self._store.finish), express)
 
     def tool(self, name: str | None = None, **declaration: Any) -> Callable[[F], F]:
@@ -298,6 +299,15 @@ class Verifier:
         from veritool.analysis.repair import repair
 
         return repair(self._store, decision, Limits.of(max_calls, seconds), solver=solver)
+
+    def certificate(self, subject: object, *claim: Any, **settings: Any) -> Certificate:
+        """A certificate for a `Decision`, or for what a reasoner says of a claim.
+
+        After a reasoner come the arguments of its `ask` or `verify`, or of a conformal one's `accept`.
+        """
+        from veritool.analysis.certificates.making import make_certificate
+
+        return make_certificate(self._store, subject, claim, settings)
 
     def user_message(self, text: str, *, session: str | None = None) -> None:
         """Record what the user said, for `provenance` and `latest(USER)`."""

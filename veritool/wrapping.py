@@ -5,20 +5,21 @@ from __future__ import annotations
 import functools
 import inspect
 import weakref
-from collections.abc import AsyncGenerator, Callable, Generator
+from collections.abc import AsyncGenerator, Callable, Generator, Mapping
 from typing import Any, NamedTuple
 
 from veritool.actions.calls import Call
 from veritool.actions.capture import SCALARS
 from veritool.actions.core import Outcome
 from veritool.errors import PolicyError
-from veritool.store.express import Express
+from veritool.store.express import Express, Target
 
 _DATA = SCALARS | {dict, list, tuple}
+_EXPRESS = "_veritool_express"
 _PASSED: dict[object, str] = {
-    inspect.Parameter.VAR_POSITIONAL: "*{0}",
-    inspect.Parameter.KEYWORD_ONLY: "{0}={0}",
-    inspect.Parameter.VAR_KEYWORD: "**{0}",
+    inspect.Parameter.VAR_POSITIONAL: "*{1}",
+    inspect.Parameter.KEYWORD_ONLY: "{0}={1}",
+    inspect.Parameter.VAR_KEYWORD: "**{1}",
 }
 
 
@@ -43,14 +44,15 @@ def guard(function: Any, gate: Gate, express: Express | None = None) -> Any:
         inspect.isgeneratorfunction: _generator,
     }
     build = next((build for is_kind, build in builders.items() if any(map(is_kind, candidates))), _function)
-    guarded = build(function, parameters.define(f"    return {parameters.by_name}", {}), gate)
+    bind = parameters.define(parameters.by_name({p.name: p.name for p in parameters.all}), {})
+    guarded = build(function, bind, gate)
     if build is _function and express is not None and parameters.are_its_own:
         guarded = _express_function(function, parameters, guarded, express)
     return functools.wraps(function, updated=("__dict__",) if inspect.isfunction(function) else ())(guarded)
 
 
 class _Parameters:
-    """A function's parameters as source text, since Python binds them ten times quicker than `Signature.bind`.
+    """A function's parameters as source text: Python binds them much quicker than `Signature.bind` does.
 
     The text holds nothing but their names, which `inspect` has checked to be identifiers.
     """
@@ -61,21 +63,23 @@ class _Parameters:
         except (TypeError, ValueError):
             raise PolicyError(f"cannot read the parameters of {function!r}; put it in a def first") from None
         self.name = getattr(function, "__qualname__", "tool")
-        named = self.all[1:] if self.all and self.all[0].name in ("self", "cls") else self.all
-        items = [f"**{p.name}" for p in named if p.kind is p.VAR_KEYWORD]
-        items += [f"{p.name!r}: {p.name}" for p in named if p.kind is not p.VAR_KEYWORD]
-        self.by_name = f"{{{', '.join(items)}}}"
-        self.passed = ", ".join(_PASSED.get(p.kind, "{0}").format(p.name) for p in self.all)
+        self.arguments = self.all[1:] if self.all and self.all[0].name in ("self", "cls") else self.all
         # A decorator may show one signature and take another, so it must get its arguments as they came.
         self.are_its_own = (
             inspect.isfunction(getattr(function, "__func__", function))
             and not (hasattr(function, "__wrapped__") or hasattr(function, "__signature__"))
-            and not any(p.name.startswith("_vt_") for p in self.all)
+            and all(p.name != _EXPRESS for p in self.all)
         )
 
-    def define(self, body: str, names: dict[str, Any]) -> Any:
+    def by_name(self, variables: Mapping[str, str]) -> str:
+        """The dict of a call's arguments, in which those of `**kwargs` stand beside the others."""
+        items = [f"**{variables[p.name]}" for p in self.arguments if p.kind is p.VAR_KEYWORD]
+        items += [f"{p.name!r}: {variables[p.name]}" for p in self.arguments if p.kind is not p.VAR_KEYWORD]
+        return f"{{{', '.join(items)}}}"
+
+    def define(self, returns: str, names: dict[str, Any]) -> Any:
         bare = inspect.Signature([p.replace(annotation=p.empty, default=p.empty) for p in self.all])
-        exec(compile(f"def guarded{bare}:\n{body}", "<veritool>", "exec"), names)
+        exec(compile(f"def guarded{bare}: return {returns}", "<veritool>", "exec"), names)
         defined = names["guarded"]
         defaulted = [p for p in self.all if p.default is not p.empty]
         defined.__defaults__ = tuple(p.default for p in defaulted if p.kind is not p.KEYWORD_ONLY) or None
@@ -100,25 +104,34 @@ def _function(function: Any, bind: Any, gate: Gate) -> Any:
 
 
 def _express_function(function: Any, parameters: _Parameters, general: Any, express: Express) -> Any:
-    """As `_function`, but with the parameters written out, which saves packing and unpacking them twice."""
-    body = f"""\
-    _vt_lane = _vt_express.lane
-    _vt_call = _vt_lane.begin({parameters.by_name})
-    if _vt_call is None:
-        return _vt_general({parameters.passed})
-    try:
-        _vt_result = _vt_function({parameters.passed})
-    except _vt_BaseException as _vt_error:
-        _vt_Gate(*_vt_lane).fail(_vt_call, _vt_error)
-        raise
-    if _vt_type(_vt_result) not in _vt_DATA:
-        return _vt_defer(_vt_result, _vt_call, _vt_Gate(*_vt_lane))
-    _vt_lane.finish(_vt_call, "ok", _vt_result)
-    return _vt_result
-"""
-    given = {"express": express, "general": general, "function": function, "defer": _defer, "Gate": Gate}
-    given |= {"DATA": _DATA, "type": type, "BaseException": BaseException}
-    return parameters.define(body, {f"_vt_{name}": value for name, value in given.items()})
+    aliases = [f"p{number}" for number in range(len(parameters.all))]
+    passed = [
+        _PASSED.get(p.kind, "{1}").format(p.name, alias)
+        for p, alias in zip(parameters.all, aliases, strict=True)
+    ]
+    named = {p.name: aliases[parameters.all.index(p)] for p in parameters.arguments}
+    open_ended = any(p.kind is p.VAR_KEYWORD for p in parameters.all)
+    express.open(
+        Target(
+            function,
+            ", ".join(aliases),
+            ", ".join(passed),
+            parameters.by_name(named),
+            None if open_ended else named,
+            general,
+            _hand_back,
+        )
+    )
+    names = ", ".join(p.name for p in parameters.all)
+    return parameters.define(f"{_EXPRESS}.run({names})", {_EXPRESS: express})
+
+
+def _hand_back(call: Call, finish: Any, result: Any, error: BaseException | None) -> Any:
+    gate = Gate(lambda arguments: call, finish)
+    if error is None:
+        return _defer(result, call, gate)
+    gate.fail(call, error)
+    raise error
 
 
 def _defer(result: Any, call: Call, gate: Gate) -> Any:

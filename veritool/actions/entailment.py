@@ -102,7 +102,7 @@ class EntailmentMonitor(Monitor):
             table.cache = None  # so that a failure halfway leaves nothing stale
             program.add_facts(added)
         table.cache = (self, program, count + len(added))
-        return program  # type: ignore[no-any-return]
+        return program
 
     def supports(self, scope: Scope, claim: Atom, engine: Any = "fast") -> bool:
         """A claim whose opposite also follows is not relied on."""

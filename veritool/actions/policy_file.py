@@ -113,7 +113,8 @@ def _tool(name: Any, declaration: object) -> Tool:
 def read_rule(entry: object) -> Invariant:
     if not isinstance(entry, Mapping):
         raise options.expected("a rule such as {ordering: DEPLOY, requires: [TEST]}", entry)
-    kinds = [key for key in entry if key in KINDS]
+    # Beside `ordering`, `require` is a slip for its option `requires`.
+    kinds = [key for key in entry if key in KINDS and not (key == "require" and "ordering" in entry)]
     if not kinds:
         every_option = {name for kind in KINDS.values() for name in kind.option_names}
         strangers = [key for key in entry if key not in (*every_option, *Invariant.common_option_names)]

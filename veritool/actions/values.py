@@ -49,7 +49,7 @@ def to_number(value: Any) -> Number | None:
     """The exact number. A float is the decimal that it prints as; a Boolean, NaN or infinity is none."""
     kind = type(value)
     if kind is int:
-        return value if _SMALLEST < value < _LARGEST else None  # type: ignore[no-any-return]
+        return value if _SMALLEST < value < _LARGEST else None
     if kind is Fraction:
         return value  # type: ignore[no-any-return]
     if kind is str:

@@ -1,15 +1,16 @@
-"""An express lane for wrapped calls on the memory store: one tool's whole plan, written out as two functions.
+"""An express lane for wrapped functions on the memory store: check, start, run and finish as one function.
 
-The general path makes some thirty Python calls, and their overhead is most of its time. The lane only ever says
-yes, and only where that is plain: any doubt, and every denial, goes to the general path. Property tests hold the
-two to the same verdicts and the same state. Values from a policy reach the code by name, never as source text.
+The general path makes some thirty Python calls, and their overhead is most of its time. The lane only says
+yes, and only where that is plain: any doubt, and every denial, goes to the general path. Property tests hold
+the two to the same verdicts and state. Values from a policy reach the code by name, never as source text.
 """
 
 from __future__ import annotations
 
 import ast
+import functools
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from veritool.actions import rules
 from veritool.actions.calls import Call
@@ -18,85 +19,102 @@ from veritool.actions.core import Outcome
 from veritool.actions.engine import Engine, Plan
 from veritool.actions.expressions import Expression, path_step
 from veritool.actions.steps import CellChange, Step
-from veritool.actions.summary import Held, Largest, Summary
+from veritool.actions.summary import Cell, Held, Largest, Summary
 from veritool.actions.values import to_key, to_number
-
-if TYPE_CHECKING:
-    from veritool.store.memory import MemoryStore
+from veritool.store.memory import MemoryStore
 
 _KINDS = ("ordering", "approval", "exclusive", "monotonic", "quota", "never_after")
+_DATA = (dict, list, tuple)
 
 # `acquire` and `release` cost less than half of `with`. An interrupt just after `acquire` must release too.
 _TEMPLATE = """\
-def begin(args):
-    if listeners:
-        return None
-    if store.engine is not engine:
-        return renew()
+def run({parameters}):
     agent, session = identity()
-    call = Call(tool, args, agent, session)
+    call = Call(tool, {by_name}, agent, session)
+    start = 0
     try:
         {read}
+        if {nested}:
+            call.args = capture(call.args, budget)
+        try:
+            acquire()
+            now = clock()
+            if now > store.now:
+                store.now = now
+            else:
+                now = store.now
+            scope = call.scope = scopes[session]
+            {look_up}
+            if store.engine is engine and not listeners{fine}:
+                call.start_time = now
+                call.plan = plan
+                call.parts = ()
+                start = call.start = store.position = store.position + 1
+                {start}
+                log(call)
+        finally:
+            release()
     except Exception:
-        return None
-    for value in args.values():
-        if type(value) not in SCALARS:
-            call.args = capture(args, budget)
-            break
+        if start:
+            raise
+    if not start:
+        return general({passed})
     try:
-        acquire()
-        if store.engine is not engine:
-            return None
-        now = clock()
-        if now > store.now:
-            store.now = now
-        now = call.start_time = store.now
-        scope = call.scope = scopes[session]
-        {check}
-        start = call.start = store.position = store.position + 1
-        call.plan = plan
-        call.parts = ()
-        {start}
-        log(call)
-    except Exception:
-        return None
-    finally:
-        release()
-    return call
-
-def finish(call, outcome, result):
+        result = function({passed})
+    except BaseException as error:
+        return hand_back(call, finisher({cells}), None, error)
+    if type(result) in SCALARS:
+        kept = result
+    elif type(result) in DATA:
+        kept = capture(result, LOG_BUDGET)
+    else:
+        return hand_back(call, finisher({cells}), result, None)
     {conclude}
     try:
         acquire()
-        now = clock()
-        if now > store.now:
-            store.now = now
-        call.finish_time = store.now
-        call.finish = store.position = store.position + 1
-        {finish}
-        if call.parts:  # those of rules that were added while it ran
-            store.engine.read_result(call)
-            store.engine.finish(call.scope, call)
+        if not call.parts{succeeded}:
+            now = clock()
+            if now > store.now:
+                store.now = now
+            call.finish_time = store.now
+            call.finish = store.position = store.position + 1
+            {finish}
+            return result
     finally:
         release()
+    finisher({cells})(call, call.outcome, result)
+    return result
 """
 
+Finish = Callable[[Call, Outcome, Any], None]
 
-class Lane(NamedTuple):
-    """`begin` gives the started call, or None to leave the decision to the general path."""
 
-    begin: Callable[[dict[str, Any]], Call | None]
-    finish: Callable[[Call, Outcome, Any], None]
+class Target(NamedTuple):
+    """The wrapped function. Its parameters are called p0, p1, ... in the source texts here.
+
+    passed:    how they are handed on, as in `p0, *p1, flag=p2`
+    by_name:   the dict of the call's arguments
+    named:     each argument's parameter, or None if there are arguments with no parameter of their own
+    general:   the function, guarded on the general path
+    hand_back: reports an exception and raises it, or reports a result that may be work yet to run
+    """
+
+    function: Callable[..., Any]
+    parameters: str
+    passed: str
+    by_name: str
+    named: dict[str, str] | None
+    general: Callable[..., Any]
+    hand_back: Callable[[Call, Finish, Any, BaseException | None], Any]
 
 
 class Express:
-    """Holds one tool's lane, which is written at its first call and again whenever the policy has changed.
+    """Holds a tool's lane as `run`, written at its first call and again whenever the policy has changed.
 
     listeners: while there are any, the lane is closed, since it makes no `Decision`
-    settle:    completes the policy before the lane is written
     """
 
-    __slots__ = ("_given", "_settle", "lane")
+    __slots__ = ("engine", "identity", "listeners", "run", "store", "target", "tool")
 
     def __init__(
         self,
@@ -104,38 +122,68 @@ class Express:
         tool: str,
         identity: Callable[[], tuple[str, str]],
         listeners: Sequence[object],
-        settle: Callable[[], None],
     ) -> None:
-        self._given = {"store": store, "tool": tool, "identity": identity, "listeners": listeners}
-        self._settle = settle
-        self.lane = Lane(lambda args: self._renew(), store.finish)
+        self.store, self.tool, self.identity, self.listeners = store, tool, identity, listeners
+        self.engine: Engine | None = None
 
-    def _renew(self) -> None:
-        self._settle()
-        given: dict[str, Any] = self._given
-        store: MemoryStore = given["store"]
-        engine = store.engine
-        plan = engine.plan(given["tool"])
-        # Rules that read more than keys, amounts and outcomes have no lane.
-        if engine.name != "fast" or plan.concludes or not all(map(_is_plain, plan.steps)):
-            self.lane = Lane(lambda args: None if store.engine is engine else self._renew(), store.finish)
-            return
-        writer = _Writer(store, engine, plan)
-        names = {**writer.names, **given, "renew": self._renew}
-        exec(compile(writer.source(), "<express lane>", "exec"), names)
-        self.lane = Lane(names["begin"], names["finish"])
+    def open(self, target: Target) -> None:
+        self.target = target
+        self.run = self._define(f"def run({target.parameters}): return general({target.passed})", {})
+
+    def _define(self, source: str, names: dict[str, Any]) -> Callable[..., Any]:
+        names |= {
+            "general": self._general,
+            "function": self.target.function,
+            "hand_back": self.target.hand_back,
+        }
+        exec(compile(source, "<express lane>", "exec"), names)
+        return names["run"]  # type: ignore[no-any-return]
+
+    def _general(self, /, *args: Any, **kwargs: Any) -> Any:
+        engine = self.store.engine
+        result = self.target.general(*args, **kwargs)
+        # Only a policy that a call has got through is complete: rules may wait for the first call.
+        if engine is self.store.engine and engine is not self.engine:
+            self.engine, plan = engine, engine.plan(self.tool)
+            self.open(self.target)
+            if engine.name == "fast" and not plan.concludes and all(map(_is_plain, plan.steps)):
+                writer = _Writer(self, engine, plan)
+                self.run = self._define(writer.source(), writer.names)
+        return result
 
 
 def _is_plain(step: Step) -> bool:
+    """The rule reads nothing but keys, amounts and outcomes."""
     rule = step.monitor.rule
     return rule.kind in _KINDS and rule.when is None and all(s.keyed for s in step.monitor.summaries)
 
 
+def _finish(
+    store: MemoryStore,
+    changes: list[CellChange],
+    cells: tuple[Cell, ...],
+    call: Call,
+    outcome: Outcome,
+    result: Any,
+) -> None:
+    """Any end of a call but the commonest. It has parts only for rules that were added while it ran."""
+    store.engine.conclude(call, outcome, result)
+    with store.lock:
+        store.record_finish(call)
+        for change, cell in zip(changes, cells, strict=True):
+            if entry := cell.running.pop(call.start, None):
+                change.settle(cell, entry)
+
+
 class _Writer:
-    def __init__(self, store: MemoryStore, engine: Engine, plan: Plan) -> None:
+    def __init__(self, express: Express, engine: Engine, plan: Plan) -> None:
+        store = express.store
+        self.plan, self.target = plan, express.target
+        self.tracked: dict[str, CellChange] = {}
         self.names: dict[str, Any] = {
             "Call": Call,
             "SCALARS": SCALARS,
+            "DATA": _DATA,
             "LOG_BUDGET": LOG_BUDGET,
             "capture": capture,
             "to_key": to_key,
@@ -143,23 +191,28 @@ class _Writer:
             "engine": engine,
             "plan": plan,
             "budget": plan.budget,
+            "store": store,
             "scopes": store.scopes,
             "clock": store.clock,
             "log": store.log.append,
             "acquire": store.lock.acquire,
             "release": store.lock.release,
+            "tool": express.tool,
+            "identity": express.identity,
+            "listeners": express.listeners,
+            "finisher": lambda *cells: functools.partial(_finish, store, list(self.tracked.values()), cells),
         }
-        self.plan = plan
         self.read: list[str] = []
-        self.check: list[str] = []
+        self.look_up: list[str] = []
+        self.fine: list[str] = []
         self.start: list[str] = []
         self.finish: list[str] = []
-        self.tracked: list[str] = []
         self.keys: dict[Expression, str] = {}
-        if plan.resource is None or plan.tool.resource is None:
-            self.read.append("resource = call.resource = ''")
-        else:
-            self.read.append(f"resource = call.resource = {self.value(plan.tool.resource)}")
+        resource = plan.tool.resource if plan.resource else None
+        self.resource = self.value(resource) if resource else "''"
+        if not self.resource.isidentifier():
+            self.read, self.resource = [f"resource = {self.resource}"], "resource"
+        self.read.append(f"call.resource = {self.resource}")
         for number, step in enumerate(plan.steps):
             self.add(number, step)
 
@@ -170,10 +223,12 @@ class _Writer:
 
     def value(self, expression: Expression) -> str:
         match path_step(expression.node) if expression.node else None, expression.node:
-            case (ast.Name("args"), str(argument)), _:
-                return f"args.get({self.name(argument)})"
-            case _, ast.Name("agent" | "resource" as local):
-                return local
+            case (ast.Name("args"), str(argument)), _ if argument in (self.target.named or ()):
+                return self.target.named[argument]  # type: ignore[index]
+            case _, ast.Name("agent"):
+                return "agent"
+            case _, ast.Name("resource"):
+                return self.resource
             case _, ast.Constant(constant):
                 return self.name(constant)
         return f"{self.name(expression.evaluate)}(call)"
@@ -187,10 +242,17 @@ class _Writer:
             self.read += [
                 f"{key} = {self.value(expression)}",
                 f"if type({key}) is not str or {key} < ':':",
-                f"    {key} = to_key({key})",
-                f"    if {key} is None: return None",
+                f"    if ({key} := to_key({key})) is None: raise ValueError",
             ]
         return self.keys[expression]
+
+    def amount(self, name: str, expression: Expression) -> str:
+        self.read += [
+            f"{name} = {self.value(expression)}",
+            f"if type({name}) is not int or {name} >> 60:",
+            f"    if ({name} := to_number({name})) is None or {name} < 0: raise ValueError",
+        ]
+        return name
 
     def add(self, number: int, step: Step) -> None:
         rule, summaries = step.monitor.rule, step.monitor.summaries
@@ -198,28 +260,24 @@ class _Writer:
         key = keys[0] if len(keys) == 1 else f"({', '.join(keys)})"
         subject = "None"
         if step.test and isinstance(rule, rules.MonotonicInvariant | rules.QuotaInvariant):
-            subject = f"amount{number}"
-            self.read += [
-                f"{subject} = {self.value(rule.value)}",
-                f"if type({subject}) is not int or not 0 <= {subject} < 1 << 60:",
-                f"    {subject} = to_number({subject})",
-                f"    if {subject} is None or {subject} < 0: return None",
-            ]
+            subject = self.amount(f"amount{number}", rule.value)
         elif step.test and isinstance(summaries[-1], Held):
             subject = self.key(Expression.parse("resource"))
         changes = {change.slot: change for change in step.changes if isinstance(change, CellChange)}
         for index, summary in enumerate(summaries):
-            cell, table = f"cell{number}_{index}", f"scope[{self.name(summary.slot)}]"
+            cell = f"cell{number}_{index}"
             if step.test or summary.slot in changes:
-                self.check.append(f"{cell} = {table}.get({key})")
+                self.look_up.append(f"{cell} = scope[{self.name(summary.slot)}].get({key})")
             if step.test:
-                self.check.append(f"if not ({self.plainly_fine(rule, summary, cell, subject)}): return None")
+                self.fine.append(self.plainly_fine(rule, summary, cell, subject))
             if change := changes.get(summary.slot):
-                self.start += [f"if {cell} is None: {cell} = {table}.create({key}, now)"]
+                self.start.append(
+                    f"if {cell} is None: {cell} = scope[{self.name(summary.slot)}].create({key}, now)"
+                )
                 self.start += self.on_start(change, cell, subject)
                 if change.tracked:
-                    self.tracked.append(cell)
-                    self.finish += self.on_finish(change, cell)
+                    self.tracked[cell] = change
+                    self.finish += self.on_success(change, cell)
 
     def plainly_fine(self, rule: rules.Invariant, summary: Summary, cell: str, subject: str) -> str:
         """Enough for one selector to be no obstacle. It gives up wherever another call is running."""
@@ -227,6 +285,7 @@ class _Writer:
         if isinstance(rule, rules.OrderingInvariant | rules.ApprovalInvariant):
             quorum = self.name(getattr(rule, "quorum", 1))
             if summary.selector.window is not None or summary.selector.among is not None:
+                self.look_up.append("call.start_time = now")
                 return f"len({self.name(summary.picked)}({cell}, call)) >= {quorum}"
             enough = f"len({kept}) - (agent in {kept}) >= {quorum}" if summary.per_agent else kept
             return f"{cell} is not None and {idle} and {enough}"
@@ -235,12 +294,13 @@ class _Writer:
             return (
                 f"{subject} <= {limit} if {cell} is None else {idle} and {cell}.total + {subject} <= {limit}"
             )
-        empty = f"not {kept}"
         if isinstance(rule, rules.MonotonicInvariant):
-            empty += f" or {subject} {'>' if rule.strict else '>='} {kept}[None][2]"
+            idle += f" and (not {kept} or {subject} {'>' if rule.strict else '>='} {kept}[None][2])"
         elif isinstance(summary, Held):
-            empty += f" or len({kept}) == 1 and (agent, {subject}, session) in {kept}"
-        return f"{cell} is None or {idle} and ({empty})"
+            idle += f" and (not {kept} or len({kept}) == 1 and (agent, {subject}, session) in {kept})"
+        elif isinstance(rule, rules.NeverAfterInvariant):
+            idle += f" and not {kept}"
+        return f"{cell} is None or {idle}"
 
     def on_start(self, change: CellChange, cell: str, subject: str) -> Iterator[str]:
         """As `CellChange.start`."""
@@ -251,40 +311,48 @@ class _Writer:
         if change.tracked:
             yield f"{cell}.running[start] = (call, {self.name(change.roles)}, {subject})"
 
-    def on_finish(self, change: CellChange, cell: str) -> Iterator[str]:
-        """As `CellChange.settle`, which it calls for all but the commonest cases."""
-        summary, kept = change.summary, f"{cell}.kept"
-        yield f"entry = {cell}.running.pop(call.start, None)"
+    def on_success(self, change: CellChange, cell: str) -> Iterator[str]:
+        """As `CellChange.settle`, for a call that is `ok`."""
+        summary, kept, entry = change.summary, f"{cell}.kept", f"{cell}.running.pop(start)"
+        settle = f"{self.name(change.settle)}({cell}, {entry})"
         if change.keeps == {"running"}:
-            return
-        if type(summary) is Largest:
-            keep = f"if not {kept} or entry[2] > {kept}[None][2]: {kept}[None] = entry"
+            yield f"del {cell}.running[start]"
         elif type(summary) is Held:
-            keep = f"{kept}[call.agent, entry[2], call.session] = entry"
-        elif type(summary) is Summary:
-            keep = f"{kept}[{'call.agent' if summary.per_agent else None}] = entry"
+            yield f"if start in {cell}.running: entry = {entry}; {kept}[agent, entry[2], session] = entry"
+        elif type(summary) is Largest:
+            yield f"entry = {entry}"
+            yield f"if not {kept} or entry[2] > {kept}[None][2]: {kept}[None] = entry"
+        elif change.cuts or type(summary) is not Summary:
+            yield settle
         else:
-            keep = f"{self.name(summary.keep)}({cell}, entry)"
-        yield "if entry is None: pass"
-        if change.keeps and not change.cuts:
-            yield f"elif outcome == 'ok' and {cell}.cut is None:"
-            yield f"    {keep}"
-        yield f"else: {self.name(change.settle)}({cell}, entry)"
+            keep = f"{kept}[{'agent' if summary.per_agent else None}] = {entry}"
+            if any(reset.relation == "overlaps" for reset in summary.selector.resets):
+                yield f"if {cell}.cut and {cell}.cut.finish > start: {settle}"
+                keep = f"else: {keep}"
+            yield keep
 
     def source(self) -> str:
-        if self.plan.succeeded is None:
-            conclude = [
-                "call.outcome = outcome",
-                "call.result = result if type(result) in SCALARS else capture(result, LOG_BUDGET)",
-            ]
-        else:
-            conclude = ["engine.conclude(call, outcome, result)", "outcome = call.outcome"]
-        cells = ", ".join(self.tracked)
-        inner = "\n" + " " * 8
+        def block(lines: list[str], depth: int) -> str:
+            return ("\n" + "    " * depth).join(lines)
+
+        named, judged = self.target.named, self.plan.succeeded is not None
+        nested = (
+            [f"type({name}) not in SCALARS" for name in named.values()] if named is not None else ["True"]
+        )
+        conclude = (
+            ["engine.conclude(call, 'ok', result)"]
+            if judged
+            else ["call.outcome = 'ok'", "call.result = kept"]
+        )
         return _TEMPLATE.format(
-            read=inner.join(self.read),
-            check=inner.join(self.check),
-            start=inner.join([*self.start, f"call.cells = {cells or None}"]),
-            conclude="\n    ".join(conclude),
-            finish=inner.join([f"{cells or '_'} = call.cells", *self.finish]),
+            **self.target._asdict(),
+            read=block(self.read, 2),
+            nested=" or ".join(nested) or "False",
+            look_up=block(self.look_up, 3),
+            fine="".join(f" and ({condition})" for condition in self.fine),
+            start=block(self.start, 4),
+            cells=", ".join(self.tracked),
+            conclude=block(conclude, 1),
+            succeeded=" and call.outcome == 'ok'" if judged else "",
+            finish=block(self.finish, 3),
         )

@@ -103,14 +103,15 @@ class MemoryStore:
         engine.conclude(call, outcome, result)
         with self.lock:
             if engine is self.engine:
-                now = self.clock()
-                if now > self.now:
-                    self.now = now
-                call.finish_time = self.now
-                call.finish = self.position = self.position + 1
-                engine.finish(call.scope, call)
+                self.record_finish(call)
                 return
         self.finish(call, outcome, result)
+
+    def record_finish(self, call: Call) -> None:
+        """The lock is held, and the call has been concluded."""
+        call.finish_time = self.now = max(self.now, self.clock())
+        call.finish = self.position = self.position + 1
+        self.engine.finish(call.scope, call)
 
     def release(self, agent: str, session: str, resource: Any) -> None:
         resource = capture(resource)

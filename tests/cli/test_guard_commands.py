@@ -1,0 +1,66 @@
+import gzip
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from veritool.cli.app import run
+
+RELEASE = Path(__file__).parents[2] / "examples" / "release"
+POLICY, LOG = str(RELEASE / "policy.yaml"), RELEASE / "log.jsonl"
+
+
+def test_audit_reports_a_finding_in_a_gzipped_log(tmp_path, capsys):
+    (tmp_path / "log.gz").write_bytes(gzip.compress(LOG.read_bytes()))
+    assert run(["audit", POLICY, str(tmp_path / "log.gz"), "--json"]) == 1
+    finding = json.loads(capsys.readouterr().out)
+    assert {key: finding[key] for key in ("file", "line", "session", "tool", "rule")} == {
+        "file": str(tmp_path / "log.gz"),
+        "line": 4,
+        "session": "default",
+        "tool": "deploy",
+        "rule": "tested since the last edit",
+    }
+    assert "went stale through edit by dev-bot" in finding["reason"]
+
+
+def test_a_clean_log_exits_0_and_logged_text_cannot_steer_the_terminal(tmp_path, capsys):
+    (tmp_path / "clean").write_text('{"tool": "edit", "args": {"service": "api"}}')
+    assert run(["audit", POLICY, str(tmp_path / "clean")]) == 0
+    (tmp_path / "odd").write_text('{"tool": "\\u001b[2J[bold]x"}')
+    assert run(["audit", POLICY, str(tmp_path / "odd")]) == 1
+    assert r"\x1b[2J[bold]x" in capsys.readouterr().out
+
+
+def test_scenarios_pass_or_fail(tmp_path, capsys):
+    assert run(["test", str(RELEASE / "scenarios.yaml"), "--engine", "both"]) == 0
+    (tmp_path / "s").write_text(
+        "- name: n\n  policy: {tools: {a: {}}}\n  steps:\n  - {tool: a, expect: deny}"
+    )
+    assert run(["test", str(tmp_path / "s")]) == 1
+    assert "s:4: step 1: expected deny, but a is allowed" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "text", "message"),
+    [
+        (["audit", POLICY], '{"tool": "edit"}\n{"tool"', ":2: this is not JSON"),
+        (["audit", POLICY], "", ": there is no tool call"),
+        (["audit", POLICY], None, ": cannot be read"),
+        (["test"], "- name: [", ":1: this is not YAML"),
+    ],
+)
+def test_bad_input_gets_one_message_and_status_2(tmp_path, capsys, arguments, text, message):
+    if text is not None:
+        (tmp_path / "f").write_text(text)
+    assert run([*arguments, str(tmp_path / "f")]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith(f"veritool: {tmp_path / 'f'}{message}")
+
+
+def test_the_demo_is_blocked_and_then_allowed():
+    shown = subprocess.check_output([sys.executable, RELEASE / "demo.py"], text=True)
+    assert shown.count("BLOCKED") == 3
+    assert shown.endswith("api is live in prod\n")

@@ -1,0 +1,73 @@
+# What the other two files leave out: facts, mixed conditions, late keys, sessions that end, and spellings.
+- name: a refund needs the order to be eligible
+  policy:
+    facts: |
+      eligible(O) :- status(O, delivered), paid(O).
+      -eligible(O) :- status(O, refunded).
+      paid(7). paid(8).
+    tools:
+      get_order: {adds: "status(args.id, result.status)"}
+      list_orders: {adds: "status(result.orders.id, result.orders.status)"}
+      refund: {}
+    rules: [{entailed: refund, claim: eligible(args.order)}]
+  steps:
+    - {tool: refund, args: {order: 7}, expect: deny}
+    - {tool: get_order, args: {id: 7}, result: {status: delivered}, outcome: unknown}
+    - {tool: refund, args: {order: 7}, expect: deny}
+    - {tool: get_order, args: {id: "7"}, result: '{"status": "delivered"}'}
+    - {tool: refund, args: {order: 7}, session: other, expect: deny}
+    - {tool: refund, expect: deny}
+    - {tool: refund, args: {order: [7, 8]}, expect: deny}
+    - {tool: list_orders, result: {orders: [{id: 8, status: delivered}, {id: 9, status: delivered}]}}
+    - {tool: refund, args: {order: [7, 8]}}
+    - {tool: refund, args: {order: 9}, expect: deny}
+    - {tool: get_order, args: {id: 7}, result: {status: refunded}}
+    - {tool: refund, args: {order: 7}, expect: deny}
+- name: an argument is checked against the latest result
+  policy:
+    tools: {search: {}, buy: {}}
+    rules: [{require: buy, that: args.sku in latest(search).result.hits.sku}]
+  steps:
+    - {tool: buy, args: {sku: K1}, expect: deny}
+    - {tool: search, result: {hits: [{sku: K1}, {sku: K2}]}}
+    - {tool: buy, args: {sku: K2}}
+    - {tool: search, result: {hits: [{sku: K1}]}}
+    - {tool: buy, args: {sku: K2}, expect: deny}
+- name: a call must have the argument that a later one is compared with
+  policy:
+    tools: {quote: {}, pay: {}}
+    rules: [{require: pay, that: args.amount <= latest(quote).args.amount}]
+  steps:
+    - {tool: quote, expect: deny}
+    - {tool: quote, args: {amount: 10}}
+    - {tool: pay, args: {amount: "9.99"}}
+    - {tool: pay, args: {amount: 11}, expect: deny}
+- name: a booking enables changes to the id that it returns, unless an edit overlapped it
+  policy:
+    tools: {book: {resource: result.id}, edit: {resource: args.id}, pay: {resource: args.id}}
+    rules: [{ordering: pay, requires: book, same: resource, stale_after: edit}]
+  steps:
+    - {tool: book, result: {id: A}}
+    - {tool: pay, args: {id: A}}
+    - {tool: book, outcome: running, id: b}
+    - {tool: edit, args: {id: B}}
+    - {finish: b, result: {id: B}}
+    - {tool: pay, args: {id: B}, expect: deny}
+- name: a call from before the end of its session enables nothing after it
+  policy: {tools: {test: {}, deploy: {}}, rules: [{ordering: deploy, requires: test}]}
+  steps:
+    - {tool: test, session: s, outcome: running, id: t}
+    - {reset: s}
+    - {finish: t}
+    - {tool: deploy, session: s, expect: deny}
+- name: a value appears as a whole word or number
+  policy: {tools: {read: {}, pay: {}}, rules: [{provenance: pay, values: args.x}]}
+  steps:
+    - {user: "Pay $1,200.50 to STRASSE 9 and 30.25 to bob_smith. 订单号A17。"}
+    - {tool: read, result: '{"name": "Ren\u00e9e", "note": "first\nsecond"}'}
+    - {tool: pay, args: {x: [1200.5, straße, "bob_smith.", A17, renée, second]}}
+    - {tool: pay, args: {x: 30}, expect: deny}
+    - {tool: pay, args: {x: 25}, expect: deny}
+    - {tool: pay, args: {x: bob}, expect: deny}
+    - {tool: pay, args: {x: ""}, expect: deny}
+    - {tool: pay, args: {x: {deep: [{value: A18}]}}, expect: deny}

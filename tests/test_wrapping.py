@@ -1,0 +1,243 @@
+import asyncio
+import concurrent.futures
+import functools
+import gc
+import inspect
+import warnings
+from dataclasses import dataclass
+
+import pytest
+
+from veritool import Blocked, OrderingInvariant, PolicyError, QuotaInvariant, Verifier
+
+
+@pytest.fixture
+def v():
+    verifier = Verifier()
+    verifier.register_tool("build", fails_on=KeyError)
+    verifier.register_tool("deploy")
+    verifier.add_invariant(OrderingInvariant("deploy", ["build"]))
+    return verifier
+
+
+def outcomes(verifier):
+    return [call.outcome for call in verifier.history()]
+
+
+def test_the_signature_and_every_kind_of_parameter_are_kept(v):
+    def build(a, b=2, /, c=3, *rest, d, e=5, **more) -> tuple:
+        """Builds."""
+        return a, b, c, rest, d, e, more
+
+    guarded = v.wrap(build)
+    assert (inspect.signature(guarded), guarded.__name__, guarded.__doc__) == (
+        inspect.signature(build),
+        "build",
+        "Builds.",
+    )
+    for _ in range(3):  # the later calls take the express lane
+        assert guarded(1, d=4) == (1, 2, 3, (), 4, 5, {})
+        assert v.history()[-1].args == {"a": 1, "b": 2, "c": 3, "rest": [], "d": 4, "e": 5}
+        assert guarded(1, 7, 8, 9, d=4, z=0) == (1, 7, 8, (9,), 4, 5, {"z": 0})
+        assert v.history()[-1].args == {"a": 1, "b": 7, "c": 8, "rest": [9], "d": 4, "e": 5, "z": 0}
+
+
+def test_parameters_may_have_any_name(v):
+    build = v.wrap(lambda self, call, args, type, result, p1=0: (self, call, args, type, result, p1), "build")
+    assert [build(1, 2, 3, 4, 5) for _ in range(3)] == [(1, 2, 3, 4, 5, 0)] * 3
+
+
+def test_a_call_that_does_not_fit_the_signature_is_no_call(v):
+    with pytest.raises(TypeError, match="missing 1 required"):
+        v.wrap(lambda target: None, "build")()
+    assert v.history() == []
+
+
+def test_a_default_is_checked(v):
+    v.add_invariant(QuotaInvariant("build", "cost", 10))
+    build = v.wrap(lambda cost=6: None, "build")
+    build()
+    with pytest.raises(Blocked):
+        build()
+
+
+def test_methods_of_every_kind(v):
+    class Builder:
+        @v.wrap(tool_name="build")
+        def method(self, x):
+            return self, x
+
+        @v.wrap(tool_name="build")
+        @classmethod
+        def of_class(cls, x):
+            return cls, x
+
+        @v.wrap(tool_name="build")
+        @staticmethod
+        def static(x):
+            return x
+
+        def __call__(self, x):
+            return -x
+
+    builder = Builder()
+    assert (builder.method(1), Builder.of_class(1), builder.static(1)) == ((builder, 1), (Builder, 1), 1)
+    assert v.wrap(builder, "build")(1) == v.wrap(builder.__call__, "build")(1) == -1
+    assert [call.args for call in v.history()] == [{"x": 1}] * 5
+
+
+def test_a_decorated_function_gets_its_arguments_as_they_came(v):
+    @functools.wraps(lambda a, b=2: None)
+    def build(**named):
+        return named
+
+    guarded = v.wrap(build, "build")
+    assert [guarded(a=1) for _ in range(3)] == [{"a": 1}] * 3
+
+
+@pytest.mark.parametrize(
+    ("error", "outcome"), [(KeyError, "failed"), (OSError, "unknown"), (KeyboardInterrupt, "unknown")]
+)
+def test_an_exception_passes_through_and_enables_nothing(v, error, outcome):
+    @v.wrap
+    def build(fail):
+        if fail:
+            raise error
+
+    build(False), build(False)
+    with pytest.raises(error):
+        build(True)
+    assert outcomes(v) == ["ok", "ok", outcome]
+    assert not v.check("deploy")
+
+
+def test_a_tool_that_changes_its_arguments_changes_no_history():
+    @dataclass
+    class Order:
+        lines: list
+
+    v = Verifier()
+    v.register_tool("refund")
+
+    @v.tool(succeeded="len(args.order.lines) == 1")
+    def approve(order):
+        order.lines.append("more")
+
+    v.add_invariant(OrderingInvariant("refund", "approve", same="args"))
+    for _ in range(3):
+        approve(Order(["one"]))
+    assert [call.args for call in v.history()] == [{"order": {"lines": ["one"]}}] * 3
+    assert v.check("refund", {"order": {"lines": ["one"]}})
+    assert not v.check("refund", {"order": {"lines": ["one", "more"]}})
+
+
+def test_a_coroutine_enables_only_once_it_has_finished(v):
+    @v.wrap
+    async def build():
+        assert not v.check("deploy")
+        return "built"
+
+    assert inspect.iscoroutinefunction(build)
+    build().close()
+    assert v.history() == []
+    assert asyncio.run(build()) == "built"
+    assert v.check("deploy")
+
+
+def test_a_cancelled_coroutine_is_unknown(v):
+    async def cancel():
+        task = asyncio.create_task(v.wrap(asyncio.sleep, "build")(60))
+        await asyncio.sleep(0)
+        task.cancel()
+        await asyncio.wait([task])
+
+    asyncio.run(cancel())
+    assert outcomes(v) == ["unknown"]
+
+
+def test_work_that_a_plain_function_hands_back_is_part_of_the_call(v):
+    build = v.wrap(lambda work: work(), "build")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RuntimeWarning)
+        for _ in range(2):
+            build(lambda: asyncio.sleep(0))
+            gc.collect()
+    assert outcomes(v) == ["unknown", "unknown"]
+    future, items, coroutine = (
+        build(concurrent.futures.Future),
+        build(lambda: (n for n in [1])),
+        build(lambda: asyncio.sleep(0, 5)),
+    )
+    assert outcomes(v)[2:] == ["running"] * 3
+    future.set_exception(KeyError())
+    assert (list(items), asyncio.run(coroutine)) == ([1], 5)
+    assert outcomes(v)[2:] == ["failed", "ok", "ok"]
+
+
+def test_a_generator_runs_until_it_is_exhausted(v):
+    @v.wrap
+    def build():
+        sent = yield 1
+        try:
+            yield sent
+        except ValueError:
+            yield "caught"
+
+    assert inspect.isgeneratorfunction(build)
+    steps = build()
+    assert (next(steps), steps.send("x"), steps.throw(ValueError)) == (1, "x", "caught")
+    assert not v.check("deploy")
+    assert list(steps) == []
+    assert v.check("deploy")
+    abandoned = build()
+    next(abandoned)
+    abandoned.close()
+    assert outcomes(v) == ["ok", "unknown"]
+
+
+def test_an_async_generator_runs_until_it_is_exhausted(v):
+    @v.wrap
+    async def build():
+        yield 1
+        yield 2
+
+    async def use():
+        assert [(item, v.check("deploy").allowed) async for item in build()] == [(1, False), (2, False)]
+        abandoned = build()
+        await anext(abandoned)
+        await abandoned.aclose()
+
+    assert inspect.isasyncgenfunction(build)
+    asyncio.run(use())
+    assert outcomes(v) == ["ok", "unknown"]
+
+
+def test_a_blocked_generator_runs_nothing(v):
+    @v.wrap
+    def deploy():
+        pytest.fail("it ran")
+        yield
+
+    with pytest.raises(Blocked):
+        next(deploy())
+
+
+def test_a_tool_is_found_by_a_word_of_the_function_name(v):
+    def run_builds():
+        pass
+
+    with pytest.warns(UserWarning, match="as the tool 'build'"):
+        v.wrap(run_builds)()
+    assert v.check("deploy")
+    with pytest.raises(PolicyError, match="tool_name="):
+        v.wrap(run_builds)  # that tool has its function now
+
+
+@pytest.mark.parametrize("name", ["build_and_deploy", "rebuild", "biuld"])
+def test_a_name_that_fits_no_one_tool_is_an_error(v, name):
+    def function():
+        pass
+
+    function.__name__ = name
+    with pytest.raises(PolicyError, match="tool_name="):
+        v.wrap(function)
