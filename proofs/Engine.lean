@@ -3,3 +3,4 @@ import Engine.Claims.SemiNaive
 import Engine.Actions.Cell
 import Engine.Actions.Table
 import Engine.Actions.Summary
+import Engine.Certificates.Calls

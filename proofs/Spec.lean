@@ -11,3 +11,7 @@ import Spec.Actions.Translate
 import Spec.Actions.History
 import Spec.Actions.Scan
 import Spec.Actions.Guard
+import Spec.Certificates.Calls
+import Spec.Certificates.Claims
+import Spec.Actions.Peers
+import Spec.Actions.Invariants

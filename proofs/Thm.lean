@@ -14,3 +14,4 @@ import Thm.Actions.Exclusive
 import Thm.Actions.Monotonic
 import Thm.Actions.Quota
 import Thm.Actions.Meanings
+import Thm.Certificates.Calls

@@ -52,6 +52,7 @@ _PUBLIC = {
         "QuotaInvariant",
         "RequireInvariant",
     ),
+    "analysis.certificates": ("Certificate",),
     "verifier": ("Verifier",),
     "claims.composition": ("CompositionTable",),
     "claims.conformal": ("ConformalReasoner", "Uncalibrated"),

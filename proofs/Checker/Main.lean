@@ -1,5 +1,6 @@
 import Checker.Actions.Examples
 import Checker.Actions.Requests
+import Checker.Certificates.Request
 import Checker.Claims.Examples
 import Checker.Example
 import Checker.Json
@@ -21,6 +22,7 @@ def answer (request : Json) : Except String Json := do
   | "closure" => Claims.closure request
   | "horn" => Claims.horn request
   | "conformal" => Claims.conformal request
+  | "certify" => Certificates.certify request
   | other => throw s!"unknown request '{other}'"
 
 def main : IO Unit := do

@@ -1,4 +1,4 @@
-/-! The loop behind breadth-first search, semi-naive evaluation and grounding. -/
+/-! The loop behind semi-naive evaluation and grounding. -/
 
 namespace Veritool.Claims
 

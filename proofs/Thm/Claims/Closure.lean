@@ -20,10 +20,11 @@ theorem closure_sound (unsat : Unsat (encodeClosure edges via subject object)) :
 theorem closure_complete (reachable : Reachable edges via subject object) :
     Unsat (encodeClosure edges via subject object) := unsat_encodeClosure.mpr reachable
 
-/-- Breadth-first search finds the object exactly when a chain leads to it. -/
+/-- Breadth-first search from both ends succeeds exactly when a chain exists. -/
 theorem search_correct : search edges via subject object ↔ Reachable edges via subject object := by
-  cases via <;>
-    simp only [search, decide_eq_true_eq, mem_reached_chain, mem_reached_sequence, reachable_sequence]
+  cases via with
+  | chain => exact search_chain
+  | sequence => simp only [search, decide_eq_true_eq, mem_along, reachable_sequence]
 
 instance : Decidable (Reachable edges via subject object) := decidable_of_iff _ search_correct
 

@@ -56,12 +56,6 @@ theorem explore_closed (ends : explore next rounds start = some result) :
     (∀ item ∈ start, item ∈ known ++ fresh) ∧ ∀ item ∈ known, ∀ other ∈ next item, other ∈ known ++ fresh)
     (by grind) (by simp) ends
 
-theorem explore_least (ends : explore next rounds start = some result) (Good : α → Prop)
-    (first : ∀ item ∈ start, Good item) (closed : ∀ item, Good item → ∀ other ∈ next item, Good other) :
-    ∀ item ∈ result, Good item := by
-  simpa using saturate_invariant (fun known fresh => ∀ item ∈ known ++ fresh, Good item)
-    (by grind) (by simpa using first) ends
-
 theorem explore_ends (pool : List α) (first : ∀ item ∈ start, item ∈ pool)
     (closed : ∀ item ∈ pool, ∀ other ∈ next item, other ∈ pool) (enough : pool.length ≤ rounds) :
     (explore next rounds start).isSome :=

@@ -1,7 +1,6 @@
 import Encode.Claims.Closure
-import Engine.Claims.Search
 import Thm.Claims.Lemmas.Clauses
-import Thm.Claims.Lemmas.Saturate
+import Thm.Claims.Lemmas.Meet
 
 /-! Walks one edge at a time, and how the clauses and the search follow them. -/
 
@@ -98,29 +97,49 @@ theorem mem_successors {entity : String} : object ∈ successors edges wanted en
   simp only [successors, List.mem_map, List.mem_filter]
   grind
 
-theorem mem_reached_chain :
-    object ∈ reached edges subject (.chain wanted) ↔ Reachable edges (.chain wanted) subject object := by
-  have ends := explore_ends (next := successors edges wanted) (start := successors edges wanted subject)
-    (rounds := edges.length) (edges.map (·.object))
-    (by grind [mem_successors]) (by grind [mem_successors]) (by simp)
-  obtain ⟨result, ends⟩ := Option.isSome_iff_exists.mp ends
-  simp only [reached, ends, Option.getD_some]
-  constructor
-  · refine explore_least ends _ ?_ ?_ object <;> grind [mem_successors, Reachable.extend]
-  · have ⟨first, closed⟩ := explore_closed ends
-    refine Reachable.inside (· ∈ result) fun edge member usable before => ?_
-    have follows : edge.object ∈ successors edges wanted edge.subject :=
-      mem_successors.mpr ⟨edge, member, rfl, usable, rfl⟩
-    grind
+theorem mem_predecessors {entity : String} :
+    object ∈ successors edges wanted entity ↔ entity ∈ predecessors edges wanted object := by
+  simp only [successors, predecessors, List.mem_map, List.mem_filter, Bool.and_eq_true, beq_iff_eq]
+  exact exists_congr fun _ => by constructor <;> simp +contextual
 
-theorem mem_reached_sequence {relations : List String} :
-    object ∈ reached edges subject (.sequence relations) ↔ Walk edges subject relations object := by
+theorem leads_successors : Leads (successors edges wanted) (successors edges wanted subject) object ↔
+    Reachable edges (.chain wanted) subject object := by
+  constructor
+  · intro leads
+    induction leads with
+    | start first =>
+      obtain ⟨edge, member, start, usable, rfl⟩ := mem_successors.mp first
+      exact .extend member usable (.inl start)
+    | step _ follows earlier =>
+      obtain ⟨edge, member, rfl, usable, rfl⟩ := mem_successors.mp follows
+      exact .extend member usable (.inr earlier)
+  · refine Reachable.inside _ fun edge member usable before => ?_
+    have follows := mem_successors.mpr ⟨edge, member, rfl, usable, rfl⟩
+    exact before.elim (fun start => .start (start ▸ follows)) (·.step follows)
+
+theorem search_chain :
+    search edges (.chain wanted) subject object ↔ Reachable edges (.chain wanted) subject object := by
+  let pool := object :: (edges.map (·.subject) ++ edges.map (·.object))
+  have ahead entity : ∀ other ∈ successors edges wanted entity, other ∈ pool := fun _ member =>
+    .tail _ (List.mem_append_right _ ((List.filter_sublist.map _).subset member))
+  have behind entity : ∀ other ∈ predecessors edges wanted entity, other ∈ pool := fun _ member =>
+    .tail _ (List.mem_append_left _ ((List.filter_sublist.map _).subset member))
+  rw [search, meet_correct (Side.searches_start (ahead subject) ahead)
+    (Side.searches_start (by simp [pool]) behind) (fun _ _ => mem_predecessors)
+    (by simp [Side.left, pool]; omega), ← leads_successors]
+  refine ⟨fun ⟨entity, reached, leads⟩ => ?_, fun reached => ⟨object, reached, .start (.head _)⟩⟩
+  induction leads with
+  | start member => exact List.mem_singleton.mp member ▸ reached
+  | step _ follows earlier => exact earlier (reached.step (mem_predecessors.mpr follows))
+
+theorem mem_along {relations : List String} :
+    object ∈ along edges subject relations ↔ Walk edges subject relations object := by
   rw [← relations.reverse_reverse]
   induction relations.reverse generalizing object with
-  | nil => simp [reached, walk_nil]
+  | nil => simp [along, walk_nil]
   | cons relation before earlier =>
-    simp only [reached] at earlier
-    simp only [reached, List.reverse_cons, List.foldl_append, List.foldl_cons, List.foldl_nil,
+    simp only [along] at earlier
+    simp only [along, List.reverse_cons, List.foldl_append, List.foldl_cons, List.foldl_nil,
       List.mem_eraseDups, List.mem_flatMap, earlier, walk_concat, mem_successors]
     grind
 

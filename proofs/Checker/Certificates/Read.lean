@@ -1,0 +1,97 @@
+import Checker.Actions.Trace
+import Checker.Claims.Read
+import Spec.Certificates.Calls
+
+/-! Reading certificates. `docs/certificates.md` describes the fields. -/
+
+namespace Veritool.Checker.Certificates
+open Lean (Json toJson)
+open Veritool.Certificates Veritool.Checker.Actions Veritool.Checker.Claims
+
+def textField (json : Json) (name : String) : Except String String := field json name Json.getStr?
+
+def readVerdict (yes no : String) (json : Json) : Except String Bool :=
+  field json "verdict" (choice [(yes, true), (no, false)])
+
+def readMapping {α} (read : Reader α) : Reader (List (String × α)) := fun json => do
+  (← json.getObj?).toList.mapM fun (name, value) => do return (name, ← read value)
+
+def readInference : Reader Inference := fun json => do
+  return ⟨← field json "rule" Json.getNat?, ← field json "values" (readMapping Json.getStr?)⟩
+
+def readRulesEvidence : Reader RulesEvidence := fun json => do
+  match ← optionalField json "derivation" (list readInference) with
+  | some steps => return .derivation steps
+  | none => .closedModel <$> field json "model" (list readFact)
+
+/-- A claim is contradicted if its opposite is supported. -/
+def readRules : Reader RulesCertificate := fun json => do
+  let stated ← field json "claim" readFact
+  let (claim, supported) ← field json "verdict" <| choice
+    [("supported", stated, true), ("unsupported", stated, false), ("contradicted", opposite stated, true)]
+  return { program := ← readProgram json, claim, supported, evidence := ← readRulesEvidence json }
+
+def readChain : Reader ChainCertificate := fun json => do
+  let evidence ← match ← optionalField json "path" (list readEdge) with
+    | some path => pure (.path path)
+    | none => .closedModel <$> field json "model" (list strings)
+  return {
+    edges := ← field json "edges" (list readEdge), via := ← field json "via" readVia
+    subject := ← textField json "subject", object := ← textField json "object"
+    supported := ← readVerdict "supported" "unsupported" json, evidence }
+
+def readThreshold : Reader Veritool.Claims.Threshold
+  | .str "-inf" => pure .belowAll
+  | .str "inf" => pure .aboveAll
+  | json => .at <$> rational json
+
+def readConformal : Reader ConformalCertificate := fun json => do
+  return {
+    calibration := ← readCalibration json, threshold := ← field json "threshold" readThreshold
+    score := ← field json "score" rational, accepted := ← readVerdict "accepted" "rejected" json }
+
+def readFinding : Reader Finding := fun json => do
+  return {
+    claim := ← field json "claim" readFact
+    follows := ← readVerdict "supported" "unsupported" json, evidence := ← readRulesEvidence json
+    opposed := ← field json "opposite" (readVerdict "supported" "unsupported")
+    counterEvidence := ← field json "opposite" readRulesEvidence }
+
+def readGrounds : Reader Grounds := fun json => do
+  return ⟨← field json "rule" Json.getNat?, ← readProgram json, ← field json "claims" (list readFinding)⟩
+
+def readCallVerdict : Reader Verdict := fun json => do
+  return {
+    allowed := ← readVerdict "allowed" "denied" json, broken := ← field json "broken" (list Json.getNat?)
+    grounds := (← optionalField json "grounds" (list readGrounds)).getD [] }
+
+/-- A call names its tool, and takes its actions from the policy. -/
+def readEntry (tools : List (String × List String)) (denyUnknown : Bool) : Reader Entry := fun json => do
+  let verdict ← if (json.getObjValD "verdict").isNull then pure none else some <$> readCallVerdict json
+  if (← textField json "event") != "start" then
+    return { event := ← event json, happened := true, undeclared := false, verdict }
+  let tool ← textField json "tool"
+  let actions := if tool = Veritool.Actions.user then some [tool] else tools.lookup tool
+  return {
+    event := ← event (json.setObjVal! "actions" (toJson (actions.getD [])))
+    happened := (← optionalField json "happened" Json.getBool?).getD true
+    undeclared := denyUnknown && actions.isNone, verdict }
+
+def readCalls (json : Json) (events : List Json) : Except String CallsCertificate := do
+  let tools ← field json "tools" (readMapping strings)
+  let denyUnknown ← field json "unknown_tools" (choice [("deny", true), ("allow", false)])
+  let entries ← events.zipIdx.mapM fun (event, position) =>
+    (readEntry tools denyUnknown event).mapError (s!"event {position}: {·}")
+  return { policy := ← field json "rules" policy, entries }
+
+def readLog : Reader CallsCertificate := fun json => do
+  readCalls json (← field json "history" (list pure))
+
+/-- The certificate's own verdict is that of the call after its history. -/
+def readCall : Reader CallsCertificate := fun json => do
+  let verdict ← readCallVerdict json
+  let certificate ← readCalls json ((← field json "history" (list pure)) ++ [← field json "call" pure])
+  let some last := certificate.entries.getLast? | throw "call: it is missing"
+  return { certificate with entries := certificate.entries.dropLast ++ [{ last with verdict }] }
+
+end Veritool.Checker.Certificates

@@ -1,0 +1,202 @@
+import pickle
+from collections import Counter
+from itertools import count
+
+import pytest
+from hypothesis import given, settings
+
+from tests import lean
+from tests.actions import strategies
+from tests.analysis.certificates.checking import changed, changes, objections, solver_outcome
+from veritool import Blocked, InputError, OrderingInvariant, QuotaInvariant, Verifier
+from veritool.analysis.certificates.calls import call_certificate
+from veritool.store.memory import MemoryStore
+from veritool.testing import play
+
+POLICY = {
+    "tools": {
+        "test": {"resource": "args.service", "succeeded": "result.passed"},
+        "approve": {"resource": "args.service"},
+        "deploy": {"resource": "args.service"},
+    },
+    "rules": [
+        {"ordering": "deploy", "requires": "test", "same": ["resource"], "within": 60},
+        {"approval": "deploy", "by": "approve", "same": ["resource"], "when": "args.env == 'prod'"},
+        {"quota": "deploy", "value": "args.cost", "max": 0.3},
+        {"provenance": "deploy", "values": "args.service"},
+    ],
+}
+DEPLOY = {"service": "api", "env": "prod", "cost": 0.1}
+
+
+def run(verifier, tool, args=None, result=None, **who):
+    decision = verifier.begin(tool, args, **who)
+    if decision.started:
+        verifier.finish(decision, result)
+    return decision
+
+
+def ready(**settings):
+    verifier = Verifier.from_policy(POLICY, clock=lambda: 5, **settings)
+    verifier.user_message("ship api")
+    run(verifier, "test", {"service": "api"}, {"passed": True})
+    run(verifier, "approve", {"service": "api"}, agent="bob")
+    run(verifier, "deploy", DEPLOY | {"cost": 0.2})
+    return verifier
+
+
+def certified(verifier, decision):
+    certificate = verifier.certificate(decision)
+    assert certificate.verdict == ("allowed" if decision.allowed else "denied")
+    assert objections(certificate.as_dict()) == []
+    return certificate
+
+
+@pytest.mark.parametrize("mode", ["enforce", "observe"])
+def test_every_verdict_certifies_afterwards_and_its_query_agrees(mode):
+    reached = Counter()
+
+    @settings(max_examples=settings().max_examples * 2 // 5)
+    @given(strategies.policies(), strategies.interleavings(25))
+    def certify(policy, steps):
+        store = MemoryStore(clock=(tick // 4 for tick in count()).__next__)
+        decisions = [one for _, one in play(strategies.case_of(policy, steps), store=store, mode=mode)]
+        for decision in decisions[-5:]:
+            certificate = call_certificate(decision, store.past())
+            record = certificate.as_dict()
+            assert objections(record) == []
+            assert objections(record | {"verdict": "denied" if decision.allowed else "allowed"})
+            if decision.allowed or "r" in decision.args:  # A call with no key may never reach the solver.
+                assert solver_outcome(certificate) == ("unsat" if decision.allowed else "sat")
+            reached.update([certificate.verdict, *(violation.kind for violation in decision.violations)])
+
+    certify()
+    assert set(reached) >= {"allowed", "denied"}
+    assert len(set(reached) & set(strategies.KINDS)) >= 6
+
+
+def scanned(record):
+    """The rules that the call breaks by the spec's plain scan, which the certificate checker does not use."""
+    actions = record["tools"] | {"USER": ["USER"]}
+    trace = [
+        event | {"actions": actions.get(event.get("tool"), [])}
+        for event in [*record["history"], record["call"]]
+    ]
+    return lean.ask("trace", policy=record["rules"], trace=trace, mode="observe")[-1]["broken"]
+
+
+@pytest.mark.parametrize("cost", [0.1, 0.11])
+def test_a_change_to_any_field_is_rejected_if_it_makes_the_verdict_wrong(cost):
+    verifier = ready()
+    record = certified(verifier, verifier.check("deploy", DEPLOY | {"cost": cost})).as_dict()
+    caught = Counter()
+    for path, value in changes(record, ["failed"]):
+        forged = changed(record, path, value)
+        if objections(forged):
+            caught[path[0]] += 1
+        else:
+            assert forged["call"]["tool"] in forged["tools"]
+            assert scanned(forged) == forged["broken"]
+            assert (forged["verdict"] == "allowed") == (forged["broken"] == [])
+    assert set(caught) >= {"format", "version", "kind", "verdict", "call", "history", "rules", "tools"}
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "broken"),
+    [
+        (("history", 3, "outcome"), "failed", 0),
+        (("call", "time"), 65 * 10**9, 0),
+        (("history", 4, "agent"), "agent", 1),
+        (("history", 4, "views", 1, "key"), "'web'", 1),
+        (("call", "views", 2, "atoms", 0), ["number", [11, 100]], 2),
+        (("rules", 2, "max"), [29, 100], 2),
+        (("history", 1, "views", 3, "mentions"), [], 3),
+    ],
+)
+def test_the_objection_names_the_rule(path, value, broken):
+    verifier = ready()
+    record = verifier.certificate(verifier.check("deploy", DEPLOY)).as_dict()
+    assert objections(changed(record, path, value)) == [f"the call breaks the rules at [{broken}]"]
+
+
+def test_a_denial_stays_certified_after_its_cause_has_gone():
+    verifier = Verifier.from_policy(POLICY, clock=lambda: 0)
+    verifier.user_message("api")
+    early = verifier.check("deploy", DEPLOY | {"env": "dev"})
+    run(verifier, "test", {"service": "api"}, {"passed": True})
+    assert certified(verifier, early).as_dict()["broken"] == [0]
+    assert certified(verifier, verifier.check("deploy", DEPLOY | {"env": "dev"})).verdict == "allowed"
+
+
+def test_wrapped_calls_and_rules_added_later():
+    verifier = Verifier()
+    build, deploy = (verifier.tool(name)(lambda: None) for name in ("build", "deploy"))
+    verifier.add_invariant(OrderingInvariant("deploy", ["build"]))
+    build()
+    deploy()
+    before = verifier.check("deploy")
+    verifier.add_invariant(QuotaInvariant("deploy", max=1))
+    with pytest.raises(Blocked) as blocked:
+        deploy()
+    assert len(certified(verifier, before).as_dict()["rules"]) == 1
+    assert certified(verifier, blocked.value.decision).as_dict()["broken"] == [1]
+
+
+def test_it_holds_no_other_session_and_no_value_that_no_rule_reads():
+    verifier = ready()
+    run(verifier, "test", {"service": "elsewhere"}, {"passed": True}, session="other")
+    run(verifier, "test", {"service": "api", "token": "hunter2"}, {"passed": True, "log": "secret"})
+    text = certified(verifier, verifier.check("deploy", DEPLOY)).as_json()
+    assert not any(word in text for word in ("elsewhere", "hunter2", "secret"))
+
+
+def test_an_unknown_tool_is_certified_but_has_no_query():
+    verifier = ready()
+    certificate = certified(verifier, verifier.check("USER"))
+    assert objections(certificate.as_dict() | {"unknown_tools": "allow"}) == ["the policy allows this call"]
+    with pytest.raises(InputError, match="before any query"):
+        certificate.as_smt2()
+
+
+def test_a_call_without_its_key_has_a_query_only_if_a_rule_guards_it():
+    verifier = ready()
+    assert solver_outcome(certified(verifier, verifier.check("deploy", {"env": "dev", "cost": 0}))) == "sat"
+    with pytest.raises(InputError, match="before any query"):
+        certified(verifier, verifier.check("test")).as_smt2()
+
+
+def test_a_result_too_large_for_the_log_and_odd_text():
+    verifier = Verifier.from_policy(
+        {"tools": {"list": {}, "get": {}}, "rules": [{"provenance": "get", "values": "args.id"}]}
+    )
+    run(verifier, "list", result=[f"id{number}" for number in range(5000)], agent="\ud800 🙂\u2028\x00")
+    assert certified(verifier, verifier.check("get", {"id": "id4999"})).verdict == "allowed"
+    assert certified(verifier, verifier.check("get", {"id": "id5000"})).verdict == "denied"
+
+
+def test_entailed_is_backed_by_a_derivation():
+    verifier = Verifier.from_policy(
+        {
+            "tools": {"look": {"adds": "late(args.order)"}, "refund": {}},
+            "facts": "eligible(O) :- late(O).",
+            "rules": [{"entailed": "refund", "claim": "eligible(args.order)"}],
+        }
+    )
+    denied = certified(verifier, verifier.check("refund", {"order": 7})).as_dict()
+    forged = changed(denied, ("call", "views", 0, "atoms"), [True]) | {"verdict": "allowed", "broken": []}
+    assert objections(forged) == ["the evidence does not bear out what `entailed` was told"]
+    run(verifier, "look", {"order": 7})
+    allowed = certified(verifier, verifier.check("refund", {"order": 7})).as_dict()
+    assert objections(changed(allowed, ("grounds", 0, "facts"), []))
+    assert objections(allowed | {"grounds": []})
+
+
+def test_what_cannot_be_certified_says_why():
+    verifier = ready(store=MemoryStore(log_limit=2))
+    with pytest.raises(InputError, match="only the last 2 calls are kept"):
+        verifier.certificate(verifier.check("deploy", DEPLOY))
+    verifier = ready()
+    with pytest.raises(InputError, match="another process"):
+        verifier.certificate(pickle.loads(pickle.dumps(verifier.check("deploy", DEPLOY))))
+    with pytest.raises(InputError, match=r"expected certificate\(decision\)"):
+        verifier.certificate("deploy")

@@ -1,0 +1,1 @@
+"""A runnable check for each theorem of `theorems/claims.md`. Each also holds veritool's code to it."""

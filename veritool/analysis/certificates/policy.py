@@ -1,0 +1,76 @@
+"""A policy as JSON data, in the form that `proofs/Checker/Actions/Trace.lean` reads."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import Any
+
+from veritool.actions import core, rules
+from veritool.actions.policy import Policy
+from veritool.actions.translate import translate
+from veritool.actions.values import to_number
+
+_AS_WRITTEN = (
+    *("name", "kind", "guards", "across_sessions", "requires", "require_all", "last_only", "by", "quorum"),
+    *(
+        "approvers",
+        "once",
+        "stale_after",
+        "within",
+        "hold",
+        "strict",
+        "max",
+        "count_failed",
+        "after",
+        "echoes",
+    ),
+)
+
+
+def value_record(value: core.Value) -> object:
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, core.Compound):
+        return ["compound", value.code]
+    return ["text", value, to_number(value)] if isinstance(value, str) else ["number", value]
+
+
+def expression_record(node: Any) -> object:
+    """A term or condition, as its name and then its parts."""
+    if isinstance(node, core.Constant):
+        return ["constant", value_record(node.value)]
+    if not dataclasses.is_dataclass(node):
+        return node
+    parts = [expression_record(getattr(node, field.name)) for field in dataclasses.fields(node)]
+    return [type(node).__name__.lower(), *parts]
+
+
+def rule_record(rule: rules.Invariant, policy: Policy) -> dict[str, Any]:
+    """The options as the user gave them: the checker translates them to the core form itself."""
+    translation = translate(rule, tuple(policy.tools))
+    record = {name: getattr(rule, name) for name in _AS_WRITTEN if hasattr(rule, name)}
+    record["when"] = expression_record(translation.core.when)
+    record["latests"] = [one.role.actions for one in translation.core.selectors[translation.own_selectors :]]
+    match rule:
+        case rules.MonotonicInvariant() | rules.QuotaInvariant():
+            record["value"] = expression_record(translation.amount)
+        case rules.RequireInvariant():
+            record["that"] = expression_record(translation.core.check)
+        case rules.ProvenanceInvariant():
+            record["sources"] = [core.USER, *policy.tools]
+        case rules.EntailedInvariant():
+            record["atom"] = len(translation.atoms)
+    # For a reader: the expressions that each call's key and atoms were taken with.
+    record["extracts"] = {
+        "key": [expression.source for expression in rule.same],
+        "atoms": [expression.source for expression in translation.atoms],
+    }
+    return record
+
+
+def policy_record(policy: Policy) -> dict[str, Any]:
+    return {
+        "tools": {name: tool.actions for name, tool in policy.tools.items()},
+        "unknown_tools": policy.unknown_tools,
+        "rules": [rule_record(rule, policy) for rule in policy.rules],
+    }

@@ -1,0 +1,196 @@
+"""A history as the checker reads it: for each event, the values that each rule extracts from it.
+
+Extraction is all that the checker takes from Python. The history is replayed through the engine only
+because some values need its state: those that mix a call with `latest`, and the facts of `entailed`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any
+
+from veritool.actions import rules
+from veritool.actions.calls import Call
+from veritool.actions.capture import is_whole
+from veritool.actions.core import Question
+from veritool.actions.corpus import needle
+from veritool.actions.engine import Engine, spellings
+from veritool.actions.entailment import EntailmentMonitor
+from veritool.actions.policy import Policy
+from veritool.actions.steps import ADDED, Part, never
+from veritool.actions.values import Key, to_key, to_value
+from veritool.analysis.certificates.claims import grounds_record
+from veritool.analysis.certificates.mentions import Mentions
+from veritool.analysis.certificates.policy import value_record
+from veritool.errors import InputError
+from veritool.store.tables import Scopes
+
+Record = dict[str, Any]
+
+
+def _key_text(key: Key | None) -> str | None:
+    return None if key is None else ascii(key)
+
+
+class Transcript:
+    def __init__(self, policy: Policy) -> None:
+        self.policy = policy
+        self.engine = Engine(policy)
+        self._events: list[Record] = []
+        self._scopes = Scopes(self.engine.slots)
+        self._places = {id(rule): place for place, rule in enumerate(policy.rules)}
+        # For each running call: the twin that is replayed in its place, and the index of its start.
+        self._running: dict[Call, tuple[Call, int]] = {}
+        self._mentions = Mentions()
+
+    def events(self) -> list[Record]:
+        self._mentions.fill_in()
+        return self._events
+
+    def start(self, call: Call) -> None:
+        """A call that happened, and whose verdict is not in question."""
+        twin = self._twin(call)
+        self._record_start(twin)
+        self._enter(call, twin)
+
+    def judge(self, call: Call, *, happened: bool) -> tuple[Record, list[Record]]:
+        """A call whose verdict is to be checked. Gives its event, and the grounds for `entailed`."""
+        twin = self._twin(call)
+        event = self._record_start(twin)
+        grounds = []
+        for place, part in self._parts(twin):
+            monitor, view = part.step.monitor, event["views"][place]
+            if part.step.test is None:
+                continue
+            if isinstance(monitor.rule, rules.ProvenanceInvariant):
+                # No text mentions the empty value, which stands for one that could not be read.
+                view["values"] = [needle(value) for value in part.subject] + [""] * bool(twin.faults)
+                for value in view["values"]:
+                    self._mentions.want(self._scope_of(place, twin), value)
+            elif isinstance(monitor, EntailmentMonitor) and None not in part.subject:
+                holds, record = grounds_record(monitor.program(twin.scope), part.subject)
+                view["atoms"].append(holds)
+                grounds.append({"rule": place, **record})
+        if happened:
+            self._enter(call, twin)
+        else:
+            event["happened"] = False
+        return event, grounds
+
+    def questions(self, call: Call) -> list[Question]:
+        """What the solver would be asked about the call, were it to come now."""
+        twin = self._twin(call)
+        return [
+            question
+            for part in twin.parts
+            if part.step.test is not None
+            for question in part.step.monitor.questions(twin.scope, twin, part)
+        ]
+
+    def unasked_denials(self, call: Call) -> int:
+        """How many rules do not check the call, and deny it only because later calls could not find it."""
+        twin = self._twin(call)
+        return sum(
+            part.step.test is None or part.step.monitor.exempts(twin.scope, twin, part)
+            for part in twin.parts
+            if part.test is never
+        )
+
+    def finish(self, call: Call) -> None:
+        twin, start = self._running.pop(call)
+        twin.outcome, twin.result = call.outcome, call.result
+        twin.finish, twin.finish_time = len(self._events) + 1, call.finish_time
+        if not self._was_read_under_this_policy(call):
+            if twin.plan.concludes and not is_whole(call.result):
+                raise _not_kept("result", call)
+            self.engine.read_result(twin)
+        views: list[Record] = [{"key": None, "fields": [], "mentions": []} for _ in self.policy.rules]
+        for place, part in self._parts(twin):
+            evidence, selectors = part.evidence or {}, range(len(part.step.monitor.core.selectors))
+            views[place]["key"] = _key_text(part.key) if part.step.late_key else None
+            if part.step.monitor.translation.fields:
+                fields = [evidence.get(index, ()) for index in selectors]
+                views[place]["fields"] = [[value_record(to_value(field)) for field in one] for one in fields]
+            if isinstance(part.step.monitor.rule, rules.ProvenanceInvariant):
+                for source in evidence.get(ADDED, ()):
+                    call_view = self._events[start]["views"][place]
+                    self._mentions.offer(self._scope_of(place, twin), source, call_view, views[place])
+        self._events.append(
+            {
+                "event": "finish",
+                "start": start,
+                "outcome": call.outcome,
+                "time": call.finish_time,
+                "views": views,
+            }
+        )
+        self.engine.finish(twin.scope, twin)
+
+    def release(self, agent: str, session: str, resource: Any) -> None:
+        holding = [rule for rule in self.policy.rules if getattr(rule, "hold", None) == "release"]
+        tools = [tool for rule in holding for tool in self.policy.tools_of(rule.guards)]
+        for key in dict.fromkeys(ascii(to_key(spelling)) for spelling in spellings(resource, tools)):
+            self._events.append({"event": "release", "agent": agent, "session": session, "resource": key})
+        self.engine.release(self._scopes[session], agent, resource)
+
+    def end_session(self, session: str) -> None:
+        self._events.append({"event": "reset", "session": session})
+        self.engine.end_session(self._scopes.end(session), session)
+
+    def _parts(self, call: Call) -> Iterator[tuple[int, Part]]:
+        return ((self._places[id(part.step.monitor.rule)], part) for part in call.parts)
+
+    def _scope_of(self, place: int, call: Call) -> Hashable:
+        return place, None if self.policy.rules[place].across_sessions else call.session
+
+    def _was_read_under_this_policy(self, call: Call) -> bool:
+        """If so its values are at hand, even where the log has kept only a part of its arguments."""
+        parts: Sequence[Part] = getattr(call, "parts", ())
+        complete = bool(parts) and len(parts) == len(call.plan.steps)
+        return complete and all(part.step.monitor.policy is self.policy for part in parts)
+
+    def _twin(self, call: Call) -> Call:
+        twin = Call(call.tool, call.args, call.agent, call.session)
+        twin.start_time, twin.scope, twin.resource = call.start_time, self._scopes[call.session], ""
+        if self._was_read_under_this_policy(call):
+            twin.plan, twin.parts, twin.faults = call.plan, call.parts, call.faults
+            twin.resource = getattr(call, "resource", "")
+            return twin
+        self.engine.prepare(twin)
+        for part in twin.parts:
+            if (part.key is None or None in part.atoms or part.step.evidence) and not is_whole(call.args):
+                raise _not_kept("arguments", call)
+            if part.step.test is not None and part.step.monitor.translation.recalled:
+                part.step.monitor.recall(twin.scope, twin, part)
+        return twin
+
+    def _record_start(self, twin: Call) -> Record:
+        views: list[Record] = [
+            {"key": None, "key_from_result": False, "atoms": [], "values": [], "arguments": []}
+            for _ in self.policy.rules
+        ]
+        for place, part in self._parts(twin):
+            late = part.step.late_key is not None
+            atoms = [value_record(atom) for atom in part.atoms]
+            views[place] |= {
+                "key": None if late else _key_text(part.key),
+                "key_from_result": late,
+                "atoms": atoms,
+            }
+        who = {"tool": twin.tool, "agent": twin.agent, "session": twin.session}
+        resource = ascii(to_key(twin.resource))
+        self._events.append(
+            {"event": "start", **who, "resource": resource, "time": twin.start_time, "views": views}
+        )
+        return self._events[-1]
+
+    def _enter(self, call: Call, twin: Call) -> None:
+        twin.start = len(self._events)
+        self._running[call] = twin, twin.start - 1
+        self.engine.start(twin.scope, twin)
+
+
+def _not_kept(what: str, call: Call) -> InputError:
+    return InputError(
+        f"a certificate needs the {what} of an earlier call of {call.tool}, and the log has only a part"
+    )
