@@ -1,7 +1,7 @@
 import Spec.Actions.Scan
 
-/-! The words in which the guarantees are stated. They speak of calls and positions alone: nothing
-here or in `Invariants.lean` depends on selectors or on the core form. -/
+/-! The words in which the guarantees are stated. They speak of calls and positions: nothing here or
+in `Invariants.lean` mentions a selector, a condition or a summary. -/
 
 namespace Veritool.Actions
 

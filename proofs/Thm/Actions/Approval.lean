@@ -60,7 +60,8 @@ example : denied (approved { approvals := ["APPROVE"], once := true })
 /-- An approval expires, and an edit spoils it. -/
 example : denied (approved { approvals := ["APPROVE"], within := some 10, staleAfter := ["EDIT"] })
     [start "APPROVE" "qa", finish 0, start "DEPLOY" (time := 10), start "APPROVE" "qa" (time := 10),
-     finish 3 (time := 10), start "DEPLOY" (time := 10), start "EDIT" (time := 10), start "DEPLOY" (time := 10)] = [2, 7] := by
+     finish 3 (time := 10), start "DEPLOY" (time := 10), start "EDIT" (time := 10),
+       start "DEPLOY" (time := 10)] = [2, 7] := by
   decide +kernel
 
 /-- A call whose `when` is false needs no approval and uses none up. An undefined `when` denies. -/

@@ -93,7 +93,8 @@ theorem provenance_example : denied { guards := ["SWAP"], kind := .provenance [u
 
 /-- Only a claim that follows admits: not one that does not, nor one that is undecided. -/
 theorem entailed_example : denied { guards := ["ACT"], kind := .entailed 0 }
-    [start "ACT" (atoms := [.bool true]), start "ACT" (atoms := [.bool false]), start "ACT" (atoms := [.none])] = [1, 2] := by
+    [start "ACT" (atoms := [.bool true]), start "ACT" (atoms := [.bool false]),
+      start "ACT" (atoms := [.none])] = [1, 2] := by
   decide +kernel
 
 end Veritool.Actions.Traces

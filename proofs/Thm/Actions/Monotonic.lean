@@ -31,8 +31,8 @@ theorem monotonic_sorted {session key} {first second : Record} (admitted : polic
   have sound := monotonic_sound admitted member wellFormed kind
   obtain ⟨earlier, given, -⟩ := sound _ _ (mem_calls_iff.1 (calls_of_withKey left)).1 governsFirst
   obtain ⟨⟨later, own, tops⟩, seen, peer, same, -, status⟩ := sound.pair left right governsFirst governsSecond before
-  exact ⟨earlier, given, later, own,
-    tops seen peer (same ▸ governsFirst) (by rcases status with status | status <;> simp [status, stands]) _ (same ▸ given)⟩
+  have stood : seen.status ≠ .failed := by rcases status with status | status <;> simp [status, stands]
+  exact ⟨earlier, given, later, own, tops seen peer (same ▸ governsFirst) stood _ (same ▸ given)⟩
 
 namespace Traces
 

@@ -1,3 +1,4 @@
+import Thm.Actions.Guard
 import Thm.Actions.Lemmas.Kinds
 import Thm.Actions.Traces
 
@@ -46,6 +47,18 @@ theorem ordering_rejects : denied (tested { requires := ["BUILD"] })
 theorem ordering_admits : denied (tested { requires := ["BUILD"] })
     [start "BUILD", finish 0, start "DEPLOY", finish 2] = [] := by
   decide +kernel
+
+/-- No trace at all makes the guard admit `[DEPLOY, BUILD]`. -/
+theorem deploy_first_never_admitted :
+    ¬Policy.Admits [tested { requires := ["BUILD"] }] [start "DEPLOY", finish 0, start "BUILD", finish 2] := by
+  rw [admits_iff]
+  decide +kernel
+
+/-- The hypotheses of `ordering_sound` can all be met. -/
+example : let rule := tested { requires := ["BUILD"] }
+    rule.Throughout [start "BUILD", finish 0, start "DEPLOY"] (rule.Ordered { requires := ["BUILD"] }) :=
+  ordering_sound (policy := [tested { requires := ["BUILD"] }]) (admits_iff.2 (by decide +kernel))
+    (by simp) (by decide) rfl
 
 /-- A build that is running, failed, unknown or for another key enables nothing. -/
 example : denied (tested { requires := ["BUILD"] })

@@ -1,5 +1,6 @@
 import Engine.Actions.Summary
 import Thm.Actions.Lemmas.Table
+import Thm.Actions.Traces
 
 /-! The folds really fold: what a cell keeps does not grow with the number of calls. -/
 
@@ -50,5 +51,15 @@ theorem queue_in_window {row : Row} {cell : Cell} (queue : watch.fold = .queue) 
     ∀ k ∈ (cell.start watch row).kept, watch.selector.inWindow row.startTime k.row := by
   unfold Cell.start
   split <;> simp [queue, candidate]
+
+open Traces in
+/-- Three payments leave one row, with their total. -/
+example :
+    let pay amount := start "PAY" (atoms := [.number amount])
+    let summary := Policy.summarise [{ guards := ["PAY"], kind := .quota { max := 100, value := .atom 0 } }]
+      [pay 10, finish 0, pay 20, finish 2, pay 30, finish 4 .unknown]
+    summary.map (fun (_, tracker) => (tracker.running, tracker.cells.map (·.2.kept.map (·.row.amount)))) =
+      [([], [[60]])] := by
+  decide +kernel
 
 end Veritool.Actions

@@ -62,7 +62,6 @@ theorem source_eq (member : rule ∈ policy) (found : rule.core.selectors[index]
     if_pos (List.mem_flatMap.2 ⟨rule, member, mem_watches.2 ⟨rfl, found⟩⟩)]
   rfl
 
-/-- Two calls cannot each have finished before the other started. -/
 theorem latest_unique {actions} (found : rule.core.selectors[index]? = some (latestSelector actions)) :
     ((rule.question history.scan call value).picked index).length ≤ 1 := by
   classical
@@ -75,11 +74,8 @@ theorem latest_unique {actions} (found : rule.core.selectors[index]? = some (lat
     (by rw [List.mem_singleton.1 okB]; simp [Status.notFailed])
   have second := sparedB _ (List.mem_singleton.2 rfl) a peerA distinct playsA
     (by rw [List.mem_singleton.1 okA]; simp [Status.notFailed])
-  obtain ⟨⟨_, _⟩, finishB, _⟩ := Classical.not_not.1 first
-  obtain ⟨⟨_, _⟩, finishA, _⟩ := Classical.not_not.1 second
-  have := (finish_bounds (calls_of_peers peerA) finishA).1
-  have := (finish_bounds (calls_of_peers peerB) finishB).1
-  omega
+  exact not_both_before (calls_of_peers peerB) (calls_of_peers peerA)
+    (Classical.not_not.1 first) (Classical.not_not.1 second)
 
 /-- Each selector picks alike in the two questions, and a `latest` picks one call at most. -/
 structure Agree (rule : Rule) (summary scan : Nat → List Row) : Prop where

@@ -1,4 +1,4 @@
-import Spec.Actions.Scan
+import Spec.Actions.Peers
 import Thm.Actions.Lemmas.Lists
 
 /-! How the calls of a history change with one more event. -/
@@ -74,6 +74,15 @@ theorem finish_bounds {position report} (member : record ∈ history.calls)
       history[position]? = some (.finish report) ∧ report.start = record.start := by
   have := finishOf_some ((mem_calls_iff.1 member).2 ▸ finish)
   grind
+
+/-- Two calls cannot each have finished before the other started. -/
+theorem not_both_before (left : record ∈ history.calls) (right : other ∈ history.calls)
+    (first : record.FinishedBefore other.start) (second : other.FinishedBefore record.start) : False := by
+  obtain ⟨⟨_, _⟩, first, _⟩ := first
+  obtain ⟨⟨_, _⟩, second, _⟩ := second
+  have := (finish_bounds left first).1
+  have := (finish_bounds right second).1
+  omega
 
 theorem eq_of_start_eq (left : record ∈ history.calls) (right : other ∈ history.calls)
     (same : record.start = other.start) : record = other := by

@@ -231,13 +231,10 @@ theorem picked_latest {index actions} (found : rule.latests[index]? = some actio
     member, mem_notFailed, Relation.Relates, Decidable.or_iff_not_imp_left]
 
 theorem Rule.IsLatest.unique {actions} {other : Record} (left : rule.IsLatest past call actions record)
-    (right : rule.IsLatest past call actions other) : record = other := by
-  refine Decidable.byContradiction fun distinct => ?_
-  obtain ⟨⟨_, _⟩, first, _⟩ := (left.2.2.2 other right.1 (Ne.symm distinct) right.2.1).resolve_left (by simp [right.2.2.1])
-  obtain ⟨⟨_, _⟩, second, _⟩ := (right.2.2.2 record left.1 distinct left.2.1).resolve_left (by simp [left.2.2.1])
-  have := (finish_bounds (calls_of_peersFor right.1) first).1
-  have := (finish_bounds (calls_of_peersFor left.1) second).1
-  omega
+    (right : rule.IsLatest past call actions other) : record = other :=
+  Decidable.byContradiction fun distinct => not_both_before (calls_of_peersFor right.1) (calls_of_peersFor left.1)
+    ((left.2.2.2 other right.1 (Ne.symm distinct) right.2.1).resolve_left (by simp [right.2.2.1]))
+    ((right.2.2.2 record left.1 distinct left.2.1).resolve_left (by simp [left.2.2.1]))
 
 theorem positions_of_ok {history : History} {position} (member : record ∈ History.calls (history.take position))
     (ok : record.status = .ok) :

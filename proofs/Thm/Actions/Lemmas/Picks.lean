@@ -73,11 +73,15 @@ theorem cancels_iff_kills {x c : Row} : selector.cancels x c ↔
         (selector.triggers .uses x ∧ Relation.holds .uses x c)) := by
     simp only [Selector.cancels, Selector.triggers, Bool.and_eq_true, bne_iff_ne]
     refine and_congr_right fun _ => ?_
-    induction selector.resets.zip x.resets with
-    | nil => simp
-    | cons head _ ih =>
-      simp only [List.any_cons, Bool.or_eq_true, ih]
-      cases head.1.relation <;> simp only [Bool.and_eq_true, beq_iff_eq, reduceCtorEq] <;> grind only
+    simp only [List.any_eq_true, Bool.and_eq_true, beq_iff_eq]
+    constructor
+    · rintro ⟨pair, member, active, holds⟩
+      cases relation : pair.1.relation <;> rw [relation] at holds
+      · exact .inl ⟨⟨pair, member, active, relation⟩, holds⟩
+      · exact .inr (.inl ⟨⟨pair, member, active, relation⟩, holds⟩)
+      · exact .inr (.inr ⟨⟨pair, member, active, relation⟩, holds⟩)
+    · rintro (⟨⟨pair, member, active, relation⟩, holds⟩ | ⟨⟨pair, member, active, relation⟩, holds⟩ |
+        ⟨⟨pair, member, active, relation⟩, holds⟩) <;> exact ⟨pair, member, active, relation ▸ holds⟩
   rw [split, Selector.Kills]
   cases left : x.finish <;> cases right : c.finish <;>
     simp [Relation.holds, Row.finishedBefore, left, right] <;> grind only

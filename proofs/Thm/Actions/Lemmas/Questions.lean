@@ -1,5 +1,4 @@
 import Spec.Actions.Guard
-import Spec.Actions.Peers
 import Thm.Actions.Lemmas.Calls
 
 /-! From a rule's question to the calls that it picks, in the words of `Spec/Actions/Peers.lean`. -/

@@ -11,7 +11,8 @@ theorem run_snoc : policy.run (trace ++ [event]) mode =
     policy.run trace mode ++ [policy.judge mode (policy.run trace mode).scan event] := by
   simp [Policy.run]
 
-theorem judge_idempotent : policy.judge mode source (policy.judge mode source event) = policy.judge mode source event := by
+theorem judge_idempotent :
+    policy.judge mode source (policy.judge mode source event) = policy.judge mode source event := by
   cases event with
   | start call =>
     rw [Policy.judge]
