@@ -6,6 +6,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from veritool.answers.consistency.causal import CausalGraph, CausalVerdict
+    from veritool.answers.consistency.formal import ConsistencyReport, check_consistency
+    from veritool.answers.consistency.predictions import Prediction, Predictions
     from veritool.answers.documents.check import check_answer
     from veritool.answers.geometry import (
         ForbiddenRegion,
@@ -16,6 +19,7 @@ if TYPE_CHECKING:
     )
     from veritool.answers.memories.groundcheck import GroundCheck, extract_fact_slots
     from veritool.answers.memories.memory import Memory
+    from veritool.answers.memories.store import MemoryStore
     from veritool.answers.models import Models
     from veritool.answers.reading.fact import Fact
     from veritool.answers.report import AnswerReport, CheckedClaim, ClaimStatus, ContradictionDetail, Evidence
@@ -32,6 +36,13 @@ if TYPE_CHECKING:
 
 # A module is imported when one of its names is first used: some need NumPy or Z3.
 _HOMES = {
+    "CausalGraph": "consistency.causal",
+    "CausalVerdict": "consistency.causal",
+    "ConsistencyReport": "consistency.formal",
+    "check_consistency": "consistency.formal",
+    "Prediction": "consistency.predictions",
+    "Predictions": "consistency.predictions",
+    "MemoryStore": "memories.store",
     "Fact": "reading.fact",
     "GroundCheck": "memories.groundcheck",
     "Memory": "memories.memory",
@@ -64,9 +75,12 @@ _HOMES = {
 
 __all__ = [
     "AnswerReport",
+    "CausalGraph",
+    "CausalVerdict",
     "CheckedClaim",
     "CitationValidator",
     "ClaimStatus",
+    "ConsistencyReport",
     "ContradictionDetail",
     "CoverageValidator",
     "DeedValidator",
@@ -80,16 +94,20 @@ __all__ = [
     "GroundCheck",
     "JsonBlockValidator",
     "Memory",
+    "MemoryStore",
     "Models",
     "Neighbourhood",
     "PathValidator",
     "PolarityAxis",
+    "Prediction",
+    "Predictions",
     "QuoteValidator",
     "SymbolValidator",
     "ValidationFailure",
     "ValidationReport",
     "ValidatorBank",
     "check_answer",
+    "check_consistency",
     "extract_fact_slots",
 ]
 

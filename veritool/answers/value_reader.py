@@ -54,11 +54,21 @@ _UNITS |= {
 }
 _PLAIN = _Unit("number", "")
 _PREFIXES = [word for word in _CURRENCIES if not word[-1].isalpha() or word == _CURRENCIES[word].name.lower()]
-_STARTERS = DATE_WORDS | {*_CARDINALS, *_ORDINALS, *_PREFIXES, "a", "an", "half", "dozen"}
+_STARTERS = DATE_WORDS | {
+    *_CARDINALS,
+    *_ORDINALS,
+    *_PREFIXES,
+    "a",
+    "an",
+    "half",
+    "dozen",
+    "minus",
+    "negative",
+}
 
 _FLAGS = re.IGNORECASE | re.ASCII
 _CANDIDATE = re.compile(
-    r"(?<![\w.])[-−]?\.?[0-9]|(?<=[0-9])T(?=[0-9])|(?<=[0-9]T)[0-9]|[A-Za-z]{0,2}[$€£¥₹₩₿]|[^\W\d]\w*+"
+    r"(?<![\w.])[-−]?\.?[0-9]|(?<=[0-9])T(?=[0-9])|(?<=[0-9]T)[0-9]|(?:(?<![\w.])[-−])?[A-Za-z]{0,2}[$€£¥₹₩₿]|[^\W\d]\w*+"
 )
 _CODE = re.compile(
     r"(?:[0-9]{1,4}[- ])?[0-9]{3}\)?[-. ][0-9]{3}[-. ][0-9]{4}\b|[0-9]{3}-[0-9]{4}\b"
@@ -74,6 +84,7 @@ _SUFFIX = re.compile(rf"(?:{_any_of(_WORDS['suffixes'])})\b", _FLAGS)
 _NEXT_WORD = re.compile(r"(?:[ -]and(?= ))?[ -]?([a-z]++)", _FLAGS)
 _AND_A_HALF = re.compile(r" and a half\b| 1/2\b|½", _FLAGS)
 _ARTICLE = re.compile(r"(half )?an? |(half)\b", _FLAGS)
+_SIGN = re.compile(r"[-−](?![0-9.])|(?:minus|negative) ", _FLAGS)
 _PREFIX = re.compile(rf"({_any_of(_PREFIXES)}) ?", _FLAGS)
 _UNIT_WORDS = re.compile(
     r"[ \u00a0-]?(%|° ?[CFcf]\b|[^\w\s.,;:]|k?m[2²]|(?:[^\W\d]|/){1,15}+(?:[ -][a-zA-Z]{1,12}+){0,2})"
@@ -99,6 +110,8 @@ def read_values(text: str) -> list[Value]:
         if start < done or (word[-1].isalpha() and word not in _STARTERS):
             continue
         if word[0].isalpha() and not word.isalpha() and word not in _STARTERS:
+            continue
+        if word in ("a", "an") and values and start == done + 1:
             continue
         if value := _read_value(text, start, word, done):
             values.append(value)
@@ -136,11 +149,15 @@ def _read_measure(text: str, start: int) -> Value | None:
 
 
 def _read_amount(text: str, start: int) -> Value | None:
-    prefix = _PREFIX.match(text, start)
-    position = prefix.end() if prefix else start
+    sign = _SIGN.match(text, start)
+    position = sign.end() if sign else start
+    prefix = _PREFIX.match(text, position)
+    position = prefix.end() if prefix else position
     number = _read_digits(text, position, is_money=bool(prefix)) or _read_words(text, position)
     if number is None:
         return _read_article(text, start)
+    if sign:
+        number = number._replace(amount=-number.amount)
     if number.is_ordinal:
         return Value("ordinal", text[start : number.end], start, number.end, number.amount)
     unit, end = _read_unit(text, number.end)

@@ -66,8 +66,10 @@ def _as_sentence(text: str) -> str:
 def _rewrite(sentence: Sentence, found: list[Finding], judge: Judge, before: str) -> str:
     swaps: set[Edit] = set()
     cuts: list[Finding] = []
+    said = {finding.entries[0] for finding in found if finding.status is ClaimStatus.SUPPORTED}
     for finding in found:
-        if finding.clash and finding.clash.spans:
+        if finding.clash and finding.clash.spans and finding.entries[0] not in said:
+            said.add(finding.entries[0])
             swaps.update(_swaps(finding))
         elif finding.status is not ClaimStatus.SUPPORTED:
             cuts.append(finding)
@@ -80,7 +82,7 @@ def _rewrite(sentence: Sentence, found: list[Finding], judge: Judge, before: str
     for draft in _drafts(sentence, swaps, cuts, kept):
         again = [finding for finding in judge(context + draft) if finding.claim.span[0] >= len(context)]
         if len(again) == len(kept) and all(finding.status is ClaimStatus.SUPPORTED for finding in again):
-            told = _evidence_for(cuts)
+            told = _evidence_for([cut for cut in cuts if cut.entries and cut.entries[0] not in said])
             return " ".join([_as_sentence(draft), *told]) if told else draft
     return " ".join(_evidence_for(found))
 
@@ -116,7 +118,7 @@ def _drafts(sentence: Sentence, swaps: set[Edit], cuts: list[Finding], kept: lis
         return
     first_kept = min(finding.claim.span[0] for finding in kept)
     spans = {(finding.claim.joint, finding.claim.span[1]) for finding in cuts}
-    later = [(start, end, "") for start, end in spans if start >= first_kept]
+    later = [(_before_space(sentence, start), end, "") for start, end in spans if start >= first_kept]
     if len(later) == len(spans):
         yield _apply(sentence.text, sorted([*swaps, *later]), sentence.start)
         return
@@ -125,6 +127,10 @@ def _drafts(sentence: Sentence, swaps: set[Edit], cuts: list[Finding], kept: lis
         cut = sentence.start + word.start(), first_kept, ""
         draft = _apply(sentence.text, sorted([cut, *swaps, *later]), sentence.start)
         yield draft[:1].upper() + draft[1:] if sentence.text[:1].isupper() else draft
+
+
+def _before_space(sentence: Sentence, position: int) -> int:
+    return sentence.start + len(sentence.text[: position - sentence.start].rstrip())
 
 
 def _removal(text: str, sentence: Sentence) -> Edit:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
-from typing import TYPE_CHECKING, Literal
+from contextlib import contextmanager
+from typing import Literal
 
 from veritool.answers.memories.conflicts import Dispute, details_of, disputed_value, disputes_of
 from veritool.answers.memories.correction import correct
-from veritool.answers.memories.index import Index, MemoryIndex
+from veritool.answers.memories.index import Index, Indexed, MemoryIndex
 from veritool.answers.memories.judge import Finding, judge, supported
 from veritool.answers.memories.memory import Memory, entries_of, require_text
 from veritool.answers.memories.paraphrase import Paraphrases
@@ -24,21 +24,11 @@ from veritool.answers.report import AnswerReport, ClaimStatus, ContradictionDeta
 from veritool.errors import InputError, unknown_name
 
 Mode = Literal["strict", "permissive"]
+Memories = Iterable[Memory | str] | Indexed
 
 _MODES = ("strict", "permissive")
 _DISCLOSURE = re.compile(GRAMMAR["disclosure"])
 _MOST_NEW_SLOTS = 10_000
-
-
-class Indexed:
-    """Memories that keep their own index."""
-
-    def index(self) -> AbstractContextManager[Index]:
-        raise NotImplementedError
-
-
-if TYPE_CHECKING:
-    Memories = Iterable[Memory | str] | Indexed
 
 
 def extract_fact_slots(text: str) -> dict[str, Fact]:
@@ -137,8 +127,7 @@ class GroundCheck:
     @contextmanager
     def _indexed(self, memories: Memories) -> Iterator[Index]:
         if isinstance(memories, Indexed):
-            with memories.index() as stored:
-                yield stored
+            yield memories
             return
         if isinstance(memories, str | bytes | Mapping) or not isinstance(memories, Iterable):
             raise InputError(
@@ -169,7 +158,7 @@ def _as_memory(given: object, place: int) -> Memory:
 
 
 def _settle_disputes(text: str, findings: list[Finding]) -> bool:
-    """Let a claim stand if the answer owns up to the conflict behind it. Say whether one is left undisclosed."""
+    """Let a claim stand if the answer owns up to its conflict. Say whether one is left undisclosed."""
     disputed = [(place, finding.dispute) for place, finding in enumerate(findings) if finding.dispute]
     if not disputed:
         return False

@@ -11,9 +11,10 @@ from functools import lru_cache
 from typing import Protocol
 
 from veritool.answers.memories.memory import Entry, Memory, entries_of
+from veritool.answers.reading.differences import is_figure
 from veritool.answers.reading.fact import Fact
 from veritool.answers.reading.ladder import joined, spelling_key
-from veritool.answers.reading.logic import VERSION_VERBS, rival_relations
+from veritool.answers.reading.logic import rival_relations
 from veritool.answers.reading.phrases import UNDROPPABLE
 from veritool.answers.reading.subjects import path_key
 from veritool.answers.reading.words import KINDS, RIVALS, key_of
@@ -29,6 +30,10 @@ class Index(Protocol):
 
     def memories(self) -> Sequence[Memory]:
         """Every memory."""
+
+
+class Indexed(Index):
+    """The base of a collection of memories that is its own index."""
 
 
 @lru_cache(maxsize=1 << 14)
@@ -57,9 +62,8 @@ def _has_rivals(fact: Fact) -> bool:
 
 
 def _has_figures(fact: Fact) -> bool:
-    counts_labels = fact.relation in VERSION_VERBS or fact.exclusive
     return any(
-        t.value for phrase in fact.phrases for t in (phrase.terms if counts_labels else phrase.terms[:1])
+        is_figure(fact, phrase, place) for phrase in fact.phrases for place in range(len(phrase.terms))
     )
 
 
@@ -111,17 +115,19 @@ def queries_for(claim: Fact, about: str) -> Iterator[Query]:
 class MemoryIndex:
     """An index in this process. While the facts are few it hands back all of them, which is quicker."""
 
-    def __init__(self, memories: Iterable[Memory] = ()) -> None:
+    def __init__(self) -> None:
         self._memories: list[Memory] = []
         self._entries: list[Entry] = []
         self._filed: dict[str, set[int]] = {}
         self._done = 0
-        self.extend(memories)
 
     def extend(self, memories: Iterable[Memory]) -> None:
         for memory in memories:
             self._memories.append(memory)
-            self._entries += entries_of(memory)
+            self.file(entries_of(memory))
+
+    def file(self, entries: Iterable[Entry]) -> None:
+        self._entries += entries
         if len(self._entries) > _FEW_FACTS:
             for position in range(self._done, len(self._entries)):
                 for key in keys_of(self._entries[position].fact):
@@ -130,9 +136,6 @@ class MemoryIndex:
 
     def memories(self) -> Sequence[Memory]:
         return self._memories
-
-    def entries(self) -> Sequence[Entry]:
-        return self._entries
 
     def find(self, queries: Iterable[Query], limit: int | None = None) -> Sequence[Entry]:
         if not self._done:

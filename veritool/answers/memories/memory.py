@@ -10,7 +10,7 @@ from numbers import Real
 from typing import NamedTuple
 
 from veritool.answers.reading.fact import Fact
-from veritool.answers.reading.facts import read_facts
+from veritool.answers.reading.facts import all_readings
 from veritool.answers.reading.implied import with_implied
 from veritool.answers.report import Evidence
 from veritool.errors import InputError
@@ -36,11 +36,7 @@ class Memory:
         require_text(text, f"the text of memory {id!r}")
         if not _is_number(trust) or not 0 <= trust <= 1:
             raise InputError(f"the trust of memory {id!r} is {trust!r}; expected a number from 0 to 1")
-        seconds = timestamp.timestamp() if isinstance(timestamp, datetime) else timestamp
-        if seconds is not None and not _is_number(seconds):
-            raise InputError(
-                f"the timestamp of memory {id!r} is {timestamp!r}; expected a number or a datetime"
-            )
+        seconds = None if timestamp is None else as_seconds(timestamp, f"the timestamp of memory {id!r}")
         for name, value in (("id", id), ("text", text), ("trust", float(trust)), ("timestamp", seconds)):
             object.__setattr__(self, name, value)
 
@@ -63,6 +59,14 @@ def _is_number(value: object) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
 
 
+def as_seconds(time: float | datetime, what: str) -> float:
+    if isinstance(time, datetime):
+        return time.timestamp()
+    if not _is_number(time):
+        raise InputError(f"{what} is {time!r}; expected a number or a datetime")
+    return time if isinstance(time, int) else float(time)
+
+
 def require_text(text: object, what: str) -> None:
     if not isinstance(text, str):
         raise InputError(f"{what} is of type {type(text).__name__}; expected a string")
@@ -77,4 +81,4 @@ def entries_of(memory: Memory) -> list[Entry]:
 
 @lru_cache(maxsize=1 << 14)
 def known_facts(text: str) -> tuple[Fact, ...]:
-    return tuple(with_implied(read_facts(text)))
+    return tuple(with_implied(all_readings(text)))

@@ -8,7 +8,9 @@ from veritool.answers.memories.index import Index, queries_for, shorter_subjects
 from veritool.answers.memories.memory import Entry
 from veritool.answers.reading.fact import Fact
 from veritool.answers.reading.logic import rival_relations
+from veritool.answers.reading.slots import KIN
 from veritool.answers.reading.subjects import path_key
+from veritool.answers.reading.words import KINDS
 
 _MOST_NAMESAKES = 8
 
@@ -25,7 +27,7 @@ def about(index: Index, claim: Fact, subject: str) -> list[Entry]:
 
 
 def other_names(index: Index, claim: Fact) -> Iterator[str]:
-    """Other keys for the claim's subject: its name, whose name it is, or the one longer subject that ends so."""
+    """Other keys for the subject: its name, whose name it is, or the one longer subject that ends so."""
     subject = claim.about
     queries = [(f"{subject}|name",), (f"@{subject}",), (f"~{subject}|{claim.relation}",)]
     facts = [entry.fact for entry in index.find(queries, _MOST_NAMESAKES)]
@@ -42,6 +44,9 @@ def other_names(index: Index, claim: Fact) -> Iterator[str]:
             == 1
         ):
             yield bearer
+    if claim.topic.owner == 0:
+        # What is true of your wife is true of your spouse.
+        yield from (narrower for narrower, kinds in KINDS.items() if subject in kinds and narrower in KIN)
     if claim.topic.is_definite and claim.topic.owner is None and not claim.topic.is_person:
         longer = [f.about for f in facts if f.relation == claim.relation and subject in shorter_subjects(f)]
         if len(set(longer)) == 1 and len(longer) <= _MOST_NAMESAKES:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from veritool.answers import lexicon
 from veritool.answers.reading.phrases import RATES
+from veritool.answers.reading.rewording import implied, without_cleft
 from veritool.answers.reading.tokens import USER, Token
 from veritool.answers.reading.verbs import (
     SUBORDINATE_TAGS,
@@ -25,12 +26,13 @@ _TIME_OPENERS = listed(GRAMMAR["time_adverbs"]) | listed(GRAMMAR["time_pointers"
 _BARE_STATES = frozenset(lexicon.entries(GRAMMAR["bare_states"]))
 _BREAKS = frozenset({"joint", "pause", "stop", "contrast"})
 _NOUN_STARTS = frozenset({"determiner", "possessive", "pronoun"})
+_ACTIVITIES = listed(GRAMMAR["activity_nouns"])
 _MOST_SUBJECTS = 8
 
 
 @dataclass(slots=True)
 class Clause:
-    """`span` covers the words that are the clause's own, and `joint` is where the "and" before them starts."""
+    """`span` covers the clause's own words, and `joint` is where the "and" before them starts."""
 
     subject: list[Token]
     verb: VerbGroup
@@ -77,7 +79,11 @@ def _chunks(tokens: list[Token]) -> list[_Chunk]:
         following = tokens[position + 1] if position + 1 < len(tokens) else token
         is_break = token.tag in _BREAKS or (token.word == "so" and following.tag in _NOUN_STARTS)
         # A condition or a report governs all that "and" joins to it.
-        if is_break and not (is_governed and token.word in ("and", "or")) and not _is_between(current, token):
+        if (
+            is_break
+            and not (is_governed and token.word in ("and", "or"))
+            and not _is_one_phrase(current, token, following)
+        ):
             if current:
                 chunks.append(_Chunk([], []))
             chunks[-1].joints.append(token)
@@ -92,8 +98,17 @@ def _chunks(tokens: list[Token]) -> list[_Chunk]:
     return [chunk for chunk in chunks if chunk.tokens]
 
 
-def _is_between(current: list[Token], token: Token) -> bool:
-    return token.word == "and" and any(earlier.word == "between" for earlier in current[-4:])
+def _is_one_phrase(current: list[Token], joint: Token, following: Token) -> bool:
+    """As in "between Rome and Oslo", and "her favourite book is War and Peace"."""
+    if joint.word != "and" or not current:
+        return False
+    if (
+        following.is_name
+        and current[-1].is_name
+        and {"favorite", "is"} <= {t.key if t.key != "is" else t.word for t in current}
+    ):
+        return True
+    return any(earlier.word == "between" for earlier in current[-4:])
 
 
 def _starts_attached_clause(token: Token, following: Token, current: list[Token]) -> bool:
@@ -103,10 +118,6 @@ def _starts_attached_clause(token: Token, following: Token, current: list[Token]
         return any(earlier.word in ("a", "an") for earlier in current)
     is_after_noun = not current[-1].tag and not is_adverb(current[-1])
     return token.word in _ATTACHED and following.tag == "preposition" and is_after_noun
-
-
-def _implied(word: str, tag: str, position: int) -> Token:
-    return Token(word, word, word, tag, False, position, position)
 
 
 class _Reader:
@@ -155,8 +166,11 @@ class _Reader:
         if position == len(tokens):
             return False
         token, following = tokens[position], tokens[position + 1 : position + 2]
+        is_subject = bool(following) and following[0].tag in ("colon", "auxiliary", "modal")
+        if is_subject and not token.tag and not following[0].word.endswith("ing"):
+            return False
         if token.tag in ("auxiliary", "modal"):
-            return token.word not in ("will", "may") or not following or following[0].word in (*VERBS, "be")
+            return True
         if token.word in _BARE_STATES or token.word in _ATTACHED:
             return find_verb(tokens, guess=False) is None and (bool(following) or not self._last)
         verb = VERBS.get(token.word) if is_plain_word(token) else None
@@ -186,7 +200,7 @@ class _Reader:
         first = tokens[skip_adverbs(tokens, 0)]
         is_state = first.word in _BARE_STATES or first.word in _ATTACHED
         if is_state:
-            tokens = [_implied("is", "auxiliary", first.start), *tokens]
+            tokens = [implied("is", "auxiliary", first.start), *tokens]
         verb, end = read_verb_group(tokens, 0)
         if self.waiting:
             self._add(self._waiting_subjects([]), verb, tokens[end:], chunk)
@@ -198,18 +212,24 @@ class _Reader:
         else:
             if not is_state and verb.form == "plain" and not verb.mood and verb.tense == "present":
                 verb.mood = "should"
-            self._add([[_implied(USER, "pronoun", first.start)]], verb, tokens[end:], chunk)
+            self._add([[implied(USER, "pronoun", first.start)]], verb, tokens[end:], chunk)
 
     def _read_clause(self, chunk: _Chunk) -> bool:
         opening = _opening_length(chunk.tokens)
-        tokens = chunk.tokens[opening:]
+        tokens = without_cleft(chunk.tokens[opening:])
         is_plural = bool(self.waiting) and chunk.follows("and", "or", "nor")
         is_item = bool(self._last) and not self.waiting and not chunk.follows("stop")
         guess = not is_item or (bool(tokens) and (tokens[0].is_name or tokens[0].word in ("the", USER)))
         start = find_verb(tokens, is_plural=is_plural, guess=guess)
         if start is None or (is_item and tokens[0].word in ("a", "an") and tokens[start].tag != "auxiliary"):
             return False
-        verb, end = read_verb_group(tokens, start)
+        # In "her hobby is hiking", the hobby does not hike.
+        names_activity = tokens[start].stem == "is" and any(
+            token.key in _ACTIVITIES for token in tokens[:start]
+        )
+        verb, end = read_verb_group(
+            tokens[: skip_adverbs(tokens, start + 1)] if names_activity else tokens, start
+        )
         opener = chunk.tokens[:opening]
         if opener and opener[0].word in ("because", "since") and not any(token.value for token in opener):
             opener = opener[1:]
@@ -268,7 +288,7 @@ class _Reader:
         tokens = chunk.tokens[1:]
         if chunk.tokens[0].word == "where" and (start := find_verb(tokens)) and noun:
             verb, end = read_verb_group(tokens, start)
-            rest = [*tokens[end:], _implied("at", "preposition", noun[0].start), *noun]
+            rest = [*tokens[end:], implied("at", "preposition", noun[0].start), *noun]
             clause = Clause(tokens[:start], verb, rest, chunk.span, chunk.joint)
         elif tokens and noun and tokens[0].tag not in _NOUN_STARTS:
             verb, end = read_verb_group(tokens, 0)
@@ -331,14 +351,15 @@ def _inherit(verb: VerbGroup, earlier: VerbGroup, chunk: _Chunk, *, is_bare: boo
         return
     if chunk.follows("or", "nor") or (earlier.negated and chunk.follows(",") and not chunk.follows("and")):
         verb.negated = verb.negated or earlier.negated
-    if verb.form == "plain" and (earlier.mood or earlier.tense in ("future", "former") or verb.negated):
+    is_chained = earlier.mood or (earlier.tense in ("future", "former") and earlier.has_helper)
+    if verb.form == "plain" and (is_chained or verb.negated) and not chunk.tokens[0].tag:
         verb.mood, verb.tense = verb.mood or earlier.mood, earlier.tense
-    elif verb.form in ("past", "participle") and earlier.passive:
-        verb.passive, verb.tense, verb.mood = (
-            len(chunk.tokens) == 1 or chunk.tokens[1].tag == "preposition",
-            earlier.tense,
-            earlier.mood,
-        )
+    elif verb.form in ("past", "participle") and earlier.passive and _has_no_object(chunk.tokens):
+        verb.passive, verb.tense, verb.mood = True, earlier.tense, earlier.mood
+
+
+def _has_no_object(predicate: list[Token]) -> bool:
+    return len(predicate) == 1 or predicate[1].tag == "preposition"
 
 
 def _is_time(tokens: list[Token]) -> bool:
@@ -350,6 +371,9 @@ def _opening_length(tokens: list[Token]) -> int:
     position = skip_adverbs(tokens, 0)
     if position == len(tokens):
         return position
+    if position and tokens[position - 1].tag in ("negator", "limiter") and tokens[0].word != "neither":
+        # "Not all users" is the subject.
+        return 0
     first = tokens[position]
     if first.word == "because":
         return position + 1
@@ -372,7 +396,7 @@ def _last_noun(clause: Clause) -> list[Token]:
     cut = max((i for i, token in enumerate(rest) if token.tag == "preposition"), default=-1)
     noun = rest[cut + 1 :]
     if clause.verb.lemma == "have" and cut < 0 and noun:
-        return [*clause.subject, _implied("'s", "owner", noun[0].start), *noun]
+        return [*clause.subject, implied("'s", "owner", noun[0].start), *noun]
     return noun
 
 

@@ -19,21 +19,37 @@ from veritool.answers.sentences import Sentence, asserted_part, split_sentences
 MOST_TOKENS = 200
 
 _LEAD_IN = re.compile(GRAMMAR["lead_in"], re.IGNORECASE)
+_DOUBT = re.compile(GRAMMAR["afterthought"], re.IGNORECASE)
 _MOST_LEAD_INS = 3
+_USER_SAID = re.compile(r"\buser(?: \w+){1,4} $", re.IGNORECASE)
 
 
 def read_facts(text: str) -> list[Fact]:
     """Every fact that `text` asserts, in order."""
+    return [fact for fact in all_readings(text) if not fact.inferred]
+
+
+def all_readings(text: str) -> list[Fact]:
+    """The facts, with other readings of their clauses as inferred facts."""
     mentions = Mentions()
     facts: list[Fact] = []
     for sentence, tokens, hedged in _with_lists(text):
+        if _USER_SAID.search(text, max(0, sentence.start - 40), sentence.start):
+            mentions.note_only(Subject())
         found = facts_of(tokens, sentence, mentions) or [_unread(tokens, sentence)]
         facts += [fact._replace(hedged=True) for fact in found] if hedged else found
     return facts
 
 
 def facts_of(tokens: list[Token], sentence: Sentence, mentions: Mentions) -> list[Fact]:
-    clauses = read_clauses(tokens) if len(tokens) <= MOST_TOKENS else None
+    if len(tokens) > MOST_TOKENS:
+        return []
+    clauses = read_clauses(tokens)
+    if clauses is None and any(token.tag == "owner" for token in tokens):
+        # "Your name's Sam".
+        last = max(place for place, token in enumerate(tokens) if token.tag == "owner")
+        verb = tokens[last]._replace(word="is", stem="is", key="is", tag="auxiliary")
+        clauses = read_clauses([*tokens[:last], verb, *tokens[last + 1 :]])
     facts = [fact for clause in clauses or () for fact in Statement(clause, sentence, mentions).facts()]
     return facts if len(facts) < 2 else list(dict.fromkeys(facts))
 
@@ -54,6 +70,8 @@ def _assertions(text: str) -> Iterator[tuple[Sentence, list[Token], bool]]:
                 break
             sentence = asserted_part(sentence.part(lead.end(), len(sentence.text)))
             hedged = hedged or bool(lead["hedge"])
+        if sentence is not None and (doubt := _DOUBT.search(sentence.text, max(1, len(sentence.text) - 40))):
+            sentence, hedged = sentence.part(0, doubt.start()), True
         if sentence is not None:
             yield sentence, tokenize(sentence.text, sentence.start), hedged
 

@@ -21,15 +21,15 @@ _TEAM, _MARRIED, _SPOUSE = tokenize("team married spouse")
 
 def with_implied(facts: list[Fact]) -> list[Fact]:
     """The facts, and after them those that they imply."""
-    firm = list(facts)
-    for fact in facts:
+    firm = [fact for fact in facts if not fact.inferred]
+    for fact in list(firm):
         firm += _changes(fact)
         firm += _reasons(fact)
     firm += [fact.moved_to(Subject(terms)) for fact in firm if fact.topic.is_we for terms in ((), (_TEAM,))]
     loose = [
         other._replace(inferred=True) for fact in firm if fact.relation != UNREAD for other in _loose(fact)
     ]
-    return firm + loose
+    return firm + loose + [fact for fact in facts if fact.inferred]
 
 
 def _changes(fact: Fact) -> Iterator[Fact]:
@@ -44,7 +44,7 @@ def _changes(fact: Fact) -> Iterator[Fact]:
         slot = filled.slot
         if any(not other.role for other in filled.others):
             continue
-        if slot.members and slot.name != "pet" and filled.value.head.key not in slot.members:
+        if slot.name == "occupation" and filled.value.head.key not in slot.members:
             continue
         state = fact._replace(relation=slot.relation, slot=slot.name, phrases=(filled.value, *limits))
         yield state._replace(tense="present" if table is BEGINS else "former", exclusive=slot.exclusive)
@@ -54,13 +54,14 @@ def _reasons(fact: Fact) -> Iterator[Fact]:
     for phrase in fact.phrases:
         if phrase.role == "because" and not (fact.negated or fact.hedged):
             mentions = Mentions()
-            mentions.note([_TEAM._replace(word=USER)], fact.topic, "be", ())
+            mentions.note_only(fact.topic)
             yield from facts_of(list(phrase.terms), fact.sentence, mentions)
 
 
 def _loose(fact: Fact) -> Iterator[Fact]:
     topic = fact.topic
     yield from _possessions(fact)
+    yield from _relatives(fact)
     if not fact.phrases or fact.phrases[0].role:
         return
     first, others = fact.phrases[0], fact.phrases[1:]
@@ -69,8 +70,16 @@ def _loose(fact: Fact) -> Iterator[Fact]:
         return
     if implies := slot.implies if slot else "like" if fact.slot.startswith("favorite_") else "":
         yield fact._replace(relation=implies)
-    if slot and slot.holds in ("length", "mass", "money", "duration", "age"):
+    if fact.slot.startswith("favorite_"):
+        yield fact._replace(relation="preference")
+    if fact.relation == "name" and not topic.terms:
         yield fact._replace(relation="be")
+    if slot and slot.holds in ("length", "mass", "money", "duration"):
+        yield fact._replace(relation="be")
+    if fact.relation == "run" and first.is_name:
+        yield fact._replace(relation="use")
+    if fact.relation == "have" and first.head.key in _SPOUSES and len(first.terms) == 1:
+        yield fact._replace(relation="be", phrases=(_word(_MARRIED, first),))
     if fact.slot == "spouse":
         yield fact._replace(relation="be", phrases=(_word(_MARRIED, first),))
         yield fact.moved_to(topic.part([_SPOUSE]))._replace(relation="name")
@@ -102,6 +111,16 @@ def _possessions(fact: Fact) -> Iterator[Fact]:
     yield having._replace(relation="have", phrases=(Phrase("", owned[:size]),))
     if owned[0].key in _SPOUSES:
         yield having._replace(relation="be", phrases=(_word(_MARRIED, Phrase("", owned[:1])),))
+
+
+def _relatives(fact: Fact) -> Iterator[Fact]:
+    """Whoever lives with her husband has one."""
+    if fact.topic.terms or fact.tense != "present" or fact.mood or fact.negated:
+        return
+    for phrase in fact.phrases:
+        is_own = phrase.opener is not None and phrase.opener.tag == "possessive"
+        if (is_own or (phrase.role == "with" and fact.slot == "location")) and phrase.head.key in KIN:
+            yield fact._replace(relation="have", phrases=(Phrase("", phrase.terms),))
 
 
 def _turned(fact: Fact) -> Iterator[Fact]:

@@ -12,6 +12,7 @@ from veritool.answers.reading.tokens import Token
 from veritool.answers.reading.words import KINDS, VERBS
 
 _SHORTEST_TYPO = 7
+_SHORTEST_SWAP = 10
 _DOUBLED = re.compile(r"(.)\1")
 _BRITISH = [
     (re.compile(r"(?<=...)is(e|ed|es|ing|ation)$"), r"iz\1"),
@@ -61,6 +62,9 @@ def same_term(
         if evidence.value is None or claim.value is None or not claim.value.follows_from(evidence.value):
             return None
         if is_label and is_other_version(evidence, claim):
+            return None
+        # "Up to 10 days" is true if "up to 5 days" is, and still misstates the limit.
+        if evidence.value.bound[0] in "<>" and not evidence.value.follows_from(claim.value):
             return None
         return Rung.EXACT if evidence.word == claim.word else Rung.NORMALISED
     if evidence.word == claim.word:
@@ -122,7 +126,9 @@ def _is_misspelling(first: str, second: str) -> bool:
     if len(differing) != 2:
         return not differing
     one, two = differing
-    return two == one + 1 and left[one] == right[two] and left[two] == right[one]
+    is_swap = two == one + 1 and left[one] == right[two] and left[two] == right[one]
+    # In a shorter word a swap may make another: "martial", "marital".
+    return is_swap and (len(left) >= _SHORTEST_SWAP or left[one : two + 1] in ("ie", "ei"))
 
 
 def _may_keep_only(evidence: Phrase, kept: list[int], short: bool) -> bool:
@@ -141,11 +147,9 @@ def _may_keep_only(evidence: Phrase, kept: list[int], short: bool) -> bool:
         return False
     if evidence.head_at in dropped:
         return kept == [0] and first.value is not None and first.value.kind != "number"
-    if terms[evidence.head_at].is_name and any(
-        terms[i].is_name and _touches(terms, i, kept) for i in dropped
-    ):
+    if first.value is not None and first.value.kind == "percent" and 0 in dropped:
         return False
-    return True
+    return not any(terms[position].is_name and _touches(terms, position, kept) for position in dropped)
 
 
 def _touches(terms: Sequence[Token], position: int, kept: list[int]) -> bool:
@@ -155,7 +159,7 @@ def _touches(terms: Sequence[Token], position: int, kept: list[int]) -> bool:
         while (
             0 <= other < len(terms)
             and other not in kept
-            and (terms[other].is_name or terms[other].word == "of")
+            and (terms[other].is_name or terms[other].word in ("of", "and"))
         ):
             other += step
         if other in kept and terms[other].is_name:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from veritool.answers import lexicon
 from veritool.answers.reading.tokens import USER, Token
 from veritool.answers.reading.verbs import SUBORDINATE_TAGS, VerbGroup, is_adverb
-from veritool.answers.reading.words import GRAMMAR, keys_of, listed
+from veritool.answers.reading.words import GRAMMAR, VERBS, keys_of, listed
 
 RATES = listed(GRAMMAR["rates"])
 UNDROPPABLE = keys_of(GRAMMAR["undroppable"]) | listed(GRAMMAR["undroppable"]) | {"'s"}
@@ -68,13 +68,35 @@ class Phrase(NamedTuple):
     @property
     def is_limiting(self) -> bool:
         """Whether the clause would say more without this phrase: "if it rains", "a former" fan."""
+        if not self.whole and any(term.tag == "negator" for term in self.terms):
+            return True
         if self.role == "how":
             return any(term.key in UNDROPPABLE for term in self.terms)
         return self.role in _LIMITING_ROLES or self.role == "particle"
 
+    @property
+    def is_time(self) -> bool:
+        value = self.terms[0].value
+        return self.role == "when" or (not self.role and value is not None and value.kind in ("date", "time"))
+
+    @property
+    def is_period(self) -> bool:
+        value = self.terms[0].value
+        return self.role == "for" and value is not None and value.unit == "duration"
+
+    @property
+    def is_background(self) -> bool:
+        """Whether the phrase leaves the place and occasion as they were: "since May", "happily"."""
+        return self.role in ("how", "since", "because") or self.is_period
+
+    @property
+    def is_infinitive(self) -> bool:
+        first = self.terms[0]
+        return self.role == "to" and not self.opener and not first.is_name and first.word in VERBS
+
     def holding(self, terms: Sequence[Token]) -> Phrase:
         """An object with these terms."""
-        return Phrase("", tuple(terms), opener=self.opener)
+        return Phrase("", tuple(terms), opener=self.opener, whole=self.whole)
 
 
 def clause_phrase(role: str, tokens: Sequence[Token]) -> Phrase:

@@ -156,7 +156,8 @@ def fill(patterns: Sequence[Pattern], phrases: list[Phrase]) -> Filled | None:
     """The first of the patterns that the phrases fit."""
     for pattern in patterns:
         for phrase in phrases:
-            if phrase.preposition == pattern.preposition and (filled := _fit(pattern, phrase, phrases)):
+            prepositions = (phrase.preposition, "on") if phrase.role == "when" else (phrase.preposition,)
+            if pattern.preposition in prepositions and (filled := _fit(pattern, phrase, phrases)):
                 return filled
     return None
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from veritool.answers.reading.clauses import REPORTING, Clause
 from veritool.answers.reading.fact import Fact
 from veritool.answers.reading.phrases import RATES, Phrase, clause_phrase, split_phrases
+from veritool.answers.reading.rewording import implied, reworded
 from veritool.answers.reading.slots import (
     GROUPS,
     KIN,
@@ -26,10 +27,8 @@ from veritool.answers.reading.words import GRAMMAR, RIVALS, VERB_LISTS, keys_of,
 from veritool.answers.sentences import Sentence
 
 _EITHER_VOICE = listed(VERB_LISTS["either_voice"])
-_LIGHT_VERBS = listed(GRAMMAR["light_verbs"])
 _COMMON_PLACES = keys_of(GRAMMAR["common_places"])
 _FORMER = frozenset({"former", "previous", "ex", "prior"})
-_DEFINITE = frozenset({"possessive", "owner"})
 
 
 class Statement:
@@ -38,47 +37,32 @@ class Statement:
     def __init__(self, clause: Clause, sentence: Sentence, mentions: Mentions) -> None:
         self._clause, self._sentence = clause, sentence
         self._verb = replace(clause.verb, adverbs=list(clause.verb.adverbs))
-        self._label = verb_label(self._verb)
-        subject, rest = self._in_order(clause.subject, clause.rest)
+        subject, self._label, rest = reworded(clause.subject, verb_label(self._verb), clause.rest)
         self._subject, self._presupposed = self._apart_from_name(mentions.subject(subject))
         self._phrases = self._read_phrases(rest)
+        terms = self._subject.terms
+        if self._label == "be" and len(terms) == 2 and terms[0].key in RATES and self._phrases:
+            # "The monthly rent is $900" is "the rent is $900 monthly".
+            self._subject = self._subject._replace(terms=terms[1:])
+            self._phrases.append(Phrase("when", terms[:1], whole=True))
         self._read_denial()
+        self._as_worded = self._subject, self._label, self._phrases
+        self._was_inverted = self._label == "be" and subject is not clause.subject
+        self._mentions = mentions
         mentions.note(subject, self._subject, self._label, self._phrases)
 
     def facts(self) -> list[Fact]:
-        return [*self._presupposed, *self._main_facts()]
-
-    def _in_order(self, subject: list[Token], rest: list[Token]) -> tuple[list[Token], list[Token]]:
-        """Read "Acme is your employer" as "your employer is Acme", and "there are 3 in it" as "it has 3"."""
-        if self._label != "be" or not rest:
-            return subject, rest
-        if subject[0].word == "there":
-            cut = next((i for i, token in enumerate(rest[:-1]) if token.word == "in" and i), None)
-            if cut is None or rest[cut + 1].value:
-                return subject, rest
-            self._label = "have"
-            return rest[cut + 1 :], rest[:cut]
-        if rest[0].word == "where" and (verb_at := find_verb(rest[1:])) and verb_at + 2 == len(rest):
-            self._label = rest[-1].stem
-            word = "in" if self._label == "live" else "at"
-            return rest[1:-1], [rest[0]._replace(word=word, tag="preposition"), *subject]
-        if rest[0].word == "one" or (rest[0].key == "1" and rest[1:2] and rest[1].word == "of"):
-            rest = rest[2:] if rest[2:] and rest[2].tag == "possessive" else rest
-        is_owned = rest[0].tag == "possessive" or any(token.tag == "owner" for token in rest[:4])
-        is_bare = not any(token.tag in _DEFINITE or token.tag == "pronoun" for token in subject)
-        names_role = is_owned or (rest[0].word == "the" and subject[0].tag != "determiner")
-        if (
-            not is_bare
-            or not names_role
-            or any(t.tag == "preposition" and t.word not in ("of", "for") for t in rest)
-        ):
-            return subject, rest
-        if subject[0].word == "the" and not (rest[0].tag == "possessive" or subject[-1].is_name):
-            return subject, rest
-        capital = self._sentence.text[subject[0].start - self._sentence.start :][:1].isupper()
-        if capital and not subject[0].tag and subject[0].value is None and subject[0].key not in RIVALS:
-            subject = [subject[0]._replace(is_name=True), *subject[1:]]
-        return rest, subject
+        """What the clause says. After that, as inferred facts, come its readings without slots or rewording."""
+        facts = [*self._presupposed, *self._main_facts()]
+        subject, label, phrases = self._as_worded
+        if self._verb.negated or self._verb.tense == "former":
+            return facts
+        if self._was_inverted:
+            subject = self._mentions.subject(self._clause.subject)
+            phrases = self._read_phrases(self._clause.rest)
+        elif len(phrases) < 2 or label in ("be", facts[-1].relation) or label not in SAYS:
+            return facts
+        return [*facts, self._plain(subject, label, phrases)._replace(inferred=True)]
 
     def _apart_from_name(self, subject: Subject) -> tuple[Subject, list[Fact]]:
         """In "your sister Ann lives here", Ann lives here and is your sister."""
@@ -93,8 +77,6 @@ class Statement:
 
     def _read_phrases(self, rest: list[Token]) -> list[Phrase]:
         verb, by_user = self._verb, not self._subject.terms or self._subject.is_we
-        if self._label in ("like", "dislike", "preference", "prefer"):
-            rest = _without_light_verb(rest)
         if verb.lemma in REPORTING and len(rest) > 2 and rest[0].tag != "preposition" and find_verb(rest):
             phrases = [clause_phrase("that", rest[rest[0].word == "that" :])]
         else:
@@ -104,51 +86,57 @@ class Statement:
         phrases += split_phrases(self._clause.fronted, verb, by_user=by_user)
         if condition := self._clause.condition:
             phrases.append(clause_phrase(condition[0].word, condition[1:] or condition))
-        if verb.tense == "perfect" and any(
-            phrase.role == "since" or _is_period(phrase) for phrase in phrases
-        ):
+        if verb.tense == "perfect" and any(p.role == "since" or p.is_period for p in phrases):
             verb.tense = "present"
+        if verb.form == "past" and not verb.mood:
+            # Of the past, "when" gives a time and sets no condition.
+            phrases = [p._replace(role="while") if p.preposition == "when" else p for p in phrases]
         return phrases + [Phrase("how", (adverb,)) for adverb in verb.adverbs]
 
     def _read_denial(self) -> None:
-        """Move "no", "neither" and "former" from the object to the verb, and read "hates" as "does not like"."""
+        """Move "no" and "former" from the object to the verb, and read "hates" as "does not like"."""
         verb, phrases = self._verb, self._phrases
         if phrases and len(phrases[0].terms) > 1 and not phrases[0].whole:
-            word = phrases[0].terms[0].word
-            is_former = word in _FORMER and self._label == "be"
-            if is_former or word in ("no", "not"):
-                phrases[0] = phrases[0]._replace(terms=phrases[0].terms[1:])
-                verb.tense, verb.negated = (
-                    ("former", verb.negated) if is_former else (verb.tense, not verb.negated)
-                )
+            word, remainder = phrases[0].terms[0].word, phrases[0]._replace(terms=phrases[0].terms[1:])
+            if word in _FORMER and self._label == "be":
+                phrases[0], verb.tense = remainder, "former"
+            elif word in ("no", "not", "zero", "0"):
+                phrases[0], verb.negated = remainder, not verb.negated
         if self._label == "dislike" and not verb.negated and verb.tense != "former":
             self._label, verb.negated = "like", True
 
-    def _main_facts(self) -> Iterator[Fact]:
+    def _main_facts(self) -> list[Fact]:
         label, phrases, subject = self._label, self._phrases, self._subject
         is_listing = self._verb.lemma == "include" and bool(slot_of_noun(subject.terms))
         if (label == "be" or is_listing) and (fact := self._attribute(subject, phrases)):
-            yield fact
-            return
-        if label in ("have", "be") and (parts := self._parts()):
-            yield from parts
-            return
-        if filled := self._slot_facts(label, phrases):
-            yield from filled
-            return
-        agent = next(
-            (phrase for phrase in phrases if phrase.role == "by" and not phrase.terms[0].value), None
-        )
-        if self._verb.passive and agent and subject.terms and agent.terms[-1].key not in RATES:
-            phrases = [Phrase("", subject.terms), *(phrase for phrase in phrases if phrase is not agent)]
-            subject = Subject(() if agent.key == USER else agent.terms)
-            self._subject, label = subject, label.removeprefix("be ")
-            if filled := self._slot_facts(label, phrases):
-                yield from filled
-                return
-        elif label.removeprefix("be ") in _EITHER_VOICE:
-            label = label.removeprefix("be ")
-        yield self._plain(subject, label, phrases)
+            return [fact]
+        if found := self._parts() or self._slot_facts(label, phrases):
+            return found
+        agent = next((p for p in phrases if p.role == "by" and not (p.whole or p.terms[0].value)), None)
+        if self._verb.passive and agent and subject.terms:
+            return self._in_other_voice(label.removeprefix("be "), agent, "")
+        if label == "employ" and phrases and not phrases[0].role:
+            return self._in_other_voice("be employ", phrases[0], "by")
+        active = label.removeprefix("be ")
+        if (
+            active != label
+            and active in _EITHER_VOICE
+            and self._verb.tense == "present"
+            and not self._verb.mood
+        ):
+            # "Is shipped" tells of a past event; "is closed" of a state.
+            if active in RIVALS or any(phrase.terms[-1].key in RATES for phrase in phrases):
+                return [self._plain(subject, label, phrases)]
+            self._verb.tense = "perfect"
+        return [self._plain(subject, active if active in _EITHER_VOICE else label, phrases)]
+
+    def _in_other_voice(self, label: str, doer: Phrase, role: str) -> list[Fact]:
+        """Make `doer` the subject, and give the subject `role`."""
+        phrases = [Phrase(role, self._subject.terms, role), *(p for p in self._phrases if p is not doer)]
+        self._subject = Subject(() if doer.key == USER else doer.terms)
+        if not phrases[0].terms:
+            phrases[0] = phrases[0]._replace(terms=(implied(USER, "pronoun", self._clause.span[0]),))
+        return self._slot_facts(label, phrases) or [self._plain(self._subject, label, phrases)]
 
     def _slot_facts(self, label: str, phrases: list[Phrase]) -> list[Fact]:
         """A fact for each slot that the clause fills: "works at Acme as a nurse" fills two."""
@@ -182,8 +170,6 @@ class Statement:
             return self._slotted(subject.without(len(terms) - favorite), slot, value, others)
         if (named := slot_of_noun(terms)) and (accepted := self._noun_value(named[0], value)):
             owner = subject.without(named[1])
-            if owner.terms and owner.terms[-1].key in RATES:
-                others, owner = [*others, Phrase("when", owner.terms[-1:], whole=True)], owner.without(1)
             if owner.terms and owner.terms[-1].word in _FORMER:
                 self._verb.tense, owner = "former", owner.without(1)
             fact = self._slotted(owner, named[0], accepted, others)
@@ -207,7 +193,7 @@ class Statement:
         subject, phrases = self._subject, self._phrases
         if self._label == "have" and len(phrases) == 1 and phrases[0].key in ("allergy", "know allergy"):
             return [self._fact(subject, "allergy", "allergy", [], False)]
-        if not phrases or phrases[0].role or self._verb.negated:
+        if self._label not in ("have", "be") or not phrases or phrases[0].role or self._verb.negated:
             return []
         thing, others, terms = phrases[0], phrases[1:], phrases[0].terms
         if self._label == "have":
@@ -231,7 +217,12 @@ class Statement:
         ):
             self._phrases = [thing.holding(terms[2:]), *others]
             return [self._slotted(subject, SLOTS["age"], age, []), *self._main_facts()]
-        if others and others[0].role == "with" and others[0].head.key in KIN and others[0].terms[0].value:
+        if (
+            others
+            and others[0].role == "with"
+            and others[0].head.key in KIN
+            and others[0].terms[0].key.isdigit()
+        ):
             having = self._plain(subject, "have", [others[0].holding(others[0].terms)])
             return [self._plain(subject, "be", [thing, *others[1:]]), having]
         is_job = slot_of_member("be", thing) is SLOTS["occupation"]
@@ -297,22 +288,11 @@ class Statement:
         verb, clause = self._verb, self._clause
         if subject.is_we and slot in SLOTS and SLOTS[slot].holds not in ("", "name"):
             subject = Subject()
+        if relation == "language":
+            verb = replace(verb, mood=verb.mood.removeprefix("can"))
+        # One may want to live in two towns.
+        exclusive = exclusive and verb.mood in ("", "must")
         return Fact(
             self._sentence, clause.span, clause.joint, subject, subject.key, relation, slot, tuple(phrases),
             verb.negated, verb.tense, verb.mood, verb.hedged, exclusive,
         )  # fmt: skip
-
-
-def _is_period(phrase: Phrase) -> bool:
-    value = phrase.terms[0].value
-    return phrase.role == "for" and value is not None and value.unit == "duration"
-
-
-def _without_light_verb(rest: list[Token]) -> list[Token]:
-    """After "likes": "to hike" is "hiking", and "listening to jazz" is "jazz"."""
-    rest = rest[1:] if len(rest) > 1 and rest[0].word == "to" else rest
-    if len(rest) > 1 and rest[0].stem in _LIGHT_VERBS and not rest[0].is_name:
-        after = rest[2:] if rest[0].stem == "listen" and rest[1].word == "to" else rest[1:]
-        if after and after[0].tag in ("", "determiner") and not after[0].word.endswith("ly"):
-            return after
-    return rest

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from veritool.answers.reading.phrases import Phrase
 from veritool.answers.reading.slots import KIN
-from veritool.answers.reading.tokens import USER, Token
+from veritool.answers.reading.tokens import USER, Token, tokenize
 from veritool.answers.reading.words import singular
 
 _WE = "we"
@@ -57,7 +57,7 @@ class Subject(NamedTuple):
 
 def path_key(terms: Sequence[Token]) -> str:
     """A plural stays apart from its singular, since "Adams" is not "Adam"."""
-    words = (f"#{t.key}#" if t.value else t.word if t.key == t.stem else t.key for t in terms)
+    words = (f"#{t.key}#" if t.value else t.word if t.key == t.stem and not t.tag else t.key for t in terms)
     return "".join(words) or USER
 
 
@@ -79,9 +79,12 @@ class Mentions:
                 groups.append([])
             elif token.tag == "owner":
                 marked = len(groups[-1]) if len(groups) == 1 else None
+            elif "_" in token.word.strip("_") and token.word.isidentifier():
+                words = tokenize(token.word.replace("_", " "), token.start)
+                groups[-1] += [word._replace(tag="") for word in words]
             elif token.tag not in ("determiner", "filler"):
                 groups[-1].append(token)
-        # "The window for refunds" is "the refund window".
+        # The window for refunds is the refund window.
         groups[1:] = [
             [term._replace(word=term.stem) if term.stem == singular(term.word) else term for term in group]
             for group in groups[1:]
@@ -89,8 +92,14 @@ class Mentions:
         terms = [term for group in reversed(groups) for term in group]
         if owner is not None:
             return owner.part(terms) if terms else owner
-        is_definite = marked is not None or tokens[0].word == "the"
-        return Subject(tuple(terms), marked if len(groups) == 1 else len(groups[-1]), is_definite=is_definite)
+        is_definite = marked is not None or tokens[0].word == "the" or "_" in tokens[0].word
+        if len(groups) > 1:
+            marked = None if not groups[-1] or groups[-1][0].value else len(groups[-1])
+        return Subject(tuple(terms), marked, is_definite=is_definite)
+
+    def note_only(self, subject: Subject) -> None:
+        """Let every pronoun stand for `subject`."""
+        self._latest = dict.fromkeys(("he", "they") if subject.is_person else _THIRD_PERSON.values(), subject)
 
     def _referent(self, pronoun: Token) -> Subject:
         if pronoun.key == USER:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from veritool.answers import lexicon
-from veritool.answers.reading.words import GRAMMAR, SYNONYMS, key_of, stem
+from veritool.answers.reading.words import GRAMMAR, SYNONYMS, VERBS, key_of, stem
 from veritool.answers.value_reader import read_values
 from veritool.answers.values import Value
 
@@ -37,9 +37,11 @@ _MARKS |= {":": "colon", "=": "colon", "/": "preposition"}
 _TOKEN = re.compile(
     r"(?P<opaque>(?:https?://|~?\.{0,2}/(?=[\w.-]{1,80}/)|--(?=\w)|[\w.+-]{1,64}+@)[^\s,;()\"'`]*[\w/])"
     r"|(?P<word>(?:AB|[ABCDO])[-−](?!\w)|(?:(?<!\S)\.)?\w++(?:(?:[-./&']|:(?=\d))\w++)*+[+#]{0,2})"
-    r"|(?<=s)'(?=\s)|(?<!\S)-(?!\S)|[,;:()=/—–&$€£¥<>≠≤≥¬%+]|!(?==)"
+    r"|(?<=s)'(?=\s)|(?<!\S)-(?!\S)|[,;:()=/—–&$€£¥<>≠≤≥¬%+❌✗✘🚫]|!(?==)"
 )
+_VERSION = re.compile(r"v[0-9]++(?:\.[0-9]++)*+")
 _CLITIC = re.compile(r"(.+?)(n't|'m|'re|'ve|'ll|'d|'s)")
+_SAME_SMALL_WORDS = lexicon.by_entry(GRAMMAR["same"])
 _TAKES_IS = frozenset({"he", "she", "it", "that", "there", "who", "here", "what"})
 _NAMES_IN_CAPITALS = frozenset({"US", "IT", "WHO", "A", "OR", "IN", "ME"})
 _NEVER_NAMES = frozenset({"i", USER, "the", "not", "never", "you", "your", "and"})
@@ -64,6 +66,11 @@ def tokenize(text: str, offset: int = 0) -> list[Token]:
         found = _TOKEN.search(text, position)
         value = values.get(next_value)
         if value and (found is None or _value_wins(value, found)):
+            if len(tokens) == 1 and value.text[0] in "<>≤≥":
+                # "x > 5" has no verb of its own.
+                tokens.append(
+                    Token(":", ":", ":", "colon", False, offset + value.start, offset + value.start)
+                )
             tokens.append(_value_token(value, offset))
             position = value.end
         elif found:
@@ -71,7 +78,26 @@ def tokenize(text: str, offset: int = 0) -> list[Token]:
             _add_word(tokens, found, offset, may_be_name=has_case and not is_first)
             position = found.end()
         else:
-            return _join_phrases(tokens)
+            return _join_phrases(_without_not_only(_with_first_name(tokens)))
+
+
+def _without_not_only(tokens: list[Token]) -> list[Token]:
+    """In "not only tea but also coffee" nothing is denied."""
+    words = [token.word for token in tokens]
+    if "only" not in words or "but" not in words:
+        return tokens
+    place = words.index("only")
+    is_pair = place > 0 and words[place - 1] == "not" and "but" in words[place:]
+    return tokens[: place - 1] + tokens[place + 1 :] if is_pair else tokens
+
+
+def _with_first_name(tokens: list[Token]) -> list[Token]:
+    """Will and May are people when a verb of their own follows."""
+    if len(tokens) > 1 and tokens[0].word in ("will", "may") and tokens[1].word != "be":
+        verb = VERBS.get(tokens[1].word)
+        if verb.form != "plain" if verb else tokens[1].tag in ("auxiliary", "modal", "owner", "joint"):
+            tokens[0] = tokens[0]._replace(tag="", is_name=True)
+    return tokens
 
 
 def _value_wins(value: Value, found: re.Match[str]) -> bool:
@@ -110,6 +136,10 @@ def _add_word(tokens: list[Token], found: re.Match[str], offset: int, *, may_be_
         tokens.extend(
             Token(*_analyse(word, False), start, end) for word in GRAMMAR["spellings"][lower].split()
         )
+    elif _VERSION.fullmatch(lower):
+        if not tokens or not tokens[-1].is_name:
+            tokens.append(Token("version", "version", "version", "", False, start, start + 1))
+        tokens += tokenize(written[1:], start + 1)
     elif lower in GRAMMAR["repeats"]:
         count, times = tokenize(f"{GRAMMAR['repeats'][lower]} times")
         tokens += count._replace(start=start, end=end), times._replace(start=end, end=end)
@@ -140,7 +170,7 @@ def _analyse(written: str, may_be_name: bool) -> tuple[str, str, str, str, bool]
     if is_name:
         return word, word, SYNONYMS.get(written) or SYNONYMS.get(word, word), "", True
     if tag:
-        key = USER if word in ("i", "me", "my", "you", "your") else word
+        key = _SAME_SMALL_WORDS.get(word, word)
         return word, key, key, tag, False
     return word, stem(word), SYNONYMS.get(written) or key_of(word), "", False
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from veritool.answers import lexicon
-from veritool.answers.reading.tokens import Token
+from veritool.answers.reading.tokens import USER, Token
 from veritool.answers.reading.words import (
     GRAMMAR,
     NOUN_LIKE,
@@ -34,7 +34,7 @@ _STATES = frozenset({"married", "divorced", "widowed", "engaged", "scared", "fri
 
 @dataclass(slots=True)
 class VerbGroup:
-    """A main verb with its helpers and adverbs. `form` is that of the first verb, which agrees with a subject."""
+    """A main verb with its helpers and adverbs. `form` is that of the first verb."""
 
     lemma: str = "be"
     form: str = ""
@@ -109,12 +109,8 @@ def _is_finite(tokens: Sequence[Token], position: int, before: Token, is_plural:
     if not is_plain_word(token):
         return False
     verb = VERBS.get(token.word)
-    if before.tag == "pronoun" and (before is tokens[0] or tokens[0].word == "the") and position < 4:
-        is_noun_phrase = before.word == "user" and (verb is None or verb.form == "plain")
-        if before.word != "user":
-            return True
-        if is_noun_phrase and token.word not in UNCHANGING:
-            return False
+    if before.tag == "pronoun" and before.word != USER and position < 4 and before is tokens[0]:
+        return True
     if verb is None or verb.form in ("ing", "participle"):
         return False
     if verb.form == "plain" and token.word not in UNCHANGING and not (is_plural or _is_plural(before)):
@@ -155,6 +151,8 @@ def _looks_finite(tokens: Sequence[Token], position: int, before: Token) -> bool
         return is_participle(word)
     if position + 1 == len(tokens) or tokens[position + 1].word == "of":
         return False
+    if position == 1 and word in VERBS and VERBS[word].form == "plain":
+        return word not in NOUN_LIKE or tokens[2].is_name or tokens[2].tag == "determiner"
     if _is_plural(before) and not before.is_name and not _is_plural(tokens[position]):
         return (
             tokens[position + 1].tag in ("determiner", "possessive") or tokens[position + 1].value is not None
@@ -214,7 +212,14 @@ def _helper_of(token: Token, following: Token | None) -> str:
     if token.word in ("do", "does", "did"):
         is_verb = following.tag == "auxiliary" or (is_plain_word(following) and following.word in VERBS)
         return "do" if is_verb or following.start > token.end + 1 else ""
-    return "be" if token.stem == "get" and is_plain_word(following) and is_participle(following.word) else ""
+    return (
+        "be"
+        if token.stem == "get"
+        and token.word != "getting"
+        and is_plain_word(following)
+        and is_participle(following.word)
+        else ""
+    )
 
 
 def _continues_be(token: Token, following: Token | None) -> bool:
@@ -274,7 +279,9 @@ def _chain_at(tokens: Sequence[Token], position: int, helper: str) -> str | None
 
 
 def _read_chain(group: VerbGroup, chain: str) -> None:
-    group.passive = False
+    group.passive, group.has_helper = False, True
+    if chain in ("fail", "unable"):
+        group.negated, chain = not group.negated, "can" if chain == "unable" else "plain"
     if chain in ("former", "present") and (group.negated or group.mood or group.tense == "future"):
         # "Did not stop smoking" and "should stop smoking" say nothing of the past.
         group.mood += chain

@@ -1,0 +1,204 @@
+"""Memories and their index, as rows of the store."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+
+from veritool.answers.memories.index import Query, keys_of, word_key
+from veritool.answers.memories.memory import Entry, Memory, entries_of
+from veritool.answers.reading.slots import slot_of_noun
+from veritool.answers.reading.tokens import tokenize
+from veritool.answers.sentences import split_sentences
+from veritool.store.database import Transaction
+
+FORMATS = [
+    [
+        "CREATE TABLE veritool_memories (number {serial}, space BIGINT NOT NULL, id BIGINT NOT NULL,"
+        " data TEXT NOT NULL, UNIQUE (space, id))",
+        "CREATE TABLE veritool_memory_keys (space BIGINT, key BIGINT, memory BIGINT,"
+        " PRIMARY KEY (space, key, memory)) {keyed}",
+        "CREATE TABLE veritool_memory_counts (space BIGINT, key BIGINT, memories BIGINT NOT NULL,"
+        " PRIMARY KEY (space, key)) {keyed}",
+        "CREATE TABLE veritool_memory_spaces (space BIGINT PRIMARY KEY, name TEXT NOT NULL, reader BIGINT NOT NULL)",
+    ]
+]
+
+_BATCH = 400
+_MOST_NARROWING_KEYS = 4
+_EVERY_MEMORY = "*"
+
+
+@lru_cache(maxsize=1 << 12)
+def _number(text: str | bytes) -> int:
+    data = text if isinstance(text, bytes) else text.encode(errors="surrogatepass")
+    return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest(), signed=True)
+
+
+@cache
+def _reader() -> int:
+    """Stands for the code and word lists that made an index. Another release may file a memory differently."""
+    package = Path(__file__).parent.parent
+    patterns = (
+        "lexicon/*.toml",
+        "reading/*.py",
+        "memories/index.py",
+        "memories/tables.py",
+        "value*.py",
+        "dates.py",
+        "sentences.py",
+    )
+    files = sorted(path for pattern in patterns for path in package.glob(pattern))
+    return _number.__wrapped__(b"".join(path.read_bytes() for path in files))
+
+
+@lru_cache(maxsize=1 << 12)
+def _decode(data: str) -> Memory:
+    return Memory(*json.loads(data))
+
+
+def _search_keys(text: str) -> set[str]:
+    tokens = [
+        token for sentence in split_sentences(text) for token in tokenize(sentence.text) if not token.tag
+    ]
+    slots = (slot_of_noun([token]) for token in tokens)
+    return {f"*{word_key(token.key)}" for token in tokens} | {f"*{word_key(s[0].name)}" for s in slots if s}
+
+
+def _filing(memory: Memory) -> set[int]:
+    keys = _search_keys(memory.text) | {_EVERY_MEMORY}
+    for _, fact in entries_of(memory):
+        keys |= keys_of(fact) | {f"*{word_key(fact.slot)}"}
+    return set(map(_number, keys))
+
+
+def _batches(numbers: Iterable[int]) -> Iterable[tuple[str, list[int]]]:
+    listed = list(numbers)
+    for start in range(0, len(listed), _BATCH):
+        batch = listed[start : start + _BATCH]
+        yield ", ".join("?" * len(batch)), batch
+
+
+class Tables:
+    """One namespace, within one transaction. Keys are kept as 64-bit hashes; a collision only adds a candidate."""
+
+    def __init__(self, transaction: Transaction, namespace: str) -> None:
+        self._transaction, self._namespace, self._space = transaction, namespace, _number(namespace)
+
+    def lock(self) -> None:
+        self._transaction.lock(f"memory {self._space}")
+
+    def is_current(self) -> bool:
+        rows = self._transaction.rows(
+            "SELECT reader FROM veritool_memory_spaces WHERE space = ?", (self._space,)
+        )
+        return not rows or rows[0][0] == _reader()
+
+    def file_again(self) -> None:
+        for table in ("keys", "counts", "spaces"):
+            self._transaction.run(f"DELETE FROM veritool_memory_{table} WHERE space = ?", (self._space,))
+        sql = "SELECT number, data FROM veritool_memories WHERE space = ?"
+        self._file([(number, _decode(data)) for number, data in self._transaction.rows(sql, (self._space,))])
+
+    def add(self, memories: Sequence[Memory]) -> None:
+        sql = "INSERT INTO veritool_memories (space, id, data) VALUES (?, ?, ?) RETURNING number"
+        numbered = []
+        for memory in memories:
+            data = json.dumps([memory.id, memory.text, memory.trust, memory.timestamp])
+            numbered.append(
+                (self._transaction.rows(sql, (self._space, _number(memory.id), data))[0][0], memory)
+            )
+        self._file(numbered)
+
+    def remove(self, id: str) -> bool:
+        sql = "DELETE FROM veritool_memories WHERE space = ? AND id = ? RETURNING number, data"
+        rows = self._transaction.rows(sql, (self._space, _number(id)))
+        for number, data in rows:
+            for marks, keys in _batches(_filing(_decode(data))):
+                where, values = f"WHERE space = ? AND key IN ({marks})", (self._space, *keys)
+                self._transaction.run(
+                    f"DELETE FROM veritool_memory_keys {where} AND memory = ?", (*values, number)
+                )
+                self._transaction.run(
+                    f"UPDATE veritool_memory_counts SET memories = memories - 1 {where}", values
+                )
+                self._transaction.run(f"DELETE FROM veritool_memory_counts {where} AND memories = 0", values)
+        return bool(rows)
+
+    def get(self, id: str) -> Memory | None:
+        sql = "SELECT data FROM veritool_memories WHERE space = ? AND id = ?"
+        rows = self._transaction.rows(sql, (self._space, _number(id)))
+        return _decode(rows[0][0]) if rows else None
+
+    def count(self) -> int:
+        return sum(self._counts([_number(_EVERY_MEMORY)]).values())
+
+    def memories(self) -> list[Memory]:
+        sql = "SELECT data FROM veritool_memories WHERE space = ? ORDER BY number"
+        return [_decode(data) for (data,) in self._transaction.rows(sql, (self._space,))]
+
+    def find(self, queries: Iterable[Query], limit: int | None = None) -> list[Entry]:
+        numbered = {frozenset(map(_number, query)) for query in queries}
+        counts = self._counts(frozenset().union(*numbered))
+        found: dict[int, str] = {}
+        for query in numbered:
+            if query <= counts.keys():
+                found.update(self._filed_under(sorted(query, key=counts.__getitem__), limit))
+        return [entry for number in sorted(found) for entry in entries_of(_decode(found[number]))]
+
+    def search(self, query: str, limit: int) -> list[Memory]:
+        """Rank by the words in common, a rare word counting for more, and then by how late it was added."""
+        total = self.count()
+        weights: dict[int, float] = {}
+        for key, count in self._counts(map(_number, _search_keys(query))).items():
+            sql = "SELECT memory FROM veritool_memory_keys WHERE space = ? AND key = ?"
+            for (number,) in self._transaction.rows(sql, (self._space, key)):
+                weights[number] = weights.get(number, 0) + math.log(1 + total / count)
+        best = sorted(weights, key=lambda number: (weights[number], number), reverse=True)[:limit]
+        data: dict[int, str] = {}
+        for marks, numbers in _batches(best):
+            data.update(
+                self._transaction.rows(
+                    f"SELECT number, data FROM veritool_memories WHERE number IN ({marks})", numbers
+                )
+            )
+        return [_decode(data[number]) for number in best if number in data]
+
+    def _file(self, numbered: Sequence[tuple[int, Memory]]) -> None:
+        rows = sorted((self._space, key, number) for number, memory in numbered for key in _filing(memory))
+        self._transaction.insert("veritool_memory_keys", rows)
+        counts = Counter(key for _, key, _ in rows)
+        for _, keys in _batches(counts):
+            self._transaction.run(
+                f"INSERT INTO veritool_memory_counts VALUES {', '.join(['(?, ?, ?)'] * len(keys))} ON CONFLICT"
+                " (space, key) DO UPDATE SET memories = veritool_memory_counts.memories + excluded.memories",
+                [cell for key in keys for cell in (self._space, key, counts[key])],
+            )
+        self._transaction.run(
+            "INSERT INTO veritool_memory_spaces VALUES (?, ?, ?) ON CONFLICT (space) DO NOTHING",
+            (self._space, json.dumps(self._namespace), _reader()),
+        )
+
+    def _counts(self, keys: Iterable[int]) -> dict[int, int]:
+        counts: dict[int, int] = {}
+        for marks, batch in _batches(keys):
+            sql = f"SELECT key, memories FROM veritool_memory_counts WHERE space = ? AND key IN ({marks})"
+            counts.update(self._transaction.rows(sql, (self._space, *batch)))
+        return counts
+
+    def _filed_under(self, keys: list[int], limit: int | None) -> list[tuple[int, str]]:
+        """Walk the rarest key, which comes first, and look each memory up under the others."""
+        keys = keys[:_MOST_NARROWING_KEYS]
+        also = " AND EXISTS (SELECT 1 FROM veritool_memory_keys o WHERE o.space = k.space AND o.key = ? AND o.memory = k.memory)"
+        sql = (
+            "SELECT m.number, m.data FROM veritool_memory_keys k CROSS JOIN veritool_memories m"
+            f" WHERE m.number = k.memory AND k.space = ? AND k.key = ?{also * (len(keys) - 1)}"
+        )
+        return self._transaction.rows(
+            sql if limit is None else f"{sql} LIMIT {limit + 1}", (self._space, *keys)
+        )
