@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from veritool.answers.consistency.causal import CausalGraph, CausalVerdict
     from veritool.answers.consistency.formal import ConsistencyReport, check_consistency
     from veritool.answers.consistency.predictions import Prediction, Predictions
+    from veritool.answers.documents.calibration import calibrate_answers
     from veritool.answers.documents.check import check_answer
     from veritool.answers.geometry import (
         ForbiddenRegion,
@@ -71,6 +72,7 @@ _HOMES = {
     "Neighbourhood": "geometry",
     "PolarityAxis": "geometry",
     "ForbiddenRegion": "geometry",
+    "calibrate_answers": "documents.calibration",
 }
 
 __all__ = [
@@ -106,6 +108,7 @@ __all__ = [
     "ValidationFailure",
     "ValidationReport",
     "ValidatorBank",
+    "calibrate_answers",
     "check_answer",
     "check_consistency",
     "extract_fact_slots",

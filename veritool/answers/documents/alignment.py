@@ -11,8 +11,12 @@ from veritool.answers.documents.statements import Statement
 from veritool.answers.documents.vocabulary import FRAMING, OPPOSITES, PARAPHRASES, SAME_SIDE
 from veritool.answers.documents.words import Word, stem_of
 
+WORDING_KINDS = ("negation", "opposite", "other name", "other word", "other fact", "new name", "unrelated")
+
 _LONGEST_PHRASE = 3
 _SUBJECT_WORDS = 4
+_FEW_WORDS = 8
+_AFTER_SUBJECT = frozenset(["is", "are", "was", "were", "has", "have", "did"])
 _PRONOUNS = frozenset(["he", "she", "it", "they", "his", "her", "its", "their"])
 
 
@@ -57,6 +61,11 @@ class Alignment:
 
     def _referred(self) -> Iterator[int]:
         """The words of a leading name that the evidence shortens, or gives as a pronoun and nowhere else."""
+        if self.index.is_structured and len(self.words) > 2 and self.words[0].stem in ("the", "your"):
+            # A tool's result seldom says what it is about: "the job" is whatever was asked for.
+            if self.words[1].text.islower() and self.words[2].stem in _AFTER_SUBJECT | OPPOSITES.keys():
+                yield 1
+            return
         name = []
         for position, word in enumerate(self.words):
             is_attached = self.statement.text[word.start - 1 : word.start] == "-"
@@ -113,18 +122,22 @@ def wording_findings(alignment: Alignment) -> Iterator[Finding]:
     for position in alignment.missing:
         if alignment.is_name(position):
             name = alignment.words[position].text
-            is_sure = any(
-                alignment.mirrors(piece, *_name_around(alignment, position)) for piece in alignment.chosen[:1]
-            )
+            only_names = all(alignment.words[i].text[0].isupper() for i in alignment.missing)
+            is_sure = only_names and len(alignment.content) <= _FEW_WORDS
             yield absence("new name", name, f"the evidence does not name {name}", decisive=is_sure)
+    yield from _unrelated(alignment)
 
 
-def _name_around(alignment: Alignment, position: int) -> tuple[int, int]:
-    words = alignment.words
-    last = position
-    while last + 1 < len(words) and alignment.is_name(last + 1):
-        last += 1
-    return words[position].start, words[last].end
+def _unrelated(alignment: Alignment) -> Iterator[Finding]:
+    """Whatever the weights say, evidence does not back a sentence that it shares next to nothing with."""
+    missing, backed = alignment.missing, alignment.backed.intersection(alignment.content)
+    found = [i for i in backed if alignment.words[i].stem not in FRAMING]
+    # Fields are terse, and it takes many new words to put one into a sentence.
+    is_unrelated = not backed if alignment.index.is_structured else len(missing) >= 4 * len(found)
+    if missing and is_unrelated and not alignment.statement.is_heading:
+        yield absence(
+            "unrelated", alignment.statement.text, "the evidence does not speak of this", decisive=True
+        )
 
 
 def _governed(text: str, words: list[Word]) -> set[str]:
@@ -194,7 +207,9 @@ def _replaced(alignment: Alignment, best: int) -> Iterator[Finding]:
                 value = alignment.statement.text[start:end]
                 instead = index.pieces[best].text[other[0].start : other[-1].end]
                 are_names = value[0].isupper() and all(w.is_content and w.text[0].isupper() for w in other)
-                is_sure = are_names and alignment.mirrors(best, start, end)
+                # No paraphrase could be recognised in another script.
+                is_unreadable = not any(letter.isascii() for letter in value)
+                is_sure = (are_names or is_unreadable) and alignment.mirrors(best, start, end)
                 kind = "other name" if are_names else "other word"
                 yield conflict(
                     kind, value, f"the evidence says {instead!r}, not {value!r}", best, decisive=is_sure

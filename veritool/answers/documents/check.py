@@ -2,44 +2,122 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from numbers import Real
+from typing import TYPE_CHECKING, NamedTuple
+
 from veritool.answers.documents import scoring
+from veritool.answers.documents.findings import Finding
 from veritool.answers.documents.signals import Comparer, Comparison
 from veritool.answers.documents.statements import statements_of
 from veritool.answers.models import Models
 from veritool.answers.report import AnswerReport, CheckedClaim, ClaimStatus
 from veritool.errors import InputError
 
+if TYPE_CHECKING:
+    from veritool.answers.documents.neural import Opinion
+
 DEFAULT_THRESHOLD = 0.5
 MAX_ANSWER_CHARACTERS = 5_000_000
+
+_SHOWN_WORDS = 6
+
+
+class Measured(NamedTuple):
+    """All that is known of a statement before any weight is applied."""
+
+    comparison: Comparison
+    setting: dict[str, float]
+    opinion: Opinion | None = None
+
+    @property
+    def fault(self) -> Finding | None:
+        """What fails the statement outright. A model reads wording better than the patterns do."""
+        return self.comparison.typed_fault if self.opinion else self.comparison.fault
+
+    @property
+    def unreadable(self) -> str | None:
+        if self.opinion:
+            return None if self.opinion.entailment else "it is too long for the model"
+        return None if self.comparison.alignment.content else "it has no word that could be looked up"
 
 
 def check_answer(
     text: str, evidence: object, *, neural: bool | Models = False, threshold: float | None = None
 ) -> AnswerReport:
-    """Judge each claim of `text` against `evidence`: a passage, a JSON result, or a list of them."""
-    if not isinstance(text, str):
-        raise InputError(f"the answer is a {type(text).__name__}; expected text")
-    comparer = Comparer(evidence)
+    """Judge each claim of `text` against `evidence`: a passage, a JSON result, or a list of them.
+
+    A claim is supported if its score is above `threshold`. A wrong value scores 0 and never is.
+    The report's score is that of its weakest claim.
+    """
+    if threshold is None:
+        threshold = DEFAULT_THRESHOLD
+    if isinstance(threshold, bool) or not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1:
+        raise InputError(f"threshold is {threshold!r}; expected a number from 0 to 1")
     claims = [
-        _claim(comparer.compare(statement), threshold or DEFAULT_THRESHOLD)
-        for statement in statements_of(text)
+        _claim(measured, float(threshold))
+        for measured in measure(text, Comparer(evidence), Models.of(neural))
     ]
     return AnswerReport(text, claims, min((claim.score for claim in claims), default=1.0))
 
 
-def _claim(comparison: Comparison, threshold: float) -> CheckedClaim:
+def measure(text: str, comparer: Comparer, models: Models | None) -> list[Measured]:
+    if not isinstance(text, str):
+        raise InputError(f"the answer is a {type(text).__name__}; expected text")
+    if len(text) > MAX_ANSWER_CHARACTERS:
+        raise InputError(f"an answer may hold {MAX_ANSWER_CHARACTERS:,} characters")
+    comparisons = [comparer.compare(statement) for statement in statements_of(text)]
+    measured = [Measured(c, scoring.setting_of(c, statements=len(comparisons))) for c in comparisons]
+    if models is not None and comparer.index.pieces:
+        from veritool.answers.documents.neural import opinions
+
+        asked = [i for i, comparison in enumerate(comparisons) if not comparison.typed_fault]
+        heard = opinions([comparisons[i].alignment for i in asked], comparer.index, models)
+        for i, opinion in zip(asked, heard, strict=True):
+            measured[i] = measured[i]._replace(opinion=opinion)
+    return measured
+
+
+def score_with(measured: Measured, weights: Mapping[str, scoring.Weights]) -> float:
+    comparison, opinion = measured.comparison, measured.opinion
+    if measured.fault or measured.unreadable or not comparison.alignment.index.pieces:
+        return 0.0
+    risk = scoring.risk(comparison.signals, measured.setting, weights["words"])
+    if opinion:
+        signals = scoring.neural_signals(risk, comparison, opinion.signals)
+        risk = scoring.risk(signals, measured.setting, weights["neural"])
+    return scoring.score_of(risk)
+
+
+def _claim(measured: Measured, threshold: float) -> CheckedClaim:
+    comparison, opinion = measured.comparison, measured.opinion
+    alignment, fault = comparison.alignment, comparison.fault
+    score = score_with(measured, scoring.shipped())
+    pieces, value = opinion.pieces if opinion else alignment.chosen, None
+    if score > threshold:
+        status, reason = ClaimStatus.SUPPORTED, ""
+    elif measured.unreadable and not measured.fault:
+        status, reason, pieces = ClaimStatus.UNCHECKED, measured.unreadable, []
+    elif fault and (fault.status is ClaimStatus.CONTRADICTED or not _is_refuted(opinion)):
+        status, reason, value = fault.status, fault.reason, fault.value
+        pieces = [] if fault.piece is None else [fault.piece]
+    elif _is_refuted(opinion):
+        status, reason = ClaimStatus.CONTRADICTED, "the model reads the evidence as saying otherwise"
+    else:
+        status, reason = ClaimStatus.UNSUPPORTED, _doubt(comparison)
+    sentence = alignment.statement.sentence
+    evidence = tuple(alignment.index.pieces[position].evidence for position in pieces)
+    return CheckedClaim(sentence.text, sentence.span, status, evidence, reason, score, value=value)
+
+
+def _is_refuted(opinion: Opinion | None) -> bool:
+    return opinion is not None and opinion.entailment is not None and opinion.entailment.contradicted > 0.5
+
+
+def _doubt(comparison: Comparison) -> str:
     alignment = comparison.alignment
-    sentence, pieces = alignment.statement.sentence, alignment.index.pieces
-    for finding in comparison.findings:
-        if finding.decisive:
-            evidence = () if finding.piece is None else (pieces[finding.piece].evidence,)
-            return CheckedClaim(
-                sentence.text, sentence.span, finding.status, evidence, finding.reason, value=finding.value
-            )
-    score = scoring.score_of(scoring.risk(comparison.signals, comparison.setting, scoring.shipped("words")))
-    if score >= threshold:
-        evidence = tuple(pieces[position].evidence for position in alignment.chosen)
-        return CheckedClaim(sentence.text, sentence.span, ClaimStatus.SUPPORTED, evidence, score=score)
-    return CheckedClaim(
-        sentence.text, sentence.span, ClaimStatus.UNSUPPORTED, (), "the evidence does not say this", score
-    )
+    missing = list(dict.fromkeys(alignment.words[position].text for position in alignment.missing))
+    if not missing:
+        return "the evidence has the words, but does not clearly say this"
+    more = ", ..." if len(missing) > _SHOWN_WORDS else ""
+    return f"the evidence lacks {', '.join(map(repr, missing[:_SHOWN_WORDS]))}{more}"

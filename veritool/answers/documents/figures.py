@@ -9,13 +9,14 @@ from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Number
+from typing import NamedTuple
 
 from veritool.answers.documents.alignment import Alignment
 from veritool.answers.documents.findings import Finding, absence, conflict
 from veritool.answers.documents.pieces import Piece
-from veritool.answers.documents.records import Records
-from veritool.answers.documents.sources import Path, dotted
-from veritool.answers.documents.words import Word
+from veritool.answers.documents.records import Records, Scope
+from veritool.answers.documents.sources import dotted
+from veritool.answers.documents.words import Word, words_of
 from veritool.answers.value_reader import read_values
 from veritool.answers.values import Value
 
@@ -23,118 +24,179 @@ _MOST_PEERS = 200
 _REACH = 3
 _SCALE = re.compile(r"(?:out of|/) ?$")
 _MOST_DIGITS = 30
+_NAME_BEFORE = re.compile(r"[^\W\d]-$")
+_CLAUSE = re.compile(r"(?:(?!, |; | and | but | while ).)+")
 _SPACE_IN_NUMBER = re.compile(r"(?<=\d)(?:, (?=\d{3}\b)|\. (?=\d)| - )")
+
+
+class _Said(NamedTuple):
+    """A value in a statement: the positions of its words, the statement's other values, and its scope."""
+
+    value: Value
+    own: list[int]
+    all_values: list[Value]
+    scope: Scope
 
 
 class Figures:
     """The values in the evidence."""
 
     def __init__(self, records: Records) -> None:
-        self.records = records
+        self._records = records
         pieces = records.index.pieces
-        self.of_piece = [_values_of(piece) for piece in pieces]
-        for position, piece in enumerate(pieces):
-            if piece.field is None:
-                self.of_piece[position] += _rejoined(piece, pieces[position + 1 : position + 2])
+        self._of_piece = [_values_of(piece) for piece in pieces]
         self._holders: dict[object, list[int]] = defaultdict(list)
-        totals: dict[tuple[str, ...], Fraction] = defaultdict(Fraction)
-        for position, values in enumerate(self.of_piece):
+        columns: dict[tuple[str, ...], list[Fraction]] = defaultdict(list)
+        for position, (piece, values) in enumerate(zip(pieces, self._of_piece, strict=True)):
+            if piece.field is None:
+                values += _rejoined(piece, pieces[position + 1 : position + 2])
+            elif values and isinstance(piece.field.value, Number) and not records.is_naming(position):
+                columns[tuple(piece.field.keys)].append(values[0].amount)
             for key in {key for value in values for key in _keys(value)}:
                 self._holders[key].append(position)
-            if (field := records.fields.get(position)) and values and isinstance(field.value, Number):
-                totals[tuple(field.keys)] += values[0].amount
-        self._totals = set(totals.values())
+        self._totals = {sum(column) for column in columns.values() if len(column) > 1}
+        self._counts = set(records.list_sizes.values())
+        self._currencies = {
+            str(field.value).upper() for field in records.fields.values() if field.keys[-1:] == ["currency"]
+        }
 
-    def findings(self, alignment: Alignment, named: set[Path]) -> Iterator[Finding]:
+    def findings(self, alignment: Alignment, scopes: list[Scope]) -> Iterator[Finding]:
         text = alignment.statement.text
         values = read_values(text)
         for value in values:
             own = [i for i, word in enumerate(alignment.words) if value.start <= word.start < value.end]
             if not own or alignment.typed.issuperset(i for i in own if i in alignment.content):
                 continue
-            if _SCALE.search(text, max(0, value.start - 8), value.start) and value.amount in (5, 10, 100):
+            is_scale = _SCALE.search(text, max(0, value.start - 8), value.start) and value.amount in (
+                5,
+                10,
+                100,
+            )
+            if is_scale:
                 alignment.accept(*value.span)
-                continue
-            nearby = [*alignment.chosen, *self.records.within(named)]
-            nearby += [p for key in _keys(value) for p in self._holders.get(key, ())[:_MOST_PEERS]]
-            backers = [p for p in nearby if self._backs(p, value) and self.records.concerns(p, named)]
-            is_denied = alignment.denied[own[0]]
-            rival = None if is_denied else self._rival(alignment, value, values, own, backers, named)
-            if rival:
-                yield rival
-            elif backers or self._is_derived(value):
-                alignment.accept(*value.span)
-            elif not _is_idiom(value):
-                numbers = [alignment.words[i].stem for i in own if alignment.words[i].is_number]
-                is_spelt = bool(numbers) and all(stem in alignment.index.holders for stem in numbers)
-                is_elsewhere = any(self._backs(p, value) for p in nearby)
-                kind = "loose value" if (is_spelt and not is_elsewhere) or not numbers else "new value"
-                reason = (
-                    f"{value.text} belongs to another record"
-                    if is_elsewhere
-                    else f"the evidence lacks {value.text}"
-                )
-                is_in_name = text[max(0, value.start - 2) : value.start].rstrip("-").isalpha()
-                is_sure = kind == "new value" and any(map(str.isdigit, value.text)) and not is_in_name
-                yield absence(kind, value.text, reason, decisive=is_sure)
+            elif finding := self._finding(alignment, _Said(value, own, values, scopes[own[0]])):
+                yield finding
+
+    def _finding(self, alignment: Alignment, said: _Said) -> Finding | None:
+        value = said.value
+        nearby = [*alignment.chosen, *self._records.within(said.scope)]
+        nearby += [p for key in _keys(value) for p in self._holders.get(key, ())[:_MOST_PEERS]]
+        anywhere = [position for position in dict.fromkeys(nearby) if self._backs(position, value)]
+        backers = [position for position in anywhere if self._records.concerns(position, said.scope)]
+        is_derived = self._is_derived(alignment, said)
+        is_affirmed = not alignment.denied[said.own[0]]
+        rival = None if is_derived else self._rival_field(alignment, said, backers)
+        if is_affirmed and (rival := rival or self._rival_in_prose(alignment, said, backers)):
+            return rival
+        if backers or is_derived:
+            alignment.accept(*value.span)
+            return None
+        if _is_idiom(value):
+            return None
+        if anywhere:
+            return absence("new value", value.text, f"{value.text} belongs to another record", decisive=True)
+        return self._new_value(alignment, said)
+
+    def _new_value(self, alignment: Alignment, said: _Said) -> Finding:
+        value = said.value
+        for position in self._holders.get(abs(value.figure), ())[:_MOST_PEERS] if value.unit else ():
+            for theirs in self._of_piece[position]:
+                if (
+                    theirs.figure == value.figure
+                    and value.conflicts_with(theirs)
+                    and value.bound == theirs.bound
+                ):
+                    return _other_value(value, theirs, position, is_sure=True)
+        numbers = [alignment.words[i].stem for i in said.own if alignment.words[i].is_number]
+        # The digits may be there in a form that was not read as a value.
+        is_spelt = all(stem in alignment.index.holders for stem in numbers) and not self._is_foreign(value)
+        is_in_name = _NAME_BEFORE.search(alignment.statement.text, max(0, value.start - 2), value.start)
+        is_sure = not is_spelt and not is_in_name and any(map(str.isdigit, value.text))
+        kind = "loose value" if is_spelt else "new value"
+        return absence(kind, value.text, f"the evidence lacks {value.text}", decisive=is_sure)
+
+    def _is_foreign(self, value: Value) -> bool:
+        return value.kind == "money" and bool(self._currencies) and value.unit not in self._currencies
 
     def _backs(self, piece: int, value: Value) -> bool:
-        is_field = piece in self.records.fields
-        return any(_follows(value, theirs, is_field) for theirs in self.of_piece[piece])
+        takes_any_unit = piece in self._records.fields and not self._is_foreign(value)
+        return any(_follows(value, theirs, takes_any_unit) for theirs in self._of_piece[piece])
 
-    def _is_derived(self, value: Value) -> bool:
-        """The length of a list, or the sum of a column."""
-        is_count = value.kind == "number" and value.amount in self.records.list_sizes.values()
-        return value.kind in ("number", "money") and (is_count or value.amount in self._totals)
+    def _is_derived(self, alignment: Alignment, said: _Said) -> bool:
+        """The length of a list, as in "3 orders", or the sum of a column."""
+        value, following = said.value, alignment.words[said.own[-1] + 1 : said.own[-1] + 2]
+        is_count = (
+            value.kind == "number" and value.amount in self._counts and any(w.is_content for w in following)
+        )
+        return bool(self._records.fields) and (
+            is_count or (value.kind in ("number", "money") and value.amount in self._totals)
+        )
 
-    def _rival(
-        self,
-        alignment: Alignment,
-        value: Value,
-        said: list[Value],
-        own: list[int],
-        backers: list[int],
-        named: set[Path],
-    ) -> Finding | None:
+    def _rival_in_prose(self, alignment: Alignment, said: _Said, backers: list[int]) -> Finding | None:
         """Another value in the very place that the statement speaks of."""
-        around = alignment.words[max(0, own[0] - _REACH) : own[-1] + _REACH + 1]
-        if self.records.fields and (finding := self._rival_field(value, said, around, backers, named)):
-            return finding
-        best = alignment.chosen[0] if alignment.chosen else None
-        if best is None or best in backers or best in self.records.fields:
+        if not alignment.chosen or alignment.chosen[0] in self._records.fields:
             return None
+        value, best = said.value, alignment.chosen[0]
         piece = alignment.index.pieces[best]
-        neighbours = _neighbours(alignment.words, value)
-        for theirs in self.of_piece[best]:
-            if value.conflicts_with(theirs) and not any(other.follows_from(theirs) for other in said):
-                is_mirror = alignment.mirrors(best, *value.span)
-                if is_mirror or neighbours & _neighbours(piece.words, theirs):
-                    reason = f"the evidence says {theirs.text}, not {value.text}"
-                    is_sure = is_mirror or (not backers and any(map(str.isdigit, value.text)))
-                    return conflict("other value", value.text, reason, best, decisive=is_sure)
+        is_mirror = alignment.mirrors(best, *value.span)
+        for theirs in self._of_piece[best]:
+            if not value.conflicts_with(theirs) or any(
+                other.follows_from(theirs) for other in said.all_values
+            ):
+                continue
+            if best in backers:
+                if _is_in_the_wrong_clause(alignment, said, piece, theirs):
+                    return _other_value(value, theirs, best, is_sure=True)
+            elif is_mirror or _neighbours(alignment.words, value) & _neighbours(piece.words, theirs):
+                is_sure = is_mirror or (not backers and any(map(str.isdigit, value.text)))
+                return _other_value(value, theirs, best, is_sure=is_sure)
         return None
 
-    def _rival_field(
-        self, value: Value, said: list[Value], around: list[Word], backers: list[int], named: set[Path]
-    ) -> Finding | None:
-        records = self.records
+    def _rival_field(self, alignment: Alignment, said: _Said, backers: list[int]) -> Finding | None:
+        """A field that is named beside the value, and holds another."""
+        records, value = self._records, said.value
+        around = alignment.words[max(0, said.own[0] - 2 * _REACH) : said.own[-1] + _REACH + 1]
         stems = {word.stem for word in around}
-        if self._is_derived(value) and not backers:
+        if _is_idiom(value) or any(
+            p not in records.fields or stems.intersection(records.labels[p]) for p in backers
+        ):
             return None
-        if any(p not in records.fields or stems.intersection(records.key_stems(p)) for p in backers):
+        if any(map(records.is_naming, backers)):
             return None
-        fields = [p for label, _, _ in records.mentions(around) for p in records.labelled(label, named)]
-        for position in fields:
-            theirs = self.of_piece[position]
-            is_like = any(value.comparable(other) or _is_bare(value, other) for other in theirs)
-            if is_like and not any(self._backs(position, other) for other in said) and not _is_idiom(value):
-                field = records.fields[position]
-                reason = f"{dotted(field.path)} is {field.value}, not {value.text}"
-                is_sure = not backers or (
-                    isinstance(field.value, Number) and not records.is_naming(backers[0])
-                )
-                return conflict("other field", value.text, reason, position, decisive=is_sure)
+        for label, _, _ in records.labels_in(around):
+            fields = records.labelled(label, said.scope)
+            if any(self._backs(position, other) for position in fields for other in said.all_values):
+                continue
+            for position in fields:
+                if any(
+                    value.comparable(theirs) or _is_bare(value, theirs) for theirs in self._of_piece[position]
+                ):
+                    field = records.fields[position]
+                    reason = f"{dotted(field.path)} is {field.value}, not {value.text}"
+                    is_sure = not backers or isinstance(field.value, Number)
+                    return conflict("other value", value.text, reason, position, decisive=is_sure)
         return None
+
+
+def _other_value(value: Value, theirs: Value, piece: int, *, is_sure: bool) -> Finding:
+    reason = f"the evidence says {theirs.text}, not {value.text}"
+    return conflict("other value", value.text, reason, piece, decisive=is_sure)
+
+
+def _is_in_the_wrong_clause(alignment: Alignment, said: _Said, piece: Piece, theirs: Value) -> bool:
+    """Whether it is like "adults pay $10" against "adults pay $20 and children pay $10"."""
+    rest = {alignment.words[i].stem for i in alignment.content if i not in said.own}
+    fitting = [
+        clause
+        for clause in _CLAUSE.finditer(piece.text)
+        if rest <= {word.stem for word in piece.words if clause.start() <= word.start < clause.end()}
+    ]
+    if len(rest) < 2 or len(fitting) != 1 or not fitting[0].start() <= theirs.start < fitting[0].end():
+        return False
+    # What follows a bare "and" may be more of the same clause: "won in 2005 and 2011".
+    clauses = [clause[0] for clause in _CLAUSE.finditer(piece.text) if said.value.text in clause[0]]
+    shares_a_word = all(rest & {word.stem for word in words_of(clause)} for clause in clauses)
+    return bool(clauses) and fitting[0][0] not in clauses and shares_a_word
 
 
 def _values_of(piece: Piece) -> list[Value]:
@@ -175,7 +237,7 @@ def _is_bare(value: Value, theirs: Value) -> bool:
     return theirs.kind == "number" and value.kind in ("money", "quantity", "percent", "ordinal")
 
 
-def _follows(value: Value, theirs: Value, is_field: bool) -> bool:
+def _follows(value: Value, theirs: Value, takes_any_unit: bool) -> bool:
     if value.follows_from(theirs):
         return True
     if theirs.bound != "=" and value.comparable(theirs) and value.unit == theirs.unit:
@@ -183,7 +245,7 @@ def _follows(value: Value, theirs: Value, is_field: bool) -> bool:
         return (value.amount in (theirs.amount, theirs.upper) and not value.conflicts_with(theirs)) or (
             value.bound in ("=", "~") and value.amount == theirs.amount
         )
-    if is_field and _is_bare(value, theirs):
+    if takes_any_unit and _is_bare(value, theirs):
         # A field has no unit, and may hold a share as a fraction and a refund as a negative amount.
         amounts = {abs(theirs.amount) * value.scale, theirs.amount * value.scale}
         amounts |= {theirs.amount * 100 * value.scale} if value.kind == "percent" else set()
@@ -196,7 +258,7 @@ def _follows(value: Value, theirs: Value, is_field: bool) -> bool:
 
 
 def _is_idiom(value: Value) -> bool:
-    """ "One of them", "first" and "a day" are seldom measurements."""
+    """Words such as "one", "first" and "a day" are seldom measurements."""
     return value.text.lower() in ("one", "first", "second") or value.text.lower().startswith(("a ", "an "))
 
 

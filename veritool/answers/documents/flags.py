@@ -1,95 +1,115 @@
-"""Compare a statement with the fields that say yes or no, hold nothing, or name a state."""
+"""Compare a statement with the fields that say yes or no, hold nothing, or name a state or a thing."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 
 from veritool.answers.documents.alignment import Alignment
 from veritool.answers.documents.findings import Finding, absence, conflict
-from veritool.answers.documents.records import Records
-from veritool.answers.documents.sources import Path, dotted
+from veritool.answers.documents.records import Records, Scope
+from veritool.answers.documents.sources import dotted
 from veritool.answers.documents.vocabulary import OPPOSITES, SAME_SIDE
 from veritool.answers.documents.words import stem_of
 
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False, "none": False}
 _UNKNOWN = re.compile(
-    r"\b(?:unknown|unclear|unspecified|null|no (?:\w+ )?(?:information|data|details?|mention)"
+    r"\b(?:unknown|unclear|unspecified|null|whether|n/a|no (?:\w+ )?(?:information|data|details?|mention)"
     r"|information (?:\w+ ){0,9}not"
-    r"|(?:not|n't) (?:\w+ ){0,2}(?:specif|mention|list|state|known|clear|indicate|information"
-    r"|details|disclose)"
-    r"|whether|n/a)",
+    r"|not (?:\w+ ){0,2}(?:specif|mention|list|state|known|clear|indicate|information|details|disclose))",
     re.IGNORECASE,
 )
 
 
-def truth_of(value: object) -> bool | None:
-    return (
-        value if isinstance(value, bool) else _TRUTHS.get(value.lower()) if isinstance(value, str) else None
-    )
+def field_findings(alignment: Alignment, records: Records, scopes: list[Scope]) -> Iterator[Finding]:
+    if not _UNKNOWN.search(alignment.statement.text):
+        yield from _flags(alignment, records, scopes)
+        yield from _states(alignment, records, scopes)
+    yield from _strays(alignment, records, scopes)
 
 
-def flag_findings(alignment: Alignment, records: Records, named: set[Path]) -> Iterator[Finding]:
+def _truth_of(value: object) -> bool | None:
+    if isinstance(value, str):
+        return _TRUTHS.get(value.lower())
+    return value if isinstance(value, bool) else None
+
+
+def _shown(records: Records, position: int) -> str:
+    field = records.fields[position]
+    value = str(field.value).lower() if isinstance(field.value, bool) else field.value
+    return f"{dotted(field.path)} is {'null' if value is None else value}"
+
+
+def _flags(alignment: Alignment, records: Records, scopes: list[Scope]) -> Iterator[Finding]:
     text, words = alignment.statement.text, alignment.words
-    for label, first, last in records.mentions(words):
-        fields = records.labelled(label, named)
-        if not fields or _UNKNOWN.search(text) or _is_another_sense(alignment, first, last):
+    for label, first, last in records.labels_in(words):
+        fields = records.labelled(label, scopes[first])
+        if not fields or _is_another_sense(alignment, first, last):
             continue
         said = text[words[first].start : words[last].end]
-        is_denied = alignment.denied[last]
         values = [records.fields[position].value for position in fields]
-        name = dotted(records.fields[fields[0]].path)
         # Prose in the same evidence, such as a review, may speak of the thing too.
-        is_disputed = alignment.index.in_prose(label)
-        if all(value is None for value in values):
-            kind = "null in prose" if is_disputed else "null"
-            yield absence(kind, said, f"{name} is null", fields[0], decisive=not is_disputed)
-        elif all(truth_of(value) is is_denied for value in values):
-            kind = "flag in prose" if is_disputed else "flag"
-            reason = f"{name} is {str(values[0]).lower()}"
-            yield conflict(kind, said, reason, fields[0], decisive=not is_disputed)
-        elif any(truth_of(value) is not None for value in values):
+        is_sure = not alignment.index.in_prose(label)
+        kind = "field" if is_sure else "field in dispute"
+        # "No error" is what a null `error` means.
+        if all(value is None for value in values) and not (label == ("error",) and alignment.denied[last]):
+            yield absence(kind, said, _shown(records, fields[0]), fields[0], decisive=is_sure)
+        elif all(_truth_of(value) is alignment.denied[last] for value in values):
+            yield conflict(kind, said, _shown(records, fields[0]), fields[0], decisive=is_sure)
+        else:
             alignment.accept(words[first].start, words[last].end)
-    yield from _other_states(alignment, records, named)
 
 
 def _is_another_sense(alignment: Alignment, first: int, last: int) -> bool:
-    """ "State Street" and "a lot of" speak of no field called `street` or `lot`."""
+    """Neither "State Street" nor "a lot of" speaks of a field called `street` or `lot`."""
     words = alignment.words
     if first != last:
         return False
-    before = [word.stem for word in words[max(0, first - 1) : first + 1]]
-    after = [word.stem for word in words[first : first + 2]]
-    is_in_name = alignment.is_name(first) and words[first].text.istitle() and first > 0
-    is_in_name = is_in_name and (words[first - 1].text[0].isupper() or tuple(before) in alignment.index.pairs)
-    return is_in_name or after[1:] == ["of"]
+    if first > 0 and alignment.is_name(first) and words[first].text.istitle():
+        pair = words[first - 1].stem, words[first].stem
+        if words[first - 1].text[0].isupper() or pair in alignment.index.pairs:
+            return True
+    return [word.stem for word in words[first + 1 : first + 2]] == ["of"]
 
 
-def _other_states(alignment: Alignment, records: Records, named: set[Path]) -> Iterator[Finding]:
-    """ "It was delivered" against `"status": "pending"`."""
+def _states(alignment: Alignment, records: Records, scopes: list[Scope]) -> Iterator[Finding]:
+    """Such as "it was delivered" against `status: pending`, or "it failed" against `success: true`."""
     for position, word in enumerate(alignment.words):
-        if word.stem not in OPPOSITES:
+        if word.stem not in OPPOSITES or position in alignment.typed:
             continue
-        same, other = (
-            _states(records, named, stems) for stems in (SAME_SIDE[word.stem], OPPOSITES[word.stem])
-        )
-        wrong = (same if not other else []) if alignment.denied[position] else (other if not same else [])
-        is_key = any(label == (word.stem,) for label, _, _ in records.mentions([word]))
-        if wrong and not is_key and not alignment.index.in_prose((word.stem,)):
-            field = records.fields[wrong[0]]
-            yield conflict(
-                "state", word.text, f"{dotted(field.path)} is {field.value}", wrong[0], decisive=True
-            )
+        same, not_same = _holding(records, scopes[position], SAME_SIDE[word.stem])
+        other, not_other = _holding(records, scopes[position], OPPOSITES[word.stem])
+        agreeing, opposing = same or not_other, other or not_same
+        if alignment.denied[position]:
+            agreeing, opposing = opposing, same
+        if agreeing:
+            alignment.accept(word.start, word.end)
+        elif opposing and not alignment.index.in_prose((word.stem,)):
+            yield conflict("field", word.text, _shown(records, opposing[0]), opposing[0], decisive=True)
 
 
-def _states(records: Records, named: set[Path], stems: set[str]) -> list[int]:
-    """The fields in question whose whole value is one of the stems."""
-    nearby = [*records.within(named), *records.index.candidates(stems)]
-    return [
-        position
-        for position in nearby
-        if position in records.fields
-        and stem_of(str(records.fields[position].value).partition(" (")[0] or " ") in stems
-        and not isinstance(records.fields[position].value, bool)
-        and records.concerns(position, named)
-    ]
+def _holding(records: Records, scope: Scope, states: set[str]) -> tuple[list[int], list[int]]:
+    """The fields in scope that say that one of the states holds, and those that say that it does not."""
+    holding, denying = [], []
+    for position in dict.fromkeys([*records.within(scope), *records.index.candidates(states)]):
+        if position not in records.fields or not records.concerns(position, scope):
+            continue
+        value, label = records.fields[position].value, records.labels[position]
+        if isinstance(value, bool) and len(label) == 1 and label[0] in states:
+            (holding if value else denying).append(position)
+        elif isinstance(value, str) and stem_of(value.partition(" (")[0] or " ") in states:
+            holding.append(position)
+    return holding, denying
+
+
+def _strays(alignment: Alignment, records: Records, scopes: list[Scope]) -> Iterator[Finding]:
+    """A name that is in the evidence, but only in records other than the one that is spoken of."""
+    words = alignment.words
+    for (first, last), mentions in groupby(records.names_in(words), key=lambda mention: mention[:2]):
+        fields = [mention.field for mention in mentions]
+        if alignment.denied[first] or any(records.concerns(position, scopes[first]) for position in fields):
+            continue
+        for own in records.labelled(records.labels[fields[0]], scopes[first])[:1]:
+            said = alignment.statement.text[words[first].start : words[last].end]
+            yield conflict("field", said, f"{_shown(records, own)}, not {said}", own, decisive=True)

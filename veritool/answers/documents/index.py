@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
@@ -10,11 +11,17 @@ from itertools import pairwise
 from veritool.answers.documents.pieces import Piece
 from veritool.answers.documents.statements import Statement
 
+# An e-mail address, or letters and digits in one word.
+CODE = re.compile(
+    r"(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)++|\b(?=[A-Za-z]*+\d)(?=\d*+[A-Za-z])[A-Za-z\d]{4,}+\b"
+)
+
 # Only the statement's rarest words are looked up, so that its cost does not grow with the evidence.
 _MOST_CANDIDATES = 200
 _PREMISE_WORDS = 70
 _MOST_SENTENCES = 3
 _MOST_FIELDS = 8
+_MANY_FIELDS = 0.2
 
 
 class Index:
@@ -26,9 +33,11 @@ class Index:
         self.triples: set[tuple[str, str, str]] = set()
         self.content_pairs: set[tuple[str, str]] = set()
         self.joined: set[str] = set()
+        self.codes: set[str] = set()
         self.initials: set[str] = set()
         for position, piece in enumerate(pieces):
             self.joined.update((first.text + second.text).lower() for first, second in pairwise(piece.words))
+            self.codes.update(code.casefold() for code in CODE.findall(piece.text))
             self.initials.update(_initials(piece))
             for stem in self.stems[position]:
                 self.holders[stem].append(position)
@@ -37,6 +46,7 @@ class Index:
             self.triples.update(zip(stems, stems[1:], stems[2:], strict=False))
             self.content_pairs.update(pairwise(word.stem for word in piece.words if word.is_content))
         self.holders = dict(self.holders)
+        self.is_structured = sum(piece.field is not None for piece in pieces) > _MANY_FIELDS * len(pieces)
         self.size = sum(len(piece.words) for piece in pieces)
 
     def has_phrase(self, stems: tuple[str, ...]) -> bool:

@@ -15,7 +15,9 @@ _CLAUSE_BREAK = re.compile(
     re.IGNORECASE,
 )
 _NO_DENIAL = re.compile(r"not (?:only|just|limited|all)\b|no\. ?\d|no (?:more|less|fewer|later) than", re.I)
-_DENYING_PHRASE = re.compile(r"rather than|instead of|yet to|fail(?:s|ed)? to|free (?:of|from)", re.I)
+_DENYING_PHRASE = re.compile(
+    r"rather than|instead of|yet to|fail(?:s|ed)? to|free (?:of|from)|out of (?=stock|order|service)", re.I
+)
 # These deny their subject: "parking is not available".
 _ABSENT = re.compile(
     r"\b(?:is|are|was|were|been)(?: also)?(?: ?n['’]t| not| no longer)(?: \w+ly| an?)?"

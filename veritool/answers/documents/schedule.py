@@ -64,6 +64,8 @@ def schedule_findings(alignment: Alignment, weeks: list[dict[int, _Hours]]) -> I
         said = text[parts[0].start() : parts[-1].end()]
         yield conflict("hours", said, f"the evidence has {has}", piece, decisive=True)
         return
+    for word in _ABOUT_HOURS.finditer(text):
+        alignment.accept(*word.span())
     known = {time for week in weeks for hours in week.values() for time in hours.times}
     for part in parts:
         if not part["time"] or _minutes(part["time"]) in known:

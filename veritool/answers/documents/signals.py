@@ -5,14 +5,15 @@ from __future__ import annotations
 import math
 from collections import Counter
 from itertools import dropwhile, pairwise
-from os.path import commonprefix
 from typing import NamedTuple
 
-from veritool.answers.documents.alignment import Alignment, wording_findings
+from veritool.answers.documents.alignment import WORDING_KINDS, Alignment, wording_findings
+from veritool.answers.documents.codes import code_findings
 from veritool.answers.documents.figures import Figures
 from veritool.answers.documents.findings import Finding
-from veritool.answers.documents.flags import flag_findings
+from veritool.answers.documents.flags import field_findings
 from veritool.answers.documents.index import Index
+from veritool.answers.documents.patterns import pattern_findings
 from veritool.answers.documents.pieces import pieces_of
 from veritool.answers.documents.records import Records
 from veritool.answers.documents.schedule import schedule_findings, weeks_of
@@ -28,7 +29,15 @@ class Comparison(NamedTuple):
     alignment: Alignment
     findings: list[Finding]
     signals: Signals
-    setting: Signals
+
+    @property
+    def typed_fault(self) -> Finding | None:
+        """A wrong value or field, which no model may overrule."""
+        return next((f for f in self.findings if f.decisive and f.kind not in WORDING_KINDS), None)
+
+    @property
+    def fault(self) -> Finding | None:
+        return self.typed_fault or next((finding for finding in self.findings if finding.decisive), None)
 
 
 class Comparer:
@@ -43,19 +52,22 @@ class Comparer:
     def compare(self, statement: Statement) -> Comparison:
         alignment = Alignment(statement, self.index)
         records = self._records
-        named = records.named(statement.words)
+        scopes = records.scopes(statement)
+        named = frozenset().union(*scopes)
         weeks = [week for week in self._weeks if records.concerns(next(iter(week.values())).piece, named)]
         # The typed comparisons come first: what they accept is no longer missing.
         findings = [
             *schedule_findings(alignment, weeks),
-            *(flag_findings(alignment, records, named) if records.fields else ()),
-            *self._figures.findings(alignment, named),
+            *(field_findings(alignment, records, scopes) if records.fields else ()),
+            *self._figures.findings(alignment, scopes),
+            *code_findings(alignment),
+            *pattern_findings(alignment),
         ]
         findings += wording_findings(alignment)
         signals = _overlap(alignment) | _order(alignment) | _stance(alignment)
         kinds = Counter(finding.kind for finding in findings)
         signals |= {kind: math.log2(1 + count) for kind, count in kinds.items()}
-        return Comparison(alignment, findings, signals | {"bias": 1.0}, {"all": 1.0})
+        return Comparison(alignment, findings, signals | {"bias": 1.0})
 
 
 def _share(part: int, whole: int) -> float:
@@ -136,7 +148,7 @@ def _seams(alignment: Alignment) -> tuple[int, int]:
     last: tuple[int, int] | None = None
     while position < len(stems):
         stretches = [
-            (len(commonprefix([stems[position:], sources[piece][at:]])), -piece, -at)
+            (_shared_start(stems[position:], sources[piece][at:]), -piece, -at)
             for piece, at in places.get(stems[position], ())
         ]
         length, piece, at = map(abs, max(stretches, default=(0, 0, 0)))
@@ -147,6 +159,13 @@ def _seams(alignment: Alignment) -> tuple[int, int]:
             last = piece, at + length
         position += max(length, 1)
     return jumps, skips
+
+
+def _shared_start(first: list[str], second: list[str]) -> int:
+    return next(
+        (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b),
+        min(len(first), len(second)),
+    )
 
 
 def _stance(alignment: Alignment) -> Signals:

@@ -34,7 +34,8 @@ _POINTER = re.compile(
 )
 _PREFACE = re.compile(
     r"(?:here(?:'s| is| are)|below (?:is|are)|the following (?:is|are))\b.{0,40}?"
-    r"\b(?:summary|overview|answer|steps|details|instructions|breakdown|description|how)\b[^:]{0,160}:?"
+    r"\b(?:summary|overview|answer|steps|details|instructions|breakdown|description|how)\b"
+    r"(?:[^:\d]|\d+[ -](?:words?|sentences?)){0,160}:?"
     r"|(?:summary|overview|answer|sources?|references?|notes?|conclusion|details)\W{0,3}",
     re.IGNORECASE,
 )
@@ -58,6 +59,7 @@ class Statement(NamedTuple):
     sentence: Sentence
     text: str
     words: list[Word]
+    is_heading: bool
 
 
 def statements_of(answer: str) -> list[Statement]:
@@ -68,8 +70,13 @@ def statements_of(answer: str) -> list[Statement]:
         if _ABSTENTION.match(text) or (introduces and _PREFACE.fullmatch(text.replace("’", "'"))):
             continue
         if words := words_of(text):
-            statements.append(Statement(sentence, text, words))
+            statements.append(Statement(sentence, text, words, introduces or _is_title(answer, sentence)))
     return statements
+
+
+def _is_title(answer: str, sentence: Sentence) -> bool:
+    is_bold = sentence.text.startswith("**") and sentence.text.endswith("**") and "." not in sentence.text
+    return is_bold or answer[max(0, sentence.start - 2) : sentence.start] == "# "
 
 
 def _stretches(sentence: Sentence) -> Iterator[Sentence]:

@@ -1,0 +1,98 @@
+"""What geometry adds on real sentence embeddings, beside cosine similarity and `check_answer`."""
+
+import importlib.util
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import logit
+
+from benchmarks.answer_accuracy import sets
+from benchmarks.answer_accuracy.cache import CachedModels
+from benchmarks.answer_accuracy.metrics import area_under_curve, balanced_accuracy
+from benchmarks.report import Options, Unavailable, table
+from veritool import GeometryCheck, PolarityAxis, check_answer
+from veritool.answers.documents.pieces import pieces_of
+from veritool.answers.documents.words import NEGATIONS, tidy, words_of
+from veritool.answers.models import DEFAULT_EMBEDDER
+
+# The sets whose answers are one sentence, so that one vector stands for each.
+NAMES = ("FEVER-Symmetric", "QAGS CNN/DM")
+WINDOW = 3
+POLES = [
+    ("It is true.", "It is not true."),
+    ("She is a doctor.", "She is not a doctor."),
+    ("The film was released.", "The film was never released."),
+    ("He has children.", "He has no children."),
+    ("They won the game.", "They did not win the game."),
+    ("The city is large.", "The city is not large."),
+    ("The order was shipped.", "The order was not shipped."),
+    ("There is evidence.", "There is no evidence."),
+]
+
+
+def _measure(example, embedder, axis):
+    pieces = embedder.embed([piece.text for piece in pieces_of(example.evidence)])
+    [claim] = embedder.embed([tidy(example.answer)])
+    # Each sentence alone, and with those that follow it.
+    windows = [pieces[start : start + size] for start in range(len(pieces)) for size in (1, WINDOW)]
+    report = GeometryCheck(windows, polarity=axis).check(claim)
+    score = np.clip(check_answer(example.answer, example.evidence).score, 0.01, 0.99)
+    return (pieces @ claim).max(), -report.fit.distance, report.grounded, report.inverted, logit(score)
+
+
+def _combined(columns, clean, halves):
+    """The held-out scores of a logistic regression on the columns."""
+    values = np.column_stack([*columns, np.ones(len(clean))])
+    signed = values * np.where(clean, -1, 1)[:, None]
+    scores = np.zeros(len(clean))
+    for half in (0, 1):
+        own = signed[halves == half]
+        weights = minimize(lambda w, own=own: np.logaddexp(0, own @ w).mean(), np.zeros(own.shape[1])).x
+        scores[halves != half] = values[halves != half] @ weights
+    return scores
+
+
+def _is_negated(text):
+    return any(word.stem in NEGATIONS for word in words_of(text))
+
+
+def run(options: Options) -> str:
+    if importlib.util.find_spec("torch") is None:
+        raise Unavailable("needs the neural extra")
+    embedder = CachedModels()
+    axis = PolarityAxis(*(embedder.embed(side) for side in zip(*POLES, strict=True)))
+    rows, polarity = [], []
+    for name in NAMES:
+        examples = sets.load(name, options)
+        texts = {piece.text for example in examples for piece in pieces_of(example.evidence)}
+        embedder.embed(sorted(texts | {tidy(example.answer) for example in examples}))
+        clean, halves = np.array([e.clean for e in examples]), np.array([e.half for e in examples])
+        cosine, fit, grounded, inverted, words = map(
+            np.array, zip(*(_measure(example, embedder, axis) for example in examples), strict=True)
+        )
+        both = _combined([words, fit, inverted], clean, halves)
+        areas = [area_under_curve(clean, s) for s in (cosine, fit, _combined([words], clean, halves), both)]
+        default = balanced_accuracy(clean, grounded & ~inverted)
+        rows.append([name, len(examples), *(f"{area:.3f}" for area in areas), f"{default:.3f}"])
+        groups = {"clean answers": clean, "faulty answers": ~clean}
+        if name == "FEVER-Symmetric":
+            differs = np.array([_is_negated(e.answer) != _is_negated(e.evidence) for e in examples])
+            groups["faulty, with a negation on one side only"] = ~clean & differs
+        polarity += [
+            [name, label, kept.sum(), f"{inverted[kept].mean():.0%}"] for label, kept in groups.items()
+        ]
+    headers = ["Set", "Answers", "Cosine", "Grounding", "`check_answer`", "With geometry", "Default verdict"]
+    return "\n\n".join(
+        [
+            "## Geometry on real embeddings",
+            f"Vectors from `{DEFAULT_EMBEDDER}`. A neighbourhood is one sentence of the evidence, or"
+            f" {WINDOW} in"
+            " a row. The figures are areas under the ROC curve, apart from the last, which is the balanced"
+            " accuracy of `GeometryCheck` as it comes. *With geometry* adds grounding and polarity to"
+            " the score"
+            " of `check_answer` (no model) by a regression fitted on one half and scored on the other.",
+            table(headers, rows),
+            f"Polarity, with poles averaged from {len(POLES)} short sentences and their negations:",
+            table(["Set", "Among", "Answers", "Flagged as inverted"], polarity),
+        ]
+    )

@@ -1,0 +1,121 @@
+"""Typed comparison with JSON: flags, states, figures and hours, each within the record that is spoken of."""
+
+import pytest
+
+from veritool import check_answer
+
+ORDERS = {
+    "orders": [
+        {
+            "order_id": 12,
+            "status": "delivered",
+            "total": 50,
+            "quantity": 4,
+            "gift_wrap": True,
+            "carrier": "UPS",
+        },
+        {
+            "order_id": 13,
+            "status": "pending",
+            "total": 19.99,
+            "quantity": 1,
+            "gift_wrap": False,
+            "carrier": "DHL",
+        },
+    ]
+}
+CAFE = {
+    "name": "Juniper",
+    "address": "9 State Street",
+    "hours": {"Monday": "9:0-17:0", "Tuesday": "9:0-17:0", "Wednesday": "9:0-17:0", "Saturday": "10:30-14:0"},
+    "parking": {"street": False, "garage": True},
+    "OutdoorSeating": False,
+    "TakeOut": True,
+    "WiFi": "no",
+    "Music": None,
+    "stars": 4.5,
+}
+JOB = {"status": "failed", "timeout_ms": 1500, "cost_cents": 250, "error_rate": 0.05, "is_retryable": False}
+
+
+@pytest.mark.parametrize(
+    ("evidence", "answer"),
+    [
+        (ORDERS, "Order 12 was delivered."),
+        (ORDERS, "Order 13 has not been delivered."),
+        (ORDERS, "The total of order 13 is $19.99."),
+        (ORDERS, "Order 12 was delivered and order 13 is pending."),
+        (ORDERS, "Order 12 has gift wrap."),
+        (ORDERS, "The carrier for order 13 is DHL."),
+        (ORDERS, "You have 2 orders."),
+        (ORDERS, "Your orders total $69.99."),
+        (CAFE, "Juniper is at 9 State Street."),
+        (CAFE, "It offers takeout but no outdoor seating."),
+        (CAFE, "Wi-Fi is not available."),
+        (CAFE, "There is garage parking, but street parking is not available."),
+        (CAFE, "It has 4.5 out of 5 stars."),
+        (CAFE, "It is open Monday to Wednesday from 9 am to 5 pm, and on Saturday from 10:30 am to 2 pm."),
+        (CAFE, "It is open 9:00-17:00 on Mondays and 10:30-14:00 on Saturdays."),
+        (CAFE, "It is closed on Sundays."),
+        (JOB, "The job failed."),
+        (JOB, "The timeout is 1.5 seconds."),
+        (JOB, "It cost $2.50."),
+        (JOB, "The error rate is 5%."),
+        (JOB, "It is not retryable."),
+        ({"success": True}, "It succeeded."),
+        ({"in_stock": False}, "It is out of stock."),
+    ],
+)
+def test_supported(evidence, answer):
+    assert check_answer(answer, evidence).passed
+
+
+@pytest.mark.parametrize(
+    ("evidence", "answer", "reason"),
+    [
+        (ORDERS, "Order 13 was delivered.", "orders[1].status is pending"),
+        (ORDERS, "Order 12 has not been delivered.", "orders[0].status is delivered"),
+        (ORDERS, "Order 12 is pending and order 13 was delivered.", "status is"),
+        (ORDERS, "The total of order 13 is $50.", "orders[1].total is 19.99"),
+        (ORDERS, "The total of order 12 is $4.", "orders[0].total is 50"),
+        (ORDERS, "Order 13 has gift wrap.", "orders[1].gift_wrap is false"),
+        (ORDERS, "The carrier for order 13 is UPS.", "DHL"),
+        (CAFE, "It has outdoor seating.", "OutdoorSeating is false"),
+        (CAFE, "It does not offer outdoor seating or takeout.", "TakeOut is true"),
+        (CAFE, "There is free WiFi.", "WiFi is no"),
+        (CAFE, "Street parking is available.", "parking.street is false"),
+        (CAFE, "It has 4 stars.", "stars is 4.5"),
+        (CAFE, "It is open seven days a week.", "no hours for Thursday"),
+        (CAFE, "It is open Monday to Wednesday and Saturday from 9 am to 5 pm.", "Saturday"),
+        (CAFE, "It is closed on Mondays.", "Monday"),
+        (JOB, "The job succeeded.", "status is failed"),
+        (JOB, "The timeout is 1500 seconds.", "timeout_ms is 1500"),
+        (JOB, "It cost $250.", "cost_cents is 250"),
+        (JOB, "It is retryable.", "is_retryable is false"),
+        ({"success": False}, "The payment succeeded.", "success is false"),
+        ({"success": True}, "The payment failed.", "success is true"),
+        ({"in_stock": False}, "It is in stock.", "in_stock is false"),
+    ],
+)
+def test_contradicted(evidence, answer, reason):
+    [claim] = check_answer(answer, evidence).claims
+    assert claim.status == "contradicted"
+    assert reason in claim.reason and claim.evidence
+
+
+@pytest.mark.parametrize(
+    ("evidence", "answer"),
+    [
+        (CAFE, "It has music."),
+        (CAFE, "It has no music."),
+        (ORDERS, "Order 14 was delivered."),
+        (ORDERS, "Order 2 was delivered."),
+        (ORDERS, "Order 13 came to $50."),
+        (ORDERS, "You have 3 orders."),
+        ({"price": 20, "currency": "EUR"}, "The price is $20."),
+        ({"email": "mia@example.com"}, "Your email is mia@example.org."),
+        ({"booking": "AB12CD"}, "Your booking is CD12AB."),
+    ],
+)
+def test_not_backed(evidence, answer):
+    assert not check_answer(answer, evidence).passed

@@ -1,0 +1,65 @@
+"""What the reader of facts, which knows subjects from objects, makes of a plain statement."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from veritool.answers.documents.alignment import Alignment
+from veritool.answers.documents.findings import Finding, absence, conflict
+from veritool.answers.documents.words import stems_of
+from veritool.answers.memories.groundcheck import GroundCheck
+from veritool.answers.report import ClaimStatus
+
+# The patterns are sure only of sentences about as short as a memory.
+_PLAIN_WORDS = 12
+_PLACE_WORDS = stems_of("new north south east west northern southern eastern western")
+
+
+def pattern_findings(alignment: Alignment) -> Iterator[Finding]:
+    pieces = [alignment.index.pieces[position] for position in alignment.chosen]
+    sentences = [alignment.statement, *pieces]
+    if not pieces or any(p.field for p in pieces) or any(len(s.words) > _PLAIN_WORDS for s in sentences):
+        return
+    text = alignment.statement.text
+    claims = GroundCheck().verify(text, [piece.text for piece in pieces], mode="permissive").claims
+    if claims and all(claim.supported for claim in claims):
+        alignment.accept(0, len(text))
+    for claim in claims:
+        value = claim.value or claim.text
+        if claim.status is ClaimStatus.CONTRADICTED:
+            opposing = (
+                p
+                for p, piece in zip(alignment.chosen, pieces, strict=True)
+                if piece.text == claim.evidence[0].text
+            )
+            yield conflict(
+                "other fact", value, claim.reason, next(opposing, alignment.chosen[0]), decisive=True
+            )
+        elif claim.status is ClaimStatus.UNSUPPORTED and _is_rearranged(alignment):
+            yield absence(
+                "other fact", value, "the evidence has the words, but says something else", decisive=True
+            )
+
+
+def _is_rearranged(alignment: Alignment) -> bool:
+    """Whether a sentence has all of the statement's words, and gives them other parts to play.
+
+    Two names have changed places, the subject is "X's sister" and not X, or "York" was "New York".
+    """
+    best = alignment.chosen[0]
+    if alignment.statement.is_heading or not alignment.mirrors(best, 0, 0):
+        return False
+    ours, theirs = ([word.stem for word in s.words] for s in (alignment, alignment.index.pieces[best]))
+    names = [alignment.words[i].stem for i in alignment.content if alignment.words[i].text[0].isupper()]
+    content = [alignment.words[i].stem for i in alignment.content]
+    is_swapped = (
+        len(content) > 2
+        and {content[0], content[2]} <= set(names)
+        and content[1] not in names
+        and ("by" in ours) == ("by" in theirs)
+        and [stem for stem in theirs if stem in content[:3]] == content[2::-1]
+    )
+    is_anothers = theirs[1:2] == ["s"] and "s" not in ours and not set(theirs[2:3]) <= set(ours)
+    is_clipped = any(a in _PLACE_WORDS and a not in ours and b in names for a, b in pairwise(theirs))
+    return is_swapped or is_anothers or is_clipped
