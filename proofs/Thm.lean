@@ -15,3 +15,4 @@ import Thm.Actions.Monotonic
 import Thm.Actions.Quota
 import Thm.Actions.Meanings
 import Thm.Certificates.Calls
+import Thm.Actions.Solver

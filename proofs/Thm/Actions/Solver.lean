@@ -1,0 +1,74 @@
+import Encode.Actions.Policy
+import Thm.Actions.Encoding
+import Thm.Actions.Summary
+
+/-! From end to end: the solver, asked about the summary, gives the verdict of a scan of the history. -/
+
+namespace Veritool.Actions
+
+/-- The two grounds for a denial that are settled before the solver is asked. The call must have each
+key that later calls would find it by. And the `when` of a provenance rule must be defined, since
+such a rule asks nothing about a call that has no values. -/
+def Policy.Readable (policy : Policy) (source : Source) (call : Call) : Prop :=
+  ∀ rule ∈ policy, rule.unfileable call = false ∧
+    ∀ sources echoes, rule.kind = .provenance sources echoes → call.does rule.guards →
+      (rule.applies source call).isSome
+
+variable {policy : Policy} {history : History} {call : Call}
+
+theorem Rule.applies_of_admitted {rule : Rule} {source : Source}
+    (other : ∀ sources echoes, rule.kind ≠ .provenance sources echoes)
+    (admitted : ∀ question ∈ rule.questions source call, question.admits = true) :
+    (rule.applies source call).isSome := by
+  have asked : rule.question source call ∈ rule.questions source call := by
+    unfold Rule.questions
+    split <;> simp_all
+  have admits := admitted _ asked
+  have when : (rule.question source call).rule.when = rule.when := rfl
+  rw [Question.admits, when, ← Rule.applies] at admits
+  cases undefined : rule.applies source call <;> simp_all
+
+theorem Policy.allows_iff_unsat (source : Source) : policy.allows source call = true ↔
+    policy.Readable source call ∧ Smt.Unsat (Live.query (policy.questions source call)) := by
+  rw [Iff.intro Live.query_sound Live.query_complete]
+  simp only [Policy.allows, Rule.allows, Policy.Readable, Policy.questions, List.forall_mem_flatMap,
+    List.mem_filter, List.all_eq_true, Bool.and_eq_true, Bool.or_eq_true, Bool.not_eq_true']
+  have := @Rule.applies_of_admitted call
+  grind
+
+theorem summary_policy_allows (wellFormed : ∀ rule ∈ policy, rule.WellFormed)
+    (ordered : Chronological (history ++ [.start call])) :
+    policy.allows (policy.summarise history).source call = true ↔ policy.allows history.scan call = true := by
+  simp only [Policy.allows, List.all_eq_true]
+  exact forall_congr' fun rule => imp_congr_right fun member => by
+    rw [summary_allows member (wellFormed rule member) ordered]
+
+/-- If the query about the summary is `unsat`, a scan of the whole history allows the call. -/
+theorem solver_sound (wellFormed : ∀ rule ∈ policy, rule.WellFormed)
+    (ordered : Chronological (history ++ [.start call]))
+    (readable : policy.Readable (policy.summarise history).source call)
+    (unsat : Smt.Unsat (Live.query (policy.questions (policy.summarise history).source call))) :
+    policy.allows history.scan call = true :=
+  (summary_policy_allows wellFormed ordered).mp ((Policy.allows_iff_unsat _).mpr ⟨readable, unsat⟩)
+
+/-- If a scan of the whole history allows the call, the query about the summary is `unsat`. -/
+theorem solver_complete (wellFormed : ∀ rule ∈ policy, rule.WellFormed)
+    (ordered : Chronological (history ++ [.start call])) (allowed : policy.allows history.scan call = true) :
+    policy.Readable (policy.summarise history).source call ∧
+      Smt.Unsat (Live.query (policy.questions (policy.summarise history).source call)) :=
+  (Policy.allows_iff_unsat _).mp ((summary_policy_allows wellFormed ordered).mpr allowed)
+
+private def paying (amount : Rat) : Question :=
+  { rule := Rule.core { guards := ["PAY"], kind := .quota { max := 100, value := .atom 0 } }
+    agent := "a", now := 0, keyed := true, atoms := [.number amount]
+    rows := [[{ (default : Row) with candidate := true, status := .running, amount := 60 }]] }
+
+/-- With 60 of 100 being paid, the query about 40 more is unsatisfiable. -/
+theorem query_example_unsat : Smt.Unsat (Live.query [paying 40]) :=
+  Live.query_complete (by decide +kernel)
+
+/-- The query about 41 more is not. -/
+theorem query_example_sat : ¬ Smt.Unsat (Live.query [paying 41]) :=
+  fun unsat => absurd (Live.query_sound unsat) (by decide +kernel)
+
+end Veritool.Actions
