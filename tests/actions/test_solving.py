@@ -1,6 +1,6 @@
 import pytest
 
-from veritool.actions import core
+from veritool.actions import core, query
 from veritool.actions.solving import solve
 from veritool.smt.solver import Query, SolverError
 
@@ -32,9 +32,34 @@ def test_unknown_is_an_error(monkeypatch):
 def test_a_model_that_is_not_of_the_question_is_an_error(monkeypatch, changed, cause):
     values = Query.values
 
-    def altered(query, names):
-        return {name: changed.get(name, value) for name, value in values(query, names).items()}
+    def altered(solved, names):
+        return {name: changed.get(name, value) for name, value in values(solved, names).items()}
 
     monkeypatch.setattr(Query, "values", altered)
     with pytest.raises(SolverError, match=cause):
         solve(paying(6))
+
+
+ROLE = core.Role(("PAY",))
+ROW = core.Row(True, (True,), "bob", "ok", 0, 0, 1, 0)
+
+
+@pytest.mark.parametrize(
+    ("check", "resets", "rows", "cause"),
+    [
+        (core.Some(0), (), 20_001, "20,001 earlier calls still count, and a query holds 20,000"),
+        (core.Some(0), (core.Reset("overlaps", ROLE),), 257, "257 calls must be compared in pairs"),
+        (core.Compare(">", core.Agents(0), core.Constant(1)), (), 257, "257 calls must be compared in pairs"),
+    ],
+)
+def test_a_query_past_a_limit_is_refused(check, resets, rows, cause):
+    rule = core.CoreRule(("PAY",), core.ALWAYS, check, (core.Selector(ROLE, core.OK, resets=resets),))
+    with pytest.raises(SolverError, match=cause):
+        solve([core.Question(rule, "ann", 0, True, (), ((ROW,) * rows,))])
+
+
+def test_the_templates_stay_within_their_budget(monkeypatch):
+    monkeypatch.setattr(query, "_templates", query._Templates())
+    monkeypatch.setattr(query, "_CACHED_CHARACTERS", 1000)
+    assert solve(paying(*range(30))) == [amount > 5 for amount in range(30)]
+    assert 0 < sum(len(template.commands) for template in query._templates.values()) <= 1000

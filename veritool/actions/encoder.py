@@ -13,6 +13,7 @@ from typing import NamedTuple, assert_never
 from veritool.actions import core, symbolic
 from veritool.actions.symbolic import ONE, STATUS_CODES, ZERO, Answer, Call, Codes, Row, Value
 from veritool.smt.folding import all_of, any_of, choose_term, negation
+from veritool.smt.solver import SolverError
 from veritool.smt.terms import (
     TRUE,
     Command,
@@ -29,6 +30,8 @@ from veritool.smt.terms import (
     num,
     sub,
 )
+
+MAX_PAIRED_ROWS = 256
 
 
 class Pick(NamedTuple):
@@ -110,7 +113,10 @@ class Step:
     def _selects(self, selector: core.Selector, rows: Sequence[Row], index: int) -> Formula:
         row = rows[index]
         # Without resets nothing cancels, and a long window must not cost the square of its rows.
-        other_rows = [*rows[:index], *rows[index + 1 :]] if selector.resets else []
+        other_rows = []
+        if selector.resets:
+            _refuse_too_many_pairs(len(rows))
+            other_rows = [*rows[:index], *rows[index + 1 :]]
         return all_of(
             [
                 row.candidate,
@@ -153,6 +159,11 @@ def has_status(row: Row, statuses: frozenset[core.Status]) -> Formula:
     return any_of(eq(row.status, num(code)) for status, code in STATUS_CODES.items() if status in statuses)
 
 
+def _refuse_too_many_pairs(rows: int) -> None:
+    if rows > MAX_PAIRED_ROWS:
+        raise SolverError(f"{rows:,} calls must be compared in pairs, and a query holds {MAX_PAIRED_ROWS}")
+
+
 def _in_window(selector: core.Selector, now: Term, row: Row) -> Formula:
     if selector.window is None:
         return TRUE
@@ -190,6 +201,7 @@ def _first_field(picks: Sequence[Pick], index: int) -> Value:
 
 def _agent_counts(picks: Sequence[Pick]) -> Iterator[Term]:
     """1 for the last picked row of each agent, and 0 for every other row."""
+    _refuse_too_many_pairs(len(picks))
     for index, (picked, row) in enumerate(picks):
         again = any_of(all_of([later.picked, eq(later.row.agent, row.agent)]) for later in picks[index + 1 :])
         yield choose_term(all_of([picked, negation(again)]), ONE, ZERO)

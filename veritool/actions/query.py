@@ -15,6 +15,7 @@ from veritool.actions import core, symbolic
 from veritool.actions.encoder import Step, rule_texts
 from veritool.actions.values import to_number
 from veritool.smt.folding import negation
+from veritool.smt.solver import SolverError
 from veritool.smt.terms import (
     Command,
     Formula,
@@ -33,9 +34,10 @@ Ranks = Mapping[str, int]
 # Gives an input's value, as SMT-LIB.
 Reader = Callable[[core.Question, Ranks], str]
 
+MAX_ROWS = 20_000
+
 _CACHED_RULES = 1024
-_CACHED_TEMPLATES = 1024
-_CACHED_ROWS = 16
+_CACHED_CHARACTERS = 4_000_000
 
 _NAME = re.compile(r"[a-z_]+(?:\.\d+)+")
 _BOOLEAN_INPUTS = frozenset(
@@ -156,6 +158,9 @@ class _KnownRule:
         self.texts = sorted(rule_texts(rule))
 
 
+# All that a template depends on: the rule, the question's index, its row counts, the rule's texts' ranks.
+_Shape = tuple[_KnownRule, int, tuple[int, ...], tuple[int, ...]]
+
 _known_rules: dict[int, _KnownRule] = {}
 
 
@@ -176,6 +181,8 @@ def _blank_pin(name: str) -> Command:
 
 
 def _template(known: _KnownRule, q: int, row_counts: tuple[int, ...], codes: tuple[int, ...]) -> _Template:
+    if sum(row_counts) > MAX_ROWS:
+        raise SolverError(f"{sum(row_counts):,} earlier calls still count, and a query holds {MAX_ROWS:,}")
     rows = [[_named_row(q, s, r) for r in range(count)] for s, count in enumerate(row_counts)]
     step = Step((q,), known.rule, dict(zip(known.texts, codes, strict=True)), _named_call(q), rows)
     broken = bool_var("broken", q)
@@ -187,7 +194,22 @@ def _template(known: _KnownRule, q: int, row_counts: tuple[int, ...], codes: tup
     return _Template(commands, inputs, tuple(map(_reader, inputs)), needs_ranks, broken)
 
 
-_cached_template = functools.lru_cache(_CACHED_TEMPLATES)(_template)
+class _Templates(dict[_Shape, _Template]):
+    """A cache that is bounded by size, since one long window weighs as much as a thousand plain rules."""
+
+    characters = 0
+
+    def __missing__(self, shape: _Shape) -> _Template:
+        template = _template(*shape)
+        self.characters += len(template.commands)
+        if self.characters > _CACHED_CHARACTERS:
+            self.clear()
+            self.characters = len(template.commands)
+        self[shape] = template
+        return template
+
+
+_templates = _Templates()
 
 
 def _add_texts(texts: set[str], values: Iterable[core.Value]) -> None:
@@ -227,9 +249,7 @@ def live_query(questions: Sequence[core.Question]) -> LiveQuery:
         known = _known(question.rule)
         ranks = _ranks(question, known) if known.texts else {}
         codes = tuple(map(ranks.__getitem__, known.texts))
-        row_counts = tuple(map(len, question.rows))
-        make = _cached_template if sum(row_counts) <= _CACHED_ROWS else _template
-        template = make(known, q, row_counts, codes)
+        template = _templates[known, q, tuple(map(len, question.rows)), codes]
         if template.needs_ranks and not ranks:
             ranks = _ranks(question, known)
         values = tuple([read(question, ranks) for read in template.readers])
