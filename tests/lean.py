@@ -4,8 +4,10 @@ import atexit
 import fcntl
 import functools
 import json
+import os
 import subprocess
 from fractions import Fraction
+from pathlib import Path
 
 from tools import toolchain
 
@@ -25,6 +27,8 @@ def _as_json(value):
 @functools.cache
 def executable():
     """The path of `veritool-check`, brought up to date. A missing Lean is installed, never skipped."""
+    if already_built := os.environ.get("VERITOOL_TEST_CHECKER"):
+        return Path(already_built)
     EXECUTABLE.parent.mkdir(parents=True, exist_ok=True)
     with open(toolchain.PROOFS / ".lake" / "tests.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

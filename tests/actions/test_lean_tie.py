@@ -11,6 +11,7 @@ from tests import lean
 from tests.actions import lean_json
 from tests.actions.lean_trace import Extractor, spec_verdicts
 from tests.actions.strategies import KINDS, case_of, interleavings, policies
+from tests.actions.swarm import swarm
 from veritool.actions import rules, solving
 from veritool.actions.policy_file import read_policy
 from veritool.testing import play
@@ -45,10 +46,11 @@ def settings_of(kind):
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.hypothesis
 def test_the_fast_engine_gives_the_verdicts_of_the_spec(kind):
     reached = {True: set(), False: set()}
 
-    @given(policies([kind], max_rules=1), interleavings(), MODES)
+    @given(policies([kind], max_rules=1), swarm(), MODES)
     def holds(policy, steps, mode):
         case = case_of(policy, steps)
         decisions, expected = spec_verdicts(case, mode)
