@@ -54,7 +54,7 @@ _PUBLIC = {
         "RequireInvariant",
     ),
     "analysis.certificates": ("Certificate",),
-    "store.opening": ("open_store",),
+    "store": ("open_store",),
     "verifier": ("Verifier",),
     "claims.composition": ("CompositionTable",),
     "claims.conformal": ("ConformalReasoner", "Uncalibrated"),

@@ -4,29 +4,30 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import re
 import threading
-import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
 from veritool.actions import options
 from veritool.actions.calls import DEFAULT_AGENT, DEFAULT_SESSION, Call, CallRecord
 from veritool.actions.core import USER, Outcome
-from veritool.actions.decision import Blocked, Decision, Violation, failure
+from veritool.actions.decision import Decision
 from veritool.actions.engine import Engine, EngineName, new_call
 from veritool.actions.policy import Policy
 from veritool.actions.rules import Invariant
 from veritool.actions.tools import Tool
 from veritool.errors import InputError, PolicyError, unknown_name
 from veritool.files.text import StrPath
-from veritool.store import Clock, Store
+from veritool.gatekeeper import Gatekeeper
+from veritool.offloop import off_loop
+from veritool.store import Clock, Store, store_for
 from veritool.store.express import Express
 from veritool.store.memory import MemoryStore
-from veritool.wrapping import Gate, guard
+from veritool.wrapping import Gate, guard, tool_for
 
 if TYPE_CHECKING:
+    from veritool.actions.rules import Duration
     from veritool.analysis.certificates import Certificate
     from veritool.analysis.repair import Repair
 
@@ -39,6 +40,7 @@ class Verifier:
     """Checks tool calls against rules over their history, before they run.
 
     engine:   `fast`, `smt` (Z3 decides), or `both` (a disagreement denies)
+    store:    the path of a SQLite file, a `postgresql://` URL, or what `open_store` gives; by default memory
     mode:     `observe` logs what it would have blocked, and lets it run
     on_block: `return` makes a wrapped tool return the denial as a dict in place of raising `Blocked`
     clock:    gives the time in seconds, for tests
@@ -50,7 +52,7 @@ class Verifier:
         *,
         policy: Policy | None = None,
         engine: EngineName = "fast",
-        store: Store | None = None,
+        store: StrPath | Store | None = None,
         mode: Literal["enforce", "observe"] = "enforce",
         on_block: Literal["raise", "return"] = "raise",
         unknown_tools: Literal["deny", "allow"] | None = None,
@@ -59,16 +61,18 @@ class Verifier:
         if policy is not None and unknown_tools is not None:
             raise PolicyError("unknown_tools: set this in the policy")
         self.agent_name = options.read("agent_name", agent_name, options.name)
-        self._observing = options.read("mode", mode, options.choice("enforce", "observe")) == "observe"
-        self._raises = options.read("on_block", on_block, options.choice("raise", "return")) == "raise"
+        observing = options.read("mode", mode, options.choice("enforce", "observe")) == "observe"
+        raises = options.read("on_block", on_block, options.choice("raise", "return")) == "raise"
         self._engine_name = engine
         self._identity = ContextVar("veritool.identity", default=(self.agent_name, DEFAULT_SESSION))
-        self._store: Store = MemoryStore(clock=clock) if store is None else store
-        self._store.install(Engine(policy or Policy(unknown_tools=unknown_tools or "deny"), engine))
+        # What this program has declared. A durable store may be enforcing a version that an operator applied.
+        self._declared = policy or Policy(unknown_tools=unknown_tools or "deny")
+        compiled = Engine(self._declared, engine)
+        self._store = store_for(store, clock)
+        self._store.install(compiled)
+        self._keeper = Gatekeeper(self._store, observing=observing, raises=raises)
         self._changing = threading.RLock()
-        self._listeners: list[Callable[[Decision], None]] = []
         self._wrapped: set[str] = set()
-        self._open: dict[int, Call] = {}
         self._waiting: list[Invariant] = []
 
     @classmethod
@@ -86,7 +90,9 @@ class Verifier:
 
     def _amend(self, change: Callable[[Policy], Policy]) -> None:
         with self._changing:
-            self._store.install(Engine(change(self.policy), self._engine_name))
+            policy = change(self._declared)
+            self._store.install(Engine(policy, self._engine_name))
+            self._declared = policy
 
     def register_tool(
         self,
@@ -108,7 +114,7 @@ class Verifier:
 
         Its actions are checked at once, or if no tool is registered yet, at the first call.
         """
-        if self.policy.tools or not isinstance(invariant, Invariant):
+        if self._declared.tools or not isinstance(invariant, Invariant):
             self._amend(lambda policy: policy.with_rule(invariant))
         else:
             self._waiting.append(invariant)
@@ -125,7 +131,7 @@ class Verifier:
 
     def on_decision(self, listener: Callable[[Decision], None]) -> None:
         """Call `listener` with the decision on each real call, before the tool runs."""
-        self._listeners.append(listener)
+        self._keeper.listeners.append(listener)
 
     @contextlib.contextmanager
     def acting_as(self, agent: str | None = None, session: str | None = None) -> Iterator[None]:
@@ -151,27 +157,23 @@ class Verifier:
         """Guard a function as a registered tool. Also works as a decorator."""
         if function is None:
             return lambda function: self.wrap(function, tool_name)
-        name = self._tool_for(function) if tool_name is None else tool_name
-        if name not in self.policy.tools:
-            raise PolicyError(f"{unknown_name('tool', name, self.policy.tools)} Call register_tool first.")
+        tools = {*self._declared.tools, *self.policy.tools}
+        name = tool_for(function, tools, self._wrapped) if tool_name is None else tool_name
+        if name not in tools:
+            raise PolicyError(f"{unknown_name('tool', name, tools)} Call register_tool first.")
         self._wrapped.add(name)
-        identity, begin, listeners = self._identity.get, self._store.begin, self._listeners
+        identity, keeper = self._identity.get, self._keeper
 
         def admit(args: dict[str, Any]) -> Any:
             if self._waiting:
                 self._add_waiting()
             agent, session = identity()
-            call = Call(name, args, agent, session)
-            try:
-                violations = begin(call, self._observing)
-            except Exception as error:
-                violations = (failure("the store", error),)
-            return self._enforce(self._decided(call, violations)) if violations or listeners else call
+            return keeper.admit(Call(name, args, agent, session))
 
         express = None
         if isinstance(self._store, MemoryStore):
-            express = Express(self._store, name, identity, listeners)
-        return guard(function, Gate(admit, self._store.finish), express)
+            express = Express(self._store, name, identity, keeper.listeners)
+        return guard(function, Gate(admit, self._store.finish, self._store.blocks), express)
 
     def tool(self, name: str | None = None, **declaration: Any) -> Callable[[F], F]:
         """A decorator that registers a function as a tool and wraps it."""
@@ -183,46 +185,6 @@ class Verifier:
             return self.wrap(function, name or function.__name__)
 
         return register
-
-    def _tool_for(self, function: object) -> str:
-        own = getattr(function, "__name__", "")
-        if own in self.policy.tools:
-            return own
-        words = f"_{re.sub('(?<=[a-z0-9])(?=[A-Z])', '_', own).lower()}_"
-        matches = [
-            name
-            for name in self.policy.tools.keys() - self._wrapped
-            if any(f"_{form}_" in words for form in _word_forms(name.lower()))
-        ]
-        if len(matches) != 1:
-            problem = (
-                f"{own!r} could be any of {sorted(matches)}."
-                if matches
-                else unknown_name("tool", own, self.policy.tools)
-            )
-            raise PolicyError(f"{problem} Pass tool_name=, or call register_tool({own!r}) first.")
-        warnings.warn(f"guarding {own} as the tool {matches[0]!r}; pass tool_name= to say so", stacklevel=3)
-        return matches[0]
-
-    def _decided(self, call: Call, violations: Sequence[Violation]) -> Decision:
-        import logging
-
-        decision, log = Decision(call, violations), logging.getLogger("veritool")
-        if violations and self._observing:
-            log.warning("would have blocked %s by %s: %s", call.tool, call.agent, decision.reason)
-        for listener in self._listeners:
-            try:
-                listener(decision)
-            except Exception:
-                log.exception("a decision listener failed")
-        return decision
-
-    def _enforce(self, decision: Decision) -> Call | dict[str, Any]:
-        if decision.started:
-            return decision.call
-        if self._raises:
-            raise Blocked(decision)
-        return {"status": "blocked", "reason": decision.reason, "witness": decision.witness}
 
     def _call(
         self, tool: str, args: Mapping[str, Any] | None, agent: str | None, session: str | None
@@ -242,11 +204,7 @@ class Verifier:
         session: str | None = None,
     ) -> Decision:
         """A dry run: records nothing."""
-        call = self._call(tool, args, agent, session)
-        try:
-            return Decision(call, self._store.check(call))
-        except Exception as error:
-            return Decision(call, [failure("the store", error)])
+        return self._keeper.check(self._call(tool, args, agent, session))
 
     def begin(
         self,
@@ -255,38 +213,57 @@ class Verifier:
         *,
         agent: str | None = None,
         session: str | None = None,
+        id: str | None = None,
+        lease: Duration | None = None,
     ) -> Decision:
-        """Check and reserve in one step. If the decision has `started`, run the tool, then call `finish`."""
+        """Check and reserve in one step. If the decision has `started`, run the tool, then call `finish`.
+
+        id:    names the call in its session. Sent again, it is not charged twice, nor run once it has ended.
+        lease: for a process that will not stay to renew one: after this long the call ends as `unknown`
+        """
         call = self._call(tool, args, agent, session)
-        try:
-            violations = self._store.begin(call, self._observing)
-        except Exception as error:
-            violations = (failure("the store", error),)
-        if call.start:
-            self._open[call.start] = call
-        return self._decided(call, violations)
+        if id is not None:
+            call.id = options.read("id", id, options.name)
+        return self._keeper.begin(
+            call, None if lease is None else options.read("lease", lease, options.duration)
+        )
 
     def finish(
         self,
-        decision: Decision,
+        decision: Decision | str,
         result: Any = None,
         *,
         outcome: Outcome = "ok",
         error: BaseException | None = None,
+        session: str | None = None,
+        args: Mapping[str, Any] | None = None,
     ) -> Outcome:
         """Report how a call ended, and get the outcome that was recorded.
 
         `ok` means that the tool returned, so its `succeeded` condition still applies. With `error`,
         the outcome is `failed` if the tool's `fails_on` lists it, and otherwise `unknown`.
+
+        Any process can give the call's id and `session` in place of the decision. If arguments were
+        redacted it should pass `args` again, since the store does not have them.
         """
         options.read("outcome", outcome, _read_outcome)
-        call = decision.call
-        if self._open.get(call.start) is not call or self._open.pop(call.start, None) is None:
-            raise InputError(f"this call of {call.tool} is not running: it was denied, or has finished")
-        if error is not None and outcome == "ok":
-            outcome = "failed" if call.plan.tool.surely_failed(error) else "unknown"
-        self._store.finish(call, outcome, result)
-        return call.outcome  # type: ignore[return-value]
+        if isinstance(decision, Decision):
+            call = self._keeper.claim(decision)
+        else:
+            call = self._store.find(
+                options.read("id", decision, options.name), self._who(None, session)[1], args
+            )
+        return self._keeper.finish(call, outcome, result, error)
+
+    async def abegin(self, tool: str, args: Mapping[str, Any] | None = None, **settings: Any) -> Decision:
+        """As `begin`, without holding up the event loop. If the task is cancelled, the call has `failed`."""
+        begin = functools.partial(self.begin, tool, args, **settings)
+        return await off_loop(begin, self._keeper.withdraw) if self._store.blocks else begin()
+
+    async def afinish(self, decision: Decision | str, result: Any = None, **settings: Any) -> Outcome:
+        """As `finish`, without holding up the event loop. It is recorded even if the task is cancelled."""
+        finish = functools.partial(self.finish, decision, result, **settings)
+        return await off_loop(finish) if self._store.blocks else finish()
 
     def repair(
         self, decision: Decision, *, solver: bool = True, max_calls: int = 8, seconds: float = 2
@@ -314,7 +291,7 @@ class Verifier:
         text = options.read("text", text, options.text)
         call = Call(USER, {}, USER, self._who(None, session)[1])
         self._store.begin(call, True)
-        self._store.finish(call, "ok", text)
+        self._store.report(call, "ok", text)
 
     def release(self, resource: Any = "", *, agent: str | None = None, session: str | None = None) -> None:
         """Let go of a resource that this agent holds through `hold: release`."""
@@ -328,6 +305,6 @@ class Verifier:
         """The session's calls in the order of their start, as far back as the store keeps them."""
         return [call for call in self._store.history(self._who(None, session)[1]) if call.tool != USER]
 
-
-def _word_forms(name: str) -> tuple[str, ...]:
-    return name, f"{name}s", f"{name}es", f"{name.removesuffix('y')}ies"
+    def close(self) -> None:
+        """Let go of the store's connections. It opens them again if it is used."""
+        self._store.close()

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import functools
 import inspect
+import re
+import warnings
 import weakref
-from collections.abc import AsyncGenerator, Callable, Generator, Mapping
+from collections.abc import AsyncGenerator, Callable, Generator, Mapping, Set
 from typing import Any, NamedTuple
 
 from veritool.actions.calls import Call
 from veritool.actions.capture import SCALARS
 from veritool.actions.core import Outcome
-from veritool.errors import PolicyError
+from veritool.errors import PolicyError, unknown_name
+from veritool.offloop import off_loop
 from veritool.store.express import Express, Target
 
 _DATA = SCALARS | {dict, list, tuple}
@@ -24,13 +27,51 @@ _PASSED: dict[object, str] = {
 
 
 class Gate(NamedTuple):
-    """`begin` gives the started call, or else what to return in its place. It may raise."""
+    """`begin` gives the started call, or else what to return in its place. It may raise.
+
+    blocks: both wait for a disk or a network, so an event loop must not run them
+    """
 
     begin: Callable[[dict[str, Any]], Any]
     finish: Callable[[Call, Outcome, Any], None]
+    blocks: bool = False
 
     def fail(self, call: Call, error: BaseException) -> None:
         self.finish(call, "failed" if call.plan.tool.surely_failed(error) else "unknown", None)
+
+    async def abegin(self, arguments: dict[str, Any]) -> Any:
+        if not self.blocks:
+            return self.begin(arguments)
+        return await off_loop(functools.partial(self.begin, arguments), self._withdraw)
+
+    def _withdraw(self, call: Any) -> None:
+        if type(call) is Call:
+            self.finish(call, "failed", None)
+
+    async def run(self, report: Callable[..., Any], *arguments: Any) -> Any:
+        return await off_loop(functools.partial(report, *arguments)) if self.blocks else report(*arguments)
+
+
+def tool_for(function: object, tools: Set[str], taken: Set[str]) -> str:
+    """The tool that has the function's name, or else the one free tool that is a word of it."""
+    own = getattr(function, "__name__", "")
+    if own in tools:
+        return own
+    words = f"_{re.sub('(?<=[a-z0-9])(?=[A-Z])', '_', own).lower()}_"
+    matches = [
+        name for name in tools - taken if any(f"_{form}_" in words for form in _word_forms(name.lower()))
+    ]
+    if len(matches) != 1:
+        problem = (
+            f"{own!r} could be any of {sorted(matches)}." if matches else unknown_name("tool", own, tools)
+        )
+        raise PolicyError(f"{problem} Pass tool_name=, or call register_tool({own!r}) first.")
+    warnings.warn(f"guarding {own} as the tool {matches[0]!r}; pass tool_name= to say so", stacklevel=3)
+    return matches[0]
+
+
+def _word_forms(name: str) -> tuple[str, ...]:
+    return name, f"{name}s", f"{name}es", f"{name.removesuffix('y')}ies"
 
 
 def guard(function: Any, gate: Gate, express: Express | None = None) -> Any:
@@ -173,15 +214,20 @@ def _settle(future: Any, call: Call, gate: Gate) -> None:
 
 def _coroutine(function: Any, bind: Any, gate: Gate) -> Any:
     async def guarded(*args: Any, **kwargs: Any) -> Any:
-        call = gate.begin(bind(*args, **kwargs))
+        call = await gate.abegin(bind(*args, **kwargs))
         if type(call) is not Call:
             return call
         try:
             result = await function(*args, **kwargs)
-        except BaseException as error:
-            gate.fail(call, error)
+        except GeneratorExit as error:
+            gate.fail(call, error)  # a coroutine that is being closed may not wait
             raise
-        return _defer(result, call, gate)
+        except BaseException as error:
+            await gate.run(gate.fail, call, error)
+            raise
+        if hasattr(type(result), "add_done_callback"):
+            return _defer(result, call, gate)  # a future belongs to the loop's thread
+        return await gate.run(_defer, result, call, gate)
 
     return guarded
 
@@ -233,7 +279,7 @@ def _generator(function: Any, bind: Any, gate: Gate) -> Any:
 def _async_generator(function: Any, bind: Any, gate: Gate) -> Any:
     async def guarded(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
         arguments, inner = bind(*args, **kwargs), function(*args, **kwargs)
-        call = gate.begin(arguments)
+        call = await gate.abegin(arguments)
         if type(call) is not Call:
             yield call
             return
@@ -255,8 +301,8 @@ def _async_generator(function: Any, bind: Any, gate: Gate) -> Any:
                 except BaseException as thrown:
                     resume, sent = inner.athrow, thrown
         except BaseException as error:
-            gate.fail(call, error)
+            await gate.run(gate.fail, call, error)
             raise
-        gate.finish(call, "ok", items)
+        await gate.run(gate.finish, call, "ok", items)
 
     return guarded

@@ -46,12 +46,18 @@ def failure(what: str, error: BaseException) -> Violation:
 
 
 class Decision:
-    """True if the call is allowed. `violations` lists every rule that it breaks."""
+    """True if the call is allowed. `violations` lists every rule that it breaks.
 
-    __slots__ = ("call", "violations")
+    earlier: if this same call has been sent before under its id, that call as it stands
+    """
 
-    def __init__(self, call: Call, violations: Sequence[Violation]) -> None:
+    __slots__ = ("call", "earlier", "violations")
+
+    def __init__(
+        self, call: Call, violations: Sequence[Violation], earlier: CallRecord | None = None
+    ) -> None:
         self.call = call
+        self.earlier = earlier
         self.violations = tuple(violations)
 
     @property
@@ -62,6 +68,10 @@ class Decision:
     def started(self) -> bool:
         """The call is in the history: it was allowed or only observed, and this was no dry run."""
         return self.call.start != 0
+
+    @property
+    def repeated(self) -> bool:
+        return self.earlier is not None
 
     @property
     def tool(self) -> str:

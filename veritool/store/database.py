@@ -62,7 +62,7 @@ class Database(ABC):
     def close(self) -> None: ...
 
     def prepare(self, part: str, steps: Sequence[Sequence[str]], *, create: bool = True) -> None:
-        """Bring a part's tables to its newest format. `steps[n]` has the statements from version n to n + 1."""
+        """Bring a part's tables up to date. `steps[n]` has the statements from format n to n + 1."""
         with self.transaction(write=False) as transaction:
             found = self._format(transaction, part, len(steps))
         if found == 0 and not create:
@@ -74,7 +74,8 @@ class Database(ABC):
                     for statement in statements:
                         transaction.run(statement.format_map(self.types))
                 transaction.run(
-                    "CREATE TABLE IF NOT EXISTS veritool_formats (part TEXT PRIMARY KEY, version INTEGER NOT NULL)"
+                    "CREATE TABLE IF NOT EXISTS veritool_formats "
+                    "(part TEXT PRIMARY KEY, version INTEGER NOT NULL)"
                 )
                 transaction.run("DELETE FROM veritool_formats WHERE part = ?", (part,))
                 transaction.run("INSERT INTO veritool_formats VALUES (?, ?)", (part, len(steps)))

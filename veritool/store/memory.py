@@ -6,7 +6,7 @@ import contextlib
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from veritool.actions.calls import NANOSECONDS, Call, CallRecord
@@ -18,8 +18,10 @@ from veritool.actions.policy import Policy
 from veritool.actions.values import to_number
 from veritool.errors import InputError, PolicyError
 from veritool.store import Clock, Snapshot
+from veritool.store.repeats import Reservation
 from veritool.store.replay import Past, Release, SessionEnd, replay
 from veritool.store.tables import Scopes
+from veritool.store.tickets import Tickets
 
 LOG_LIMIT = 10_000
 
@@ -34,6 +36,8 @@ def nanoseconds(seconds: object) -> int:
 class MemoryStore:
     """`log_limit` bounds the calls kept for `history` and for rules added later. No verdict needs them."""
 
+    blocks = False
+
     def __init__(self, *, clock: Clock | None = None, log_limit: int | None = LOG_LIMIT) -> None:
         self.engine = Engine(Policy())
         self.now = 0
@@ -43,6 +47,7 @@ class MemoryStore:
         self.position = 0
         self.scopes = Scopes(())
         self.log: deque[Past] = deque(maxlen=log_limit)
+        self._tickets = Tickets(self)
 
     def install(self, engine: Engine) -> None:
         with self.lock:
@@ -113,6 +118,18 @@ class MemoryStore:
         call.finish = self.position = self.position + 1
         self.engine.finish(call.scope, call)
 
+    def reserve(self, call: Call, force: bool = False, lease: int | None = None) -> Reservation:
+        return self._tickets.reserve(call, force, lease)
+
+    def find(self, id: str, session: str, args: Mapping[str, Any] | None = None) -> Call:
+        return self._tickets.find(id, session)
+
+    def report(self, call: Call, outcome: Outcome, result: Any) -> None:
+        self._tickets.report(call, outcome, result)
+
+    def close(self) -> None:
+        """There is nothing to let go of."""
+
     def release(self, agent: str, session: str, resource: Any) -> None:
         resource = capture(resource)
         with self.lock:
@@ -125,6 +142,7 @@ class MemoryStore:
             self.position += 1
             self.engine.end_session(self.scopes.end(session), session)
             self.log.append(SessionEnd(self.position, session))
+            self._tickets.forget(session)
 
     def past(self) -> list[Past]:
         with self.lock:
@@ -140,6 +158,7 @@ class MemoryStore:
     def history(self, session: str) -> list[CallRecord]:
         records = []
         with self.lock:
+            self._tickets.expire()
             for past in reversed(self.log):
                 if past.session == session and isinstance(past, SessionEnd):
                     break

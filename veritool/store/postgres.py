@@ -35,7 +35,7 @@ def _with_placeholders(sql: str) -> str:
 
 
 class _Impatient(psycopg.Connection[Row]):
-    """Gives up on a server that keeps the connection open and says nothing, which no setting of libpq does."""
+    """Gives up on a server that keeps the connection open and says nothing, as no setting of libpq does."""
 
     seconds = math.inf
 

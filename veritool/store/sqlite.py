@@ -14,7 +14,7 @@ from typing import Any
 from veritool.errors import StoreError
 from veritool.store.database import Database, FormatError, Row, Sync
 
-# The pauses between tries for the lock. SQLite's own grow to 100 ms, which starves whoever has waited longest.
+# The pauses between tries for the lock. SQLite's own grow to 100 ms, and starve whoever has waited longest.
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.0001, 0.004
 _FAULTS = {
     sqlite3.SQLITE_FULL: "is full",

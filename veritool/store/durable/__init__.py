@@ -1,0 +1,1 @@
+"""The store that outlasts a process, on SQLite or PostgreSQL. docs/stores.md describes it."""

@@ -1,0 +1,136 @@
+"""Let a person approve a call that an approval rule has blocked."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from veritool.actions.calls import Call
+from veritool.actions.capture import is_whole
+from veritool.actions.core import USER
+from veritool.actions.monitor import Monitor
+from veritool.actions.rules import ApprovalInvariant
+from veritool.errors import InputError, unknown_name
+from veritool.store.durable.calls import started
+from veritool.store.durable.cells import sealed
+from veritool.store.durable.codec import dumps
+from veritool.store.durable.ledger import PAGE, SELECT, Record, record_at
+from veritool.store.durable.store import DurableStore
+
+
+class Request(NamedTuple):
+    """A blocked call, with the approval rules that blocked it and its key under each."""
+
+    record: Record
+    call: Call
+    rules: list[tuple[Monitor, bytes]]
+
+    def reaches_further(self) -> Iterator[str]:
+        """The ways in which an approval covers more than this one call."""
+        for monitor, _ in self.rules:
+            rule: Any = monitor.rule
+            keys = [expression.source for expression in rule.same]
+            if "args" not in keys:
+                alike = f"with the same {' and '.join(keys)}" if keys else "whatever its arguments"
+                yield f"the rule {rule.name!r} takes this approval for any such call {alike}"
+            if not rule.once:
+                yield f"the rule {rule.name!r} lets this approval be used more than once"
+
+
+def blocked(store: DurableStore, limit: int) -> list[Record]:
+    """The latest calls that lacked an approval, newest first, less those let through since."""
+    found: list[Record] = []
+    seen: set[str] = set()
+    query = f"{SELECT} WHERE position < ? AND kind IN ('start', 'denied') ORDER BY position DESC LIMIT {PAGE}"
+    before = 2**62
+    while len(found) < limit:
+        with store.database.transaction(write=False) as sql:
+            records = [Record(*row) for row in sql.rows(query, (before,))]
+        for record in records:
+            body = record.read()
+            request = dumps([record.tool, body["agent"], body["session"], body["args"]])
+            waits = record.kind == "denied" and any(v["kind"] == "approval" for v in body["violations"])
+            # Calls that differ only in what was redacted look alike, so none of them stands for another.
+            if waits and (request not in seen or not is_whole(started(record).args)):
+                found.append(record)
+            seen.add(request)
+        if len(records) < PAGE:
+            break
+        before = records[-1].position
+    return found[:limit]
+
+
+def request_at(store: DurableStore, position: int) -> Request:
+    version = store.version()
+    with store.database.transaction(write=False) as sql:
+        record = record_at(sql, position)
+        query = "SELECT count(DISTINCT hash) FROM veritool_versions WHERE number IN (?, ?)"
+        same_policy = record is not None and sql.rows(query, (record.version, version.number))[0][0] == 1
+    if record is None or record.kind != "denied":
+        raise InputError(f"record {position} is not a blocked call; run `veritool approve` to list them")
+    if not same_policy:
+        raise InputError(f"the policy has changed since call {position} was blocked; have it tried again")
+    body = record.read()
+    indices = [str(broken["index"]) for broken in body["violations"] if broken["kind"] == "approval"]
+    rules = [
+        (version.engine.monitors[int(index)], bytes.fromhex(body["keys"][index]))
+        for index in indices
+        if index in body["keys"]
+    ]
+    if not rules:
+        reasons = "; ".join(f"{broken['rule']}: {broken['reason']}" for broken in body["violations"])
+        raise InputError(f"no approval would let call {position} through. It was blocked by {reasons}")
+    return Request(record, started(record), rules)
+
+
+def approving_tool(store: DurableStore, request: Request, person: str, tool: str | None) -> str:
+    """The tool to record for this person. `tool` chooses where there are several."""
+    policy, refusals = store.version().engine.policy, []
+    chosen: list[str] = []
+    if person == request.call.agent:
+        raise InputError(f"{person} made this call, and so cannot approve it")
+    for monitor, _ in request.rules:
+        rule = monitor.rule
+        assert isinstance(rule, ApprovalInvariant)
+        names = [declared.name for declared in policy.tools_of(rule.by)]
+        if rule.approvers is not None and person not in rule.approvers:
+            refusals.append(f"the rule {rule.name!r} accepts only {', '.join(rule.approvers)}, not {person}")
+        elif not names:
+            refusals.append(f"the rule {rule.name!r} waits for a {USER} message, not for a tool")
+        elif tool is not None and tool not in names:
+            refusals.append(f"--tool: {unknown_name('approving tool', tool, names)}")
+        elif not set(names) & set(chosen):
+            chosen.append(tool or names[0])
+    if not chosen:
+        raise InputError(refusals[0])
+    if len(chosen) > 1:
+        raise InputError(f"this call needs approvals of several kinds; give --tool {' or '.join(chosen)}")
+    return chosen[0]
+
+
+def approve(store: DurableStore, request: Request, person: str, tool: str) -> int:
+    """Record an `ok` call of the tool by the person, with the blocked arguments. Gives its position."""
+    keys = {monitor.slots[0].name: key for monitor, key in request.rules}
+
+    def use_the_same_keys(call: Call) -> None:
+        readable = is_whole(call.args) and not call.faults
+        for part in call.parts:
+            slots, step = part.step.monitor.slots, part.step
+            if not slots or slots[0].name not in keys:
+                continue
+            key = keys[slots[0].name]
+            own = None if part.key is None else sealed(store.ledger, part.key)
+            if step.late_key or (readable and own != key):
+                raise InputError(
+                    f"a call of {tool} with these arguments would not match the blocked call "
+                    f"under the rule {step.monitor.rule.name!r}, whose `same` reads the two differently"
+                )
+            part.key, part.changes, part.test = key, step.changes, step.test  # type: ignore[assignment]
+
+    blocked_call = request.call
+    call = Call(tool, blocked_call.args, person, blocked_call.session)
+    violations = store.reserve(call, adjust=use_the_same_keys).violations
+    if violations:
+        raise InputError(f"the approval itself is blocked by {'; '.join(map(str, violations))}")
+    store.end(call, "ok", None, exact=True)
+    return call.start

@@ -1,0 +1,77 @@
+"""Calls as a store has them: in full in the log, and as stubs in the rule state."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from veritool.actions.calls import Call
+from veritool.actions.capture import Omitted
+from veritool.store.database import Transaction
+from veritool.store.durable.codec import loads, unpack
+from veritool.store.durable.ledger import PAGE, SELECT, Record, record_at
+
+Stub = list[Any]
+
+
+def stub_of(call: Call) -> Stub:
+    stub = [call.start, call.start_time, call.tool, call.agent, call.session]
+    return [*stub, call.finish, call.finish_time, call.outcome] if call.finish else stub
+
+
+class StoredCall(Call):
+    """Reads its arguments and result from the log only if they are asked for, as a counterexample does."""
+
+    __slots__ = ("_sql",)
+
+    def __init__(self, stub: Stub, sql: Transaction) -> None:
+        self._sql = sql
+        if len(stub) == 5:
+            stub = [*stub, 0, 0, "running"]
+        self.start, self.start_time, self.tool, self.agent, self.session = stub[:5]
+        self.finish, self.finish_time, self.outcome = stub[5:]
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("args", "id"):
+            start = record_at(self._sql, self.start)
+            body = start.read() if start else {"args": {}}
+            self.args, self.id = unpack(body["args"]), body.get("id")
+        elif name == "result":
+            finish = record_at(self._sql, self.finish)
+            self.result = unpack(finish.read()["result"]) if finish else Omitted("pruned")
+        return object.__getattribute__(self, name)
+
+
+def started(record: Record) -> Call:
+    """The call that a decision was about."""
+    body = record.read()
+    call = Call(loads(record.tool), unpack(body["args"]), body["agent"], body["session"])
+    call.id, call.start, call.start_time = body.get("id"), record.position, record.time
+    return call
+
+
+def with_endings(records: Iterable[Record]) -> Iterator[tuple[Record, Call | None]]:
+    """Each record, with its call if it is a start. A call is completed on reaching its end."""
+    undecided: dict[int, Call] = {}
+    for record in records:
+        if record.kind == "start":
+            undecided[record.position] = started(record)
+        elif record.kind in ("finish", "settle"):
+            body = record.read()
+            if (call := undecided.get(body["call"])) is not None:
+                call.outcome, call.result = body["outcome"], unpack(body["result"])
+                if record.kind == "finish":
+                    call.finish, call.finish_time = record.position, record.time
+        yield record, undecided.get(record.position)
+
+
+def session_records(sql: Transaction, owner: bytes) -> list[Record]:
+    """Those since the session was last reset."""
+    records: list[Record] = []
+    query = f"{SELECT} WHERE owner = ? AND position < ? ORDER BY position DESC LIMIT {PAGE}"
+    while rows := sql.rows(query, (owner, records[-1].position if records else 2**62)):
+        for record in map(Record._make, rows):
+            if record.kind == "reset":
+                return records[::-1]
+            records.append(record)
+    return records[::-1]

@@ -1,0 +1,210 @@
+"""A slot's cells as rows, read when a transaction first needs one and written back at its end.
+
+Of the calls in a quota's window only the last few are in the cell. The others' amounts are rows of their
+own, and the engine sees them as one call, so a check costs the same however many the window holds.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+from typing import Any
+
+from veritool.actions.calls import Call
+from veritool.actions.core import Number
+from veritool.actions.summary import RECENT_CALLS, Cell, Entry, Held, Largest, Latest, Summary, Total
+from veritool.actions.values import Key
+from veritool.store.durable.calls import StoredCall, stub_of
+from veritool.store.durable.codec import dumps, loads, pack, read_amount, unpack
+from veritool.store.durable.ledger import LATEST_TIME, Ledger, Work
+
+_ROW = "owner = ? AND slot = ? AND key = ?"
+_READ = f"SELECT data FROM veritool_cells WHERE {_ROW}"
+_WRITE = (
+    "INSERT INTO veritool_cells VALUES (?, ?, ?, ?, ?) "
+    "ON CONFLICT (owner, slot, key) DO UPDATE SET expiry = excluded.expiry, data = excluded.data"
+)
+
+
+def sealed(ledger: Ledger, key: Key | bytes) -> bytes:
+    """Keys are stored only as digests, which have one length and give no argument away."""
+    return key if isinstance(key, bytes) else ledger.digest(ascii(key))
+
+
+def pack_datum(summary: Summary, datum: Any) -> Any:
+    """An amount or a resource. A summary of another kind never reads what it is given."""
+    if isinstance(summary, Total | Largest):
+        return datum if type(datum) is int else str(datum)
+    return datum if isinstance(summary, Held) else None
+
+
+def unpack_datum(summary: Summary, data: Any) -> Any:
+    return read_amount(data) if isinstance(summary, Total | Largest) else _as_key(data)
+
+
+def _as_key(data: Any) -> Any:
+    return tuple(map(_as_key, data)) if type(data) is list else data
+
+
+class StoredCells:
+    """With `writes` off, nothing in the database is touched."""
+
+    def __init__(
+        self, ledger: Ledger, work: Work, owner: bytes, slot: int, summary: Summary, writes: bool
+    ) -> None:
+        self._ledger, self._work, self._sql, self._writes = ledger, work, work.sql, writes
+        self._owner, self._slot, self._summary = owner, slot, summary
+        self._window = summary.selector.window if isinstance(summary, Total) else None
+        self._cells: dict[bytes, Cell | None] = {}
+        self._seals: dict[Key | bytes, bytes] = {}
+        self._changed: set[bytes] = set()
+
+    def seal(self, key: Key | bytes) -> bytes:
+        if key not in self._seals:
+            self._seals[key] = sealed(self._ledger, key)
+        return self._seals[key]
+
+    def get(self, key: Key | bytes) -> Cell | None:
+        seal = self.seal(key)
+        if seal not in self._cells:
+            rows = self._sql.rows(_READ, (self._owner, self._slot, seal))
+            self._cells[seal] = self._decode(seal, rows[0][0]) if rows else None
+        return self._cells[seal]
+
+    def create(self, key: Key | bytes, now: int) -> Cell:
+        cell = self._cells[self.seal(key)] = Cell()
+        return cell
+
+    def items(self) -> Iterator[tuple[bytes, Cell]]:
+        query = "SELECT key, data FROM veritool_cells WHERE owner = ? AND slot = ?"
+        for seal, text in self._sql.rows(query, (self._owner, self._slot)):
+            if seal not in self._cells:
+                self._cells[seal] = self._decode(seal, text)
+        return ((seal, cell) for seal, cell in list(self._cells.items()) if cell is not None)
+
+    def values(self) -> list[Cell]:
+        return [cell for _, cell in self.items()]
+
+    def changed(self, key: Key | bytes | None = None) -> None:
+        """Have this cell written back, or with no key, every one that has been read."""
+        self._changed.update(self._cells if key is None else (self.seal(key),))
+
+    def save(self) -> None:
+        for seal in self._changed:
+            cell, row = self._cells.get(seal), (self._owner, self._slot, seal)
+            if cell is None:
+                continue
+            if data := self._encode(seal, cell):
+                expiry = self._summary.expiry(cell)
+                if expiry is not None and self._window is not None:
+                    expiry = self._work.now + self._window
+                self._sql.run(_WRITE, (*row, expiry and min(expiry, LATEST_TIME), dumps(data)))
+            else:
+                self._sql.run(f"DELETE FROM veritool_cells WHERE {_ROW}", row)
+        self._changed.clear()
+        self._cells.clear()
+
+    def _pack(self, entry: Entry) -> list[Any]:
+        call, roles, datum = entry
+        fields = call.finish and isinstance(self._summary, Latest)
+        return [stub_of(call), roles, pack(datum) if fields else pack_datum(self._summary, datum)]
+
+    def _unpack(self, data: list[Any]) -> Entry:
+        call = StoredCall(data[0], self._sql)
+        fields = call.finish and isinstance(self._summary, Latest)
+        return call, tuple(data[1]), unpack(data[2]) if fields else unpack_datum(self._summary, data[2])
+
+    def _encode(self, seal: bytes, cell: Cell) -> dict[str, Any]:
+        data: dict[str, Any] = {}
+        if cell.running:
+            data["running"] = [self._pack(entry) for entry in cell.running.values()]
+        if cell.kept:
+            data["kept"] = [self._pack(entry) for entry in cell.kept.values()]
+        if cell.cut is not None:
+            data["cut"] = stub_of(cell.cut)
+        if cell.lost is not None:
+            data["lost"] = [call and stub_of(call) for call in cell.lost]
+        if cell.queue:
+            recent = list(cell.queue)
+            if self._window is not None:
+                recent, data["oldest"] = self._spill(seal, recent)
+            data["recent"] = [self._pack(entry) for entry in recent]
+            data["total"] = pack_datum(self._summary, cell.total)
+        return data
+
+    def _spill(self, seal: bytes, queue: list[Entry]) -> tuple[list[Entry], int | None]:
+        """Move all but the last few calls to rows. Gives those few, and the time of the oldest row."""
+        times = [queue.pop(0)[0].start_time] if queue[0][0].start == 0 else []
+        rows = [
+            (self._owner, self._slot, seal, call.start_time, call.start, str(amount))
+            for call, _, amount in queue[:-RECENT_CALLS]
+        ]
+        if rows:
+            self._sql.insert("veritool_amounts", rows)
+            times.append(rows[0][3])
+        return queue[-RECENT_CALLS:], min(times, default=None)
+
+    def _decode(self, seal: bytes, text: str) -> Cell:
+        data, cell = loads(text), Cell()
+        for entry in map(self._unpack, data.get("running", ())):
+            cell.running[entry[0].start] = entry
+        for entry in map(self._unpack, data.get("kept", ())):
+            self._summary.keep(cell, entry)
+        if "cut" in data:
+            cell.cut = StoredCall(data["cut"], self._sql)
+        if "lost" in data:
+            call, cause = (stub and StoredCall(stub, self._sql) for stub in data["lost"])
+            cell.lost = (call, cell.cut if cause and cell.cut and cause.start == cell.cut.start else cause)
+        if "total" in data:
+            cell.total = read_amount(data["total"])
+            recent = list(map(self._unpack, data["recent"]))
+            if self._window is None:
+                cell.queue = deque(recent, RECENT_CALLS)
+            else:
+                self._restore_window(seal, cell, recent, data["oldest"], self._work.now - self._window)
+        return cell
+
+    def _restore_window(
+        self, seal: bytes, cell: Cell, recent: list[Entry], oldest: int | None, cutoff: int
+    ) -> None:
+        cell.queue = deque(entry for entry in recent if entry[0].start_time > cutoff)
+        spilled = cell.total - sum(amount for _, _, amount in recent)
+        if oldest is not None and oldest <= cutoff:
+            expired, oldest = self._expire(seal, cutoff)
+            spilled -= expired
+        cell.total = spilled + sum(amount for _, _, amount in cell.queue)
+        if oldest is not None:
+            folded = Call("", {}, "", "")
+            folded.outcome, folded.start_time, folded.finish_time = "ok", oldest, oldest
+            cell.queue.appendleft((folded, (True,), spilled))
+
+    def _expire(self, seal: bytes, cutoff: int) -> tuple[Number, int | None]:
+        """The sum of the rows that have left the window, and the time of the oldest that has not."""
+        bounds = (self._owner, self._slot, seal, cutoff)
+        rows = f"FROM veritool_amounts WHERE {_ROW} AND time"
+        groups = self._sql.rows(f"SELECT amount, count(*) {rows} <= ? GROUP BY amount", bounds)
+        live = self._sql.rows(f"SELECT time {rows} > ? ORDER BY time LIMIT 1", bounds)
+        if self._writes:
+            self._sql.run(f"DELETE {rows} <= ?", bounds)
+            self._changed.add(seal)
+        return sum(read_amount(amount) * count for amount, count in groups), live[0][0] if live else None
+
+    def refund(self, key: bytes, call: Call, amount: Number) -> None:
+        """Take a finished call's amount out of the total, unless it has left the window already."""
+        cell = self.get(key)
+        if cell is None or not isinstance(cell.queue, deque):
+            return
+        self.changed(key)
+        row = (self._owner, self._slot, key, call.start_time, call.start)
+        index = next((i for i, entry in enumerate(cell.queue) if entry[0].start == call.start), None)
+        if self._window is None:
+            # The engine carries the total on the last call, so that one stays.
+            if index is not None and len(cell.queue) > 1:
+                del cell.queue[index]
+        elif index is not None:
+            del cell.queue[index]
+        elif not self._sql.run(
+            f"DELETE FROM veritool_amounts WHERE {_ROW} AND time = ? AND position = ?", row
+        ):
+            return
+        cell.total -= amount

@@ -1,0 +1,65 @@
+"""Captured values as JSON and back, exactly. What JSON lacks is written as {"$": [kind, content]}."""
+
+from __future__ import annotations
+
+import json
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from veritool.actions.capture import Omitted
+from veritool.actions.core import Number
+
+_PLAIN = frozenset({str, bool, float, type(None)})
+# Python refuses to write a whole number of some thousand digits in decimal.
+_LONG = 1 << 2000
+
+dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_decode = json.JSONDecoder().raw_decode
+
+
+def loads(text: str) -> Any:
+    return _decode(text)[0]
+
+
+def pack(value: Any) -> Any:
+    kind = type(value)
+    if kind in _PLAIN:
+        return value
+    if kind is int:
+        return value if -_LONG < value < _LONG else {"$": ["ratio", [hex(value), "1"]]}
+    if kind is dict:
+        if "$" in value or not all(type(name) is str for name in value):
+            return {"$": ["map", [[pack(name), pack(item)] for name, item in value.items()]]}
+        return {name: item if type(item) in _PLAIN else pack(item) for name, item in value.items()}
+    if kind is list or kind is tuple:
+        return [pack(item) for item in value]
+    if kind is Decimal:
+        return {"$": ["decimal", str(value)]}
+    if kind is Fraction:
+        return {"$": ["ratio", [hex(value.numerator), hex(value.denominator)]]}
+    return {"$": ["omitted", value.what if kind is Omitted else kind.__name__]}
+
+
+def unpack(data: Any) -> Any:
+    if type(data) is list:
+        return [unpack(item) for item in data]
+    if type(data) is not dict:
+        return data
+    if "$" not in data:
+        return {name: unpack(item) for name, item in data.items()}
+    kind, content = data["$"]
+    if kind == "map":
+        return {unpack(name): unpack(item) for name, item in content}
+    if kind == "ratio":
+        return _whole_if_possible(Fraction(int(content[0], 16), int(content[1], 16)))
+    return Decimal(content) if kind == "decimal" else Omitted(content)
+
+
+def read_amount(text: str | int) -> Number:
+    """The reverse of `str` on an amount."""
+    return text if isinstance(text, int) else _whole_if_possible(Fraction(text))
+
+
+def _whole_if_possible(number: Fraction) -> Number:
+    return number.numerator if number.denominator == 1 else number

@@ -1,0 +1,187 @@
+"""A policy as text with a hash, also when it was built in Python, and what decides each slot's content."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import json
+from decimal import Decimal
+from fractions import Fraction
+from types import CodeType
+from typing import Any, Literal, NamedTuple
+
+from veritool.actions.calls import NANOSECONDS
+from veritool.actions.core import USER
+from veritool.actions.engine import Engine
+from veritool.actions.expressions import Expression
+from veritool.actions.options import Statement
+from veritool.actions.policy import Policy
+from veritool.actions.rules import Invariant
+from veritool.actions.steps import CellChange
+from veritool.actions.summary import Held
+from veritool.actions.tools import Tool
+from veritool.actions.values import spell
+
+Origin = Literal["file", "code"]
+_CONSTANTS = (str, bytes, int, float, Decimal, Fraction, type(None))
+
+
+def hash_of(text: str) -> str:
+    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()
+
+
+def slot_digest(name: str) -> str:
+    return hash_of(name)[:32]
+
+
+class Content(NamedTuple):
+    """The text of a policy's file, or else the policy as JSON, with a fingerprint for each function."""
+
+    text: str
+    origin: Origin
+
+    @classmethod
+    def of(cls, policy: Policy) -> Content:
+        if policy.source is not None:
+            return cls(policy.source, "file")
+        return cls(json.dumps(describe(policy), indent=1, sort_keys=True), "code")
+
+    @property
+    def hash(self) -> str:
+        return hash_of(self.text)
+
+    @property
+    def has_functions(self) -> bool:
+        """Only the program that defines them can enforce such a policy."""
+        return self.origin == "code" and '"function": "' in self.text
+
+    def load(self) -> Policy:
+        from veritool.actions.policy_file import parse_policy, read_policy
+
+        if self.origin == "file":
+            return parse_policy(self.text, "the stored policy")
+        return read_policy(json.loads(self.text, object_hook=_Absent.if_function), "the stored policy")
+
+
+class _Absent:
+    """Stands for a function of another program."""
+
+    def __init__(self, name: str, code: str) -> None:
+        self.__qualname__, self.fingerprint = name, code
+
+    def __call__(self, value: object) -> None:
+        raise LookupError("it is part of another program")
+
+    @classmethod
+    def if_function(cls, data: dict[str, Any]) -> Any:
+        is_function = data.keys() == {"function", "code"} and isinstance(data["code"], str)
+        return cls(data["function"], data["code"]) if is_function else data
+
+
+def _essence(value: Any, depth: int = 0) -> Any:
+    """A function's code and the constants that it closes over. What can change counts only by its type."""
+    if isinstance(value, _CONSTANTS):
+        return repr(value)
+    if depth < 8:
+        inner = functools.partial(_essence, depth=depth + 1)
+        if isinstance(value, tuple):
+            return [*map(inner, value)]
+        if isinstance(value, frozenset):
+            return sorted(map(inner, value), key=repr)
+        if isinstance(value, CodeType):
+            return [value.co_code.hex(), value.co_names, inner(value.co_consts)]
+        if isinstance(value, functools.partial):
+            return inner((value.func, value.args, tuple(sorted(value.keywords.items()))))
+        if hasattr(value, "__code__"):
+            closed = tuple(map(_contents, value.__closure__ or ()))
+            keywords = tuple((value.__kwdefaults__ or {}).items())
+            return inner((value.__code__, value.__defaults__, keywords, closed))
+        if type(value).__module__ == "operator":
+            return repr(value)
+        if callable(value) and hasattr(type(value).__call__, "__code__"):
+            return inner(type(value).__call__)
+    return getattr(value, "__qualname__", type(value).__qualname__)
+
+
+def _contents(cell: Any) -> Any:
+    try:
+        return cell.cell_contents
+    except ValueError:
+        return None
+
+
+def plain(value: Any) -> Any:
+    """An option's value as a policy file would give it."""
+    if isinstance(value, Expression):
+        if value.function is None:
+            return value.source
+        function = value.function
+        code = function.fingerprint if isinstance(function, _Absent) else hash_of(repr(_essence(function)))
+        return {"function": value.source.rpartition("(")[0], "code": code[:16]}
+    if isinstance(value, Statement):
+        return repr(value)
+    if isinstance(value, tuple):
+        return [*map(plain, value)]
+    if isinstance(value, type):
+        return f"{value.__module__}.{value.__qualname__}"
+    return spell(value) if isinstance(value, Fraction) else value
+
+
+def _options(owner: object, names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: plain(value) for name in names if (value := getattr(owner, name, None)) is not None}
+
+
+def _tool(tool: Tool) -> dict[str, Any]:
+    given = _options(tool, Tool.option_names) | {"action": list(tool.actions)}
+    return {name: value for name, value in given.items() if value}
+
+
+def _rule(rule: Invariant) -> dict[str, Any]:
+    given = _options(rule, (*rule.option_names, *rule.common_option_names))
+    if "within" in given:
+        given["within"] = spell(Fraction(given["within"], NANOSECONDS))
+    return {rule.kind: list(rule.guards), **given}
+
+
+def describe(policy: Policy) -> dict[str, Any]:
+    return {
+        "version": 1,
+        **_options(policy, ("unknown_tools", "succeeded", "redact")),
+        **({"facts": policy.facts} if policy.facts else {}),
+        "tools": {name: _tool(tool) for name, tool in policy.tools.items()},
+        "rules": [*map(_rule, policy.rules)],
+    }
+
+
+def feeds(engine: Engine) -> dict[str, dict[str, str]]:
+    """For each slot and each tool whose calls change it: a digest of whatever decides how."""
+    fed: dict[str, dict[str, str]] = {slot.name: {} for slot in engine.slots}
+    for name in (USER, *engine.policy.tools):
+        plan = engine.plan(name)
+        for step in plan.steps:
+            rule, tool = step.monitor.rule, plan.tool
+            for change in step.changes:
+                read = [*rule.same, *remembered(step.monitor, change)]
+                held = isinstance(change, CellChange) and isinstance(change.summary, Held)
+                by_resource = held or any("resource" in expression.roots for expression in read)
+                how = (
+                    change.roles if isinstance(change, CellChange) else None,
+                    tuple(read),
+                    tool.resource if by_resource else None,
+                    plan.succeeded,
+                    tool.adds if rule.kind == "entailed" else None,
+                )
+                fed[change.slot][name] = hash_of(repr(plain(how)))[:16]
+    return fed
+
+
+def remembered(monitor: Any, change: object) -> list[Expression]:
+    """What a change to a cell takes from a call, apart from its key."""
+    if not isinstance(change, CellChange):
+        return []
+    if change.fields is not None:
+        return list(monitor.translation.fields[change.fields])
+    selector, rule = change.summary.selector, monitor.rule
+    roles = (selector.role, *(reset.by for reset in selector.resets))
+    counted = any(role.guarded and plays for role, plays in zip(roles, change.roles, strict=True))
+    return [e for e in (rule.when, getattr(rule, "value", None)) if counted and e is not None]

@@ -1,0 +1,176 @@
+"""The log as the lines of veritool's own log format, which `veritool audit` reads back."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from veritool.actions.calls import NANOSECONDS, Call
+from veritool.actions.capture import Omitted, is_whole
+from veritool.actions.core import USER
+from veritool.actions.functions import leaves
+from veritool.actions.values import spell, to_number
+from veritool.errors import InputError
+from veritool.store.durable import versions
+from veritool.store.durable.calls import with_endings
+from veritool.store.durable.codec import dumps, loads, unpack
+from veritool.store.durable.ledger import Ledger, Record, setting
+from veritool.store.durable.privacy import is_redacted
+from veritool.store.replay import Past, Release, SessionEnd
+
+Line = dict[str, Any]
+
+OMITTED = "$omitted"
+DECISIONS = ("start", "denied", "repeat")
+
+
+class Filter(NamedTuple):
+    """Times are in nanoseconds. All but the session and the times are asked of decisions only."""
+
+    session: str | None = None
+    since: int | None = None
+    until: int | None = None
+    tool: str | None = None
+    agent: str | None = None
+    verdict: str | None = None
+    rule: str | None = None
+
+    @property
+    def picks_decisions(self) -> bool:
+        return any(value is not None for value in (self.tool, self.agent, self.verdict, self.rule))
+
+    def admits(self, line: Line) -> bool:
+        return (
+            self.agent in (None, line["agent"])
+            and self.verdict in (None, line["verdict"])
+            and (self.rule is None or any(broken["rule"] == self.rule for broken in line["violations"]))
+        )
+
+    def condition(self, ledger: Ledger) -> tuple[str, list[Any]]:
+        asked = {
+            "owner = ?": None if self.session is None else ledger.digest(self.session),
+            "time >= ?": self.since,
+            "time < ?": self.until,
+            "tool = ?": None if self.tool is None else dumps(self.tool),
+        }
+        given = {clause: value for clause, value in asked.items() if value is not None}
+        return " AND ".join(given), list(given.values())
+
+
+def export(ledger: Ledger, wanted: Filter = Filter()) -> Iterator[Line]:  # noqa: B008
+    """Values are exact, so write the lines with `as_json`. A call's end goes wherever its start does."""
+    history = {version.number: version for version in versions.history(ledger)}
+    with ledger.database.transaction(write=False) as sql:
+        pruned = setting(sql, "pruned") is not None
+    yield {"format": "veritool-log", "version": 1, "pruned": pruned, "filtered": wanted != Filter()}
+    running: set[int] = set()
+    stated = 0
+    for record in ledger.records(*wanted.condition(ledger)):
+        if record.version not in history and record.version:
+            history = {version.number: version for version in versions.history(ledger)}
+        line = _line(record)
+        if line is None or not _is_wanted(record, line, wanted, running):
+            continue
+        version = history.get(record.version)
+        place = {"position": record.position, "at": _seconds(record.time), "policy": version and version.hash}
+        if version and record.version != stated and record.kind != "policy":
+            # The record that brought this version in was pruned or filtered out.
+            yield {"note": "policy", "text": version.content.text, "origin": version.origin, **place}
+        stated = record.version
+        yield line | place | ({} if is_whole(line) else {"incomplete": True})
+
+
+def _is_wanted(record: Record, line: Line, wanted: Filter, running: set[int]) -> bool:
+    if "finish" in line:
+        is_running = line["call"] in running
+        running.discard(line["call"])
+        return is_running
+    if record.kind not in DECISIONS:
+        return not wanted.picks_decisions
+    if wanted.admits(line) and record.kind == "start":
+        running.add(record.position)
+    return wanted.admits(line)
+
+
+def _seconds(nanoseconds: int) -> str:
+    return spell(Fraction(nanoseconds, NANOSECONDS))
+
+
+def _line(record: Record) -> Line | None:
+    body, tool = record.read(), loads(record.tool)
+    if tool == USER:
+        is_said = record.kind == "finish" and body["outcome"] == "ok"
+        return {"user": unpack(body["result"]), "session": body["session"]} if is_said else None
+    if record.kind in DECISIONS:
+        return decision_line(record)
+    if record.kind == "release":
+        return {"release": unpack(body["resource"]), "agent": body["agent"], "session": body["session"]}
+    if record.kind == "reset":
+        return {"reset": body["session"]}
+    if "call" in body:
+        body |= {"result": unpack(body["result"]), "id": body.get("id") or f"#{body['call']}"}
+    if record.kind == "finish":
+        return {"finish": body.pop("id"), **body}
+    return {"note": record.kind, **body}
+
+
+def decision_line(record: Record) -> Line:
+    body = record.read()
+    violations = [broken | {"values": unpack(broken["values"])} for broken in body.get("violations", ())]
+    line = {
+        "tool": loads(record.tool),
+        "args": unpack(body["args"]),
+        "agent": body["agent"],
+        "session": body["session"],
+        "id": body.get("id", f"#{record.position}"),
+        "verdict": "denied" if record.kind == "denied" else "observed" if violations else "allowed",
+        "violations": violations,
+    }
+    if record.kind == "repeat":
+        return {"note": "repeat", **line}
+    return line | ({"denied": True} if record.kind == "denied" else {"outcome": "running"})
+
+
+def as_json(value: Any) -> str:
+    """One line of strict JSON. A decimal is written with all its digits, and what JSON lacks as text."""
+    if isinstance(value, dict):
+        items = (f"{json.dumps(_name(name))}: {as_json(item)}" for name, item in value.items())
+        return f"{{{', '.join(items)}}}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(as_json, value))}]"
+    if isinstance(value, Omitted):
+        return json.dumps({OMITTED: value.what})
+    if value is None or isinstance(value, str | bool):
+        return json.dumps(value)
+    number = to_number(value)
+    if number is None:
+        return json.dumps(hex(value) if isinstance(value, int) else str(value))
+    text = str(value) if isinstance(value, float | Decimal) else spell(number)
+    return json.dumps(text) if "/" in text else text
+
+
+def _name(name: object) -> str:
+    return name if isinstance(name, str) else as_json(name).strip('"')
+
+
+def past(ledger: Ledger) -> list[Past]:
+    """The whole history, as a certificate needs it."""
+    log: list[Past] = []
+    for record, call in with_endings(ledger.records()):
+        if record.kind in ("prune", "settle"):
+            what = "has been pruned" if record.kind == "prune" else "has a call that was settled afterwards"
+            raise InputError(f"this needs the whole history as it happened, and the log {what}")
+        if call is not None:
+            log.append(call)
+        elif record.kind == "release":
+            body = record.read()
+            log.append(Release(record.position, body["agent"], body["session"], unpack(body["resource"])))
+        elif record.kind == "reset":
+            log.append(SessionEnd(record.position, record.read()["session"]))
+    for entry in log:
+        if isinstance(entry, Call) and any(map(is_redacted, leaves([entry.args, entry.result]))):
+            raise InputError(f"this needs the whole history, and part of call {entry.start} was redacted")
+    return log

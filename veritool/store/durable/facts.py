@@ -1,0 +1,47 @@
+"""The facts that results have added for `entailed`, numbered so that a process reads each only once."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from veritool.claims.syntax import Atom
+from veritool.store.durable.codec import dumps, loads
+from veritool.store.durable.ledger import Ledger, Work
+
+CACHED_TABLES = 256
+_ROWS = "FROM veritool_facts WHERE owner = ? AND slot = ?"
+
+# For each table, the last fact that was read (its number, position and digest) and what was derived up to it.
+FactCaches = dict[tuple[bytes, int], tuple[tuple[Any, ...], Any]]
+
+
+class StoredFacts:
+    def __init__(self, ledger: Ledger, work: Work, owner: bytes, slot: int, caches: FactCaches) -> None:
+        self._work, self._digest, self._table, self._caches = work, ledger.digest, (owner, slot), caches
+        # Taken out while in use, so that no two threads derive into one program.
+        self._last, self.cache = caches.pop(self._table, ((), None))
+        # A reset or a settled call may have replaced the facts since.
+        same = f"SELECT 1 {_ROWS} AND number = ? AND position = ? AND digest = ?"
+        if not (self._last and work.sql.rows(same, (*self._table, *self._last))):
+            self._last, self.cache = (), None
+
+    def add(self, fact: Atom) -> None:
+        sql, data = self._work.sql, dumps([fact.predicate, fact.args, fact.negated])
+        digest = self._digest(data)
+        if not sql.rows(f"SELECT 1 {_ROWS} AND digest = ?", (*self._table, digest)):
+            last = sql.rows(f"SELECT number {_ROWS} ORDER BY number DESC LIMIT 1", self._table)
+            row = (*self._table, last[0][0] + 1 if last else 1, digest, self._work.position, data)
+            sql.run("INSERT INTO veritool_facts VALUES (?, ?, ?, ?, ?, ?)", row)
+
+    def since(self, count: int) -> list[Atom]:
+        query = f"SELECT number, position, digest, data {_ROWS} AND number > ? ORDER BY number"
+        rows = self._work.sql.rows(query, (*self._table, count))
+        if rows:
+            self._last = rows[-1][:3]
+        return [Atom(name, tuple(terms), negated) for name, terms, negated in (loads(row[3]) for row in rows)]
+
+    def save(self) -> None:
+        if self.cache is not None and self._last:
+            if len(self._caches) >= CACHED_TABLES:
+                self._caches.pop(next(iter(self._caches.copy()), self._table), None)
+            self._caches[self._table] = (self._last, self.cache)

@@ -1,0 +1,171 @@
+"""The two transactions of a call: the one that checks and starts it, and the one that ends it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from veritool.actions.calls import Call, CallRecord
+from veritool.actions.capture import capture
+from veritool.actions.core import Outcome
+from veritool.actions.decision import Violation
+from veritool.actions.rules import ApprovalInvariant
+from veritool.store import repeats
+from veritool.store.durable.calls import StoredCall, started, stub_of
+from veritool.store.durable.cells import sealed
+from veritool.store.durable.codec import dumps, loads, pack
+from veritool.store.durable.ledger import LATEST_TIME, Ledger, Work, record_at
+from veritool.store.durable.privacy import REDACTED, Secrets, logged_violation
+from veritool.store.durable.state import Scope, State, marks_of, touched
+from veritool.store.durable.versions import Version
+
+# How many values of one call's arguments, or of its result, the log keeps.
+LOGGED_VALUES = 100_000
+
+
+class Lapsed(Exception):
+    """These running calls have outlived their leases, and must be ended before anything is decided."""
+
+    def __init__(self, positions: list[int]) -> None:
+        self.positions = positions
+
+
+class Flight:
+    """What the store keeps on a call between its transactions. `version` is what its parts were made for."""
+
+    __slots__ = ("args", "owner", "secrets", "version")
+
+    def __init__(self, owner: bytes, args: Mapping[str, Any]) -> None:
+        self.owner = owner
+        captured = capture(args, LOGGED_VALUES)
+        self.args: dict[str, Any] = captured if type(captured) is dict else {"*": captured}
+        self.secrets: Secrets | None = None
+        self.version: Version | None = None
+
+    def prepared(self, version: Version, call: Call, args: Mapping[str, Any]) -> None:
+        self.version = version
+        if version.redacts:
+            self.secrets = Secrets.of(version.engine.policy, call, args) or self.secrets
+
+
+def load_cells(work: Work, scope: Scope, call: Call, alive: Collection[int]) -> None:
+    """Read before judging, since the engine would take a fault of the store for one of the rule."""
+    others: set[int] = set()
+    for slot, key, _ in touched(call, judged=True):
+        if key is not None and (cell := scope[slot.name].get(key)) is not None and cell.running:
+            others.update(position for position in cell.running if position not in alive)
+    if others:
+        listed = ", ".join(map(str, others))
+        query = f"SELECT position FROM veritool_running WHERE expires <= ? AND position IN ({listed})"
+        if rows := work.sql.rows(query, (work.now,)):
+            raise Lapsed(sorted(position for (position,) in rows))
+
+
+def log_decision(ledger: Ledger, work: Work, kind: str, call: Call, violations: Sequence[Violation]) -> None:
+    flight: Flight = call.flight
+    secrets = flight.secrets
+    args = flight.args if secrets is None else secrets.arguments(flight.args)
+    body = {"agent": call.agent, "session": call.session, "args": pack(args)}
+    if call.id is not None:
+        body["id"] = call.id
+    if violations:
+        body["violations"] = [logged_violation(violation, secrets, call) for violation in violations]
+        monitors = flight.version.engine.monitors if flight.version else []
+        # So that a person can approve this very call, even if its key is redacted or comes from a function.
+        body["keys"] = {
+            monitors.index(part.step.monitor): sealed(ledger, part.key).hex()
+            for part in call.parts
+            if isinstance(part.step.monitor.rule, ApprovalInvariant) and part.key is not None
+        }
+    work.append(kind, body, flight.owner, call.tool)
+
+
+def take_off(ledger: Ledger, state: State, scope: Scope, call: Call, lease: int, renewed: bool) -> None:
+    work, flight = state.work, call.flight
+    call.start = work.position
+    state.start(flight.version.engine, scope, call)
+    marks = dumps(marks_of(ledger, state.layout, call))
+    row = (call.start, flight.owner, min(work.now + lease, LATEST_TIME), int(renewed), marks)
+    work.sql.run("INSERT INTO veritool_running VALUES (?, ?, ?, ?, 0, ?)", row)
+
+
+def earlier_use(
+    ledger: Ledger, work: Work, call: Call, request: bytes, alive: Collection[int]
+) -> tuple[CallRecord, Violation | None] | None:
+    """The call that already has this id, and unless it is this one and may go on, the refusal."""
+    query = "SELECT request, position, stub FROM veritool_ids WHERE owner = ? AND id = ?"
+    rows = work.sql.rows(query, (call.flight.owner, ledger.digest(call.id or "")))
+    if not rows:
+        return None
+    ((asked, position, stub),) = rows
+    renewed = False
+    if stub is not None:
+        earlier = StoredCall(loads(stub), work.sql).record()._replace(id=call.id)
+    else:
+        query = "SELECT expires, renewed FROM veritool_running WHERE position = ?"
+        ((expires, renewed),) = work.sql.rows(query, (position,))
+        if expires <= work.now and position not in alive:
+            raise Lapsed([position])
+        start = record_at(work.sql, position)
+        assert start is not None  # a running call is never pruned
+        earlier = started(start).record()
+    if asked != request:
+        return earlier, repeats.another_request(call, earlier)
+    if stub is not None:
+        return earlier, repeats.has_finished(call, earlier)
+    return earlier, repeats.runs_elsewhere(call, earlier) if renewed and position not in alive else None
+
+
+def logged_result(call: Call, result: Any) -> Any:
+    flight: Flight = call.flight
+    if result is not None and flight.version is not None and flight.version.hides_results:
+        return pack(REDACTED)
+    captured = capture(result, LOGGED_VALUES)
+    return pack(captured if flight.secrets is None else flight.secrets.result(captured))
+
+
+def land(ledger: Ledger, state: State, call: Call, report: dict[str, Any], *, if_lapsed: bool) -> bool:
+    """End a call that has been concluded. False if it was no longer running."""
+    work, flight = state.work, call.flight
+    rows = work.sql.rows(
+        "DELETE FROM veritool_running WHERE position = ? AND expires <= ? RETURNING ended, marks",
+        (call.start, work.now if if_lapsed else LATEST_TIME),
+    )
+    if not rows:
+        return False
+    ((ended, marks),) = rows
+    call.finish, call.finish_time = work.position, work.now
+    state.finish(flight.version.engine, state.scope(flight.owner, bool(ended)), call)
+    body = {"call": call.start, "session": call.session, **report}
+    if ended:
+        body["ended"] = True
+    if call.id is not None:
+        body["id"] = call.id
+        update_id(ledger, work, flight.owner, call)
+    if call.outcome == "unknown":
+        row = (call.start, flight.owner, ended, marks, dumps([stub_of(call), call.id]))
+        work.sql.run("INSERT INTO veritool_doubts VALUES (?, ?, ?, ?, ?, NULL, NULL)", row)
+    work.append("finish", body, flight.owner, call.tool)
+    return True
+
+
+def update_id(ledger: Ledger, work: Work, owner: bytes, call: Call) -> None:
+    work.sql.run(
+        "UPDATE veritool_ids SET stub = ? WHERE owner = ? AND id = ? AND position = ?",
+        (dumps(stub_of(call)), owner, ledger.digest(call.id or ""), call.start),
+    )
+
+
+def note_late(ledger: Ledger, work: Work, call: Call, report: dict[str, Any]) -> Outcome:
+    """A report on a call that has ended changes nothing, but an operator may want it. Gives what stands."""
+    sql, owner = work.sql, call.flight.owner
+    rows = sql.rows("SELECT late, settlement FROM veritool_doubts WHERE position = ?", (call.start,))
+    if rows:
+        ((late, settlement),) = rows
+        if late is None and settlement is None and report["outcome"] != "unknown":
+            sql.run("UPDATE veritool_doubts SET late = ? WHERE position = ?", (report["outcome"], call.start))
+            work.append("late", {"call": call.start, "session": call.session, **report}, owner, call.tool)
+        return loads(settlement)["outcome"] if settlement else "unknown"  # type: ignore[no-any-return]
+    query = "SELECT stub FROM veritool_ids WHERE owner = ? AND id = ? AND position = ?"
+    rows = sql.rows(query, (owner, ledger.digest(call.id or ""), call.start))
+    return loads(rows[0][0])[-1] if rows else report["outcome"]  # type: ignore[no-any-return]

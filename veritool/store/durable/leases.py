@@ -1,0 +1,92 @@
+"""Renews the leases of this process's running calls, and retries reports that the store could not take."""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+
+from veritool.actions.calls import NANOSECONDS, Call
+from veritool.errors import VeritoolError
+from veritool.store.durable.ledger import LATEST_TIME, Ledger
+
+# PostgreSQL has room for only so many locks in one transaction.
+_RENEWED_AT_ONCE = 50
+
+
+class Keeper:
+    """`lease` is in nanoseconds. The thread runs only while there is something to keep."""
+
+    def __init__(self, lease: int) -> None:
+        self.lease = lease
+        self.running: dict[int, Call] = {}
+        self.postponed: deque[Callable[[], None]] = deque()
+        self._ledger: Ledger | None = None
+        self._lock = threading.RLock()
+        self._awake = False
+
+    def keep(self, ledger: Ledger, call: Call) -> None:
+        self.running[call.start] = call
+        self._wake(ledger)
+
+    def postpone(self, report: Callable[[], None]) -> None:
+        with self._lock:
+            self.postponed.append(report)
+            atexit.unregister(self.try_to_flush)
+            atexit.register(self.try_to_flush)
+            self._wake(self._ledger)
+
+    def flush(self) -> None:
+        """Raises StoreError while the store is still down."""
+        while self.postponed:
+            try:
+                report = self.postponed.popleft()
+            except IndexError:
+                return  # another thread was quicker
+            try:
+                report()
+            except VeritoolError:
+                self.postponed.appendleft(report)
+                raise
+
+    def try_to_flush(self) -> None:
+        with contextlib.suppress(VeritoolError):
+            self.flush()
+
+    def _wake(self, ledger: Ledger | None) -> None:
+        with self._lock:
+            self._ledger = ledger
+            if not self._awake:
+                threading.Thread(target=self._work, name="veritool leases", daemon=True).start()
+                self._awake = True
+
+    def _work(self) -> None:
+        pause = self.lease / NANOSECONDS / 3
+        while True:
+            time.sleep(min(pause, 1) if self.postponed else pause)
+            with self._lock:
+                if not (self.running or self.postponed):
+                    self._awake = False
+                    return
+            try:
+                self._renew()
+                self.flush()
+                pause = self.lease / NANOSECONDS / 3
+            except Exception:
+                # Whatever went wrong, the leases must be tried again before they run out.
+                pause = min(1, self.lease / NANOSECONDS / 10)
+
+    def _renew(self) -> None:
+        calls, ledger = list(self.running.values()), self._ledger
+        while calls and ledger is not None:
+            some, calls = calls[:_RENEWED_AT_ONCE], calls[_RENEWED_AT_ONCE:]
+            with ledger.database.transaction() as sql:
+                work = ledger.enter(sql, {call.flight.owner: False for call in some})
+                expires = min(work.now + self.lease, LATEST_TIME)
+                for call in some:
+                    update = "UPDATE veritool_running SET expires = ? WHERE position = ?"
+                    if not sql.run(update, (expires, call.start)):
+                        self.running.pop(call.start, None)  # another process has ended it

@@ -1,0 +1,175 @@
+"""The log of records, its hash chains, and the transaction that every change to a store runs in."""
+
+from __future__ import annotations
+
+import hashlib
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from json.encoder import encode_basestring_ascii as quoted
+from typing import Any, NamedTuple
+
+from veritool.errors import StoreError
+from veritool.store.database import Database, Transaction
+from veritool.store.durable import schema
+from veritool.store.durable.codec import dumps, loads
+
+PAGE = 2000
+SHARED = b""
+LATEST_TIME = 2**63 - 1
+
+# For each name, whether it is needed alone. Only PostgreSQL takes them: SQLite locks the whole file.
+Locks = Mapping[bytes, bool]
+NO_LOCKS: Locks = {}
+EVERYTHING: Locks = {b"store": True}
+
+SELECT = "SELECT position, chain, time, kind, version, owner, tool, body, hash FROM veritool_records"
+_HEAD = "SELECT position + 1, time, hash, version FROM veritool_records ORDER BY position DESC LIMIT 1"
+
+
+class Record(NamedTuple):
+    """`tool` and `body` are JSON. The kinds:
+
+    start, denied, repeat: a decision        finish, late, settle: how a call ended
+    release, reset: as in the history        policy, prune, checkpoint: about the store itself
+    """
+
+    position: int
+    chain: int
+    time: int
+    kind: str
+    version: int
+    owner: bytes
+    tool: str
+    body: str
+    hash: bytes
+
+    def read(self) -> dict[str, Any]:
+        return loads(self.body)  # type: ignore[no-any-return]
+
+
+def link(previous: bytes, fields: Sequence[Any]) -> bytes:
+    """A record's hash, from the one before it in its chain and from all its other columns."""
+    position, chain, moment, kind, version, owner, tool, body = fields
+    text = f"{position} {chain} {moment} {kind} {version} {owner.hex()} {tool} {body}"
+    return hashlib.sha256(previous + text.encode()).digest()
+
+
+class Work:
+    """A transaction that holds its locks, and has a position for the one record that it may add."""
+
+    __slots__ = ("chain", "now", "position", "previous", "sql", "version")
+
+    def __init__(
+        self, sql: Transaction, position: int, now: int, chain: int, previous: bytes | None, version: int
+    ) -> None:
+        self.sql = sql
+        self.position = position
+        self.now = now
+        self.chain = chain
+        self.previous = previous or b""
+        self.version = version
+
+    def append(self, kind: str, body: Mapping[str, Any], owner: bytes = SHARED, tool: str = "") -> bytes:
+        fields = (self.position, self.chain, self.now, kind, self.version, owner, quoted(tool), dumps(body))
+        digest = link(self.previous, fields)
+        self.sql.run("INSERT INTO veritool_records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*fields, digest))
+        return digest
+
+
+class Ledger:
+    """`clock` gives nanoseconds, and stands in for the database's own in tests."""
+
+    def __init__(self, database: Database, clock: Callable[[], int] | None, *, create: bool) -> None:
+        schema.prepare(database, create=create)
+        self.database, self._clock = database, clock
+        with database.transaction(write=False) as sql:
+            self._salt = setting(sql, "salt") or ""
+        database.checks.append(self._check_identity)
+        self._hasher = hashlib.blake2b(key=bytes.fromhex(self._salt), digest_size=16)
+
+    def _check_identity(self, sql: Transaction) -> None:
+        if setting(sql, "salt") != self._salt:
+            raise StoreError(
+                f"the store {self.database.name} has been replaced by another; restart to use it"
+            )
+
+    def digest(self, text: str) -> bytes:
+        """Salted, so that the same text gives another digest in every store."""
+        hasher = self._hasher.copy()
+        hasher.update(text.encode("utf-8", "surrogatepass"))
+        return hasher.digest()
+
+    def _number(self, name: bytes, size: int = 8) -> int:
+        return int.from_bytes(self.digest(name.hex())[:size], signed=True)
+
+    def enter(self, sql: Transaction, locks: Locks) -> Work:
+        if self.database.concurrent:
+            # One order for all, so that no two transactions wait for each other.
+            wanted = sorted((self._number(name), alone) for name, alone in locks.items() if name != b"store")
+            wanted.insert(0, (self._number(b"store"), locks.get(b"store", False)))
+            numbers, alone = ("{" + ",".join(map(str, column)) + "}" for column in zip(*wanted, strict=True))
+            given = (self._number(b"chains", 4), numbers, alone, self._clock and self._clock())
+            query = "SELECT * FROM veritool_enter(?::INTEGER, ?::BIGINT[], ?::BOOLEAN[], ?::BIGINT)"
+            return Work(sql, *sql.rows(query, given)[0])
+        position, last, previous, version = (sql.rows(_HEAD) or [(1, 0, None, 0)])[0]
+        return Work(sql, position, max(last, (self._clock or time.time_ns)()), 0, previous, version)
+
+    def view(self, sql: Transaction) -> Work:
+        """For a transaction that only reads, and so takes no lock and adds no record."""
+        position, last, _, _ = (sql.rows(_HEAD) or [(1, 0, None, 0)])[0]
+        if self._clock is None and self.database.concurrent:
+            now = sql.rows("SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::BIGINT * 1000")[0][0]
+        else:
+            now = (self._clock or time.time_ns)()
+        version = sql.rows("SELECT max(number) FROM veritool_versions")[0][0] or 0
+        return Work(sql, position, max(last, now), 0, None, version)
+
+    def horizon(self) -> int:
+        """A position up to which every record has been committed, or never will be."""
+        with self.database.transaction(write=self.database.concurrent) as sql:
+            if self.database.concurrent:
+                sql.run("SELECT pg_advisory_xact_lock(?)", (self._number(b"store"),))
+            return sql.rows("SELECT max(position) FROM veritool_records")[0][0] or 0
+
+    def records(self, condition: str = "", parameters: Sequence[Any] = ()) -> Iterator[Record]:
+        """In order, a page to a transaction, so that a slow reader holds nothing up."""
+        after, horizon = 0, self.horizon()
+        while True:
+            with self.database.transaction(write=False) as sql:
+                found = page(sql, after, horizon, condition, parameters)
+            yield from found
+            if len(found) < PAGE:
+                return
+            after = found[-1].position
+
+    def checkpoint(self) -> bytes:
+        """One hash that vouches for every record so far."""
+        with self.database.transaction(write=self.database.concurrent) as sql:
+            if not self.database.concurrent:
+                return (sql.rows(_HEAD) or [(1, 0, b"", 0)])[0][2]  # type: ignore[no-any-return]
+            work = self.enter(sql, NO_LOCKS)
+            heads = sql.rows(
+                "SELECT head.position, head.hash "
+                "FROM generate_series(0, (SELECT max(chain) FROM veritool_records)) AS line, LATERAL ("
+                "  SELECT chain, position, hash FROM veritool_records WHERE chain <= line"
+                "  ORDER BY chain DESC, position DESC LIMIT 1) AS head WHERE head.chain = line"
+            )
+            return work.append("checkpoint", {"heads": [[place, digest.hex()] for place, digest in heads]})
+
+
+def page(
+    sql: Transaction, after: int, last: int, condition: str = "", parameters: Sequence[Any] = ()
+) -> list[Record]:
+    also = f"AND ({condition})" if condition else ""
+    query = f"{SELECT} WHERE position > ? AND position <= ? {also} ORDER BY position LIMIT {PAGE}"
+    return [Record(*row) for row in sql.rows(query, (after, last, *parameters))]
+
+
+def record_at(sql: Transaction, position: int) -> Record | None:
+    rows = sql.rows(f"{SELECT} WHERE position = ?", (position,))
+    return Record(*rows[0]) if rows else None
+
+
+def setting(sql: Transaction, name: str) -> str | None:
+    rows = sql.rows("SELECT value FROM veritool_settings WHERE name = ?", (name,))
+    return rows[0][0] if rows else None

@@ -1,0 +1,202 @@
+"""Play the log into slots that have not seen it, or say why the log is not enough."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from veritool.actions.calls import Call
+from veritool.actions.capture import Omitted, is_whole
+from veritool.actions.core import USER
+from veritool.actions.engine import Engine
+from veritool.actions.expressions import RESULT_ROOTS, Expression
+from veritool.actions.functions import leaves, member
+from veritool.actions.policy import Policy
+from veritool.actions.redaction import arguments_read
+from veritool.actions.steps import CellChange, Part, Step
+from veritool.errors import PolicyError
+from veritool.store.durable.calls import started
+from veritool.store.durable.codec import dumps, loads, unpack
+from veritool.store.durable.content import Content, plain, remembered
+from veritool.store.durable.ledger import SHARED, Ledger, Record, Work, page, record_at
+from veritool.store.durable.state import Layout, State
+
+
+class Unreplayable(PolicyError):
+    """A rule needs something of an earlier call that the store no longer has, or never had."""
+
+
+def _why_lost(value: Any) -> str | None:
+    what = next((leaf.what for leaf in leaves(value) if isinstance(leaf, Omitted)), None)
+    return None if what is None else "was redacted" if what == "redacted" else f"was not kept ({what})"
+
+
+class Replay:
+    """Changes only the slots of `layout`. With `partial`, it does without what is lost.
+
+    fed: for each slot, the tools whose calls change it
+    """
+
+    def __init__(
+        self,
+        ledger: Ledger,
+        work: Work,
+        engine: Engine,
+        layout: Layout,
+        fed: Mapping[str, Iterable[str]],
+        *,
+        partial: bool,
+    ) -> None:
+        self._work, self._engine, self._layout, self._partial = work, engine, layout, partial
+        self._fed = {name: list(fed[name]) for name in layout}
+        self.tools = sorted({dumps(tool) for tools in self._fed.values() for tool in tools})
+        self._state = State(ledger, work, layout, {})
+        self._running: dict[int, Call] = {}
+        self._policy_of = functools.cache(self._load_policy)
+
+    def check_pruned(self, owner: bytes | None = None) -> None:
+        """For slots that start empty."""
+        if self._partial:
+            return
+        gaps = self._work.sql.rows(
+            "SELECT owner = ?, tool, max(time) FROM veritool_gaps AS gap WHERE owner = ? OR ("
+            "  (? OR owner = ?) AND NOT EXISTS ("
+            "    SELECT 1 FROM veritool_records WHERE owner = gap.owner AND kind = 'reset')) GROUP BY 1, 2",
+            (SHARED, SHARED, owner is None, owner or SHARED),
+        )
+        for monitor in self._engine.monitors:
+            for slot in (slot for slot in monitor.slots if slot.name in self._layout):
+                selector = slot.summary and slot.summary.selector
+                # What a call makes stale may lie inside the window though the call itself does not.
+                forgets = selector and all(reset.relation != "overlaps" for reset in selector.resets)
+                window = selector.window if selector and forgets else None
+                for shared, tool, time in gaps:
+                    matters = window is None or self._work.now - time < window
+                    if matters and bool(shared) == slot.shared and loads(tool) in self._fed[slot.name]:
+                        raise Unreplayable(
+                            f"the rule {monitor.rule.name!r} needs earlier calls of {loads(tool)}, "
+                            "which were pruned"
+                        )
+
+    def next_page(self, after: int, last: int, owner: bytes | None = None) -> list[Record]:
+        tools = ", ".join("?" * len(self.tools)) or "NULL"
+        condition = f"(kind IN ('release', 'reset') OR (kind IN ('start', 'finish') AND tool IN ({tools})))"
+        if owner is None:
+            return page(self._work.sql, after, last, condition, self.tools)
+        return page(self._work.sql, after, last, f"{condition} AND owner = ?", (*self.tools, owner))
+
+    def play(self, records: Iterable[Record]) -> None:
+        state, engine = self._state, self._engine
+        for record in records:
+            if record.kind == "start":
+                call = self._running[record.position] = self.twin(record)
+                state.start(engine, state.scope(record.owner), call)
+            elif record.kind == "finish":
+                self._finish(record)
+            elif record.kind == "release":
+                body = record.read()
+                state.release(engine, record.owner, body["agent"], unpack(body["resource"]))
+            else:
+                state.end_session(engine, record.owner, record.read()["session"])
+        state.save()
+
+    def twin(self, record: Record) -> Call:
+        """The logged call, prepared for just these slots."""
+        call = started(record)
+        plan = call.plan = self._engine.plan(call.tool)
+        steps = [step for step in plan.steps if any(change.slot in self._layout for change in step.changes)]
+        call.resource = "" if plan.resource is None else plan.resource(call)
+        call.faults, parts = (), []
+        for step in steps:
+            expressions = list(self._read_by(step))
+            self._need_arguments(call, step, expressions)
+            parts.append(Part(step, call))
+            if call.faults and any(expression.function for expression in expressions):
+                self._refuse(call, step, f"to read the arguments, but {call.faults[0]}")
+            if plan.resource and call.resource is None and any("resource" in e.roots for e in expressions):
+                self._need_resource(call, step)
+        call.parts = parts
+        self._confine(call)
+        return call
+
+    def _need_resource(self, call: Call, step: Step) -> None:
+        assert call.plan.resource is not None
+        call.faults = ()
+        call.plan.resource(call)
+        if call.faults:
+            self._refuse(call, step, f"the resource, but {call.faults[0]}")
+
+    def _read_by(self, step: Step) -> Iterator[Expression]:
+        yield from step.monitor.rule.same
+        for change in step.changes:
+            if change.slot in self._layout:
+                yield from remembered(step.monitor, change)
+                if isinstance(change, CellChange) and change.summary.selector.releasable:
+                    yield Expression.parse("resource")
+
+    def _need_arguments(self, call: Call, step: Step, expressions: Iterable[Expression]) -> None:
+        if is_whole(call.args):
+            return
+        for path in (path for e in expressions for path in arguments_read(e, call.plan.tool)):
+            if why := _why_lost([call.args.get("*"), functools.reduce(member, path, call.args)]):
+                self._refuse(call, step, f"{'.'.join(('args', *path))}, which {why}")
+
+    def _refuse(self, call: Call, step: Step | None, need: str) -> None:
+        if not self._partial:
+            who = "`succeeded`" if step is None else f"the rule {step.monitor.rule.name!r}"
+            what = "a user's message" if call.tool == USER else f"a call of {call.tool}"
+            raise Unreplayable(f"of {what} (record {call.start}), {who} needs {need}")
+
+    def _confine(self, call: Call) -> None:
+        for part in call.parts:
+            part.changes = tuple(change for change in part.changes if change.slot in self._layout)
+
+    def _finish(self, record: Record) -> None:
+        body, sql = record.read(), self._work.sql
+        call = self._running.pop(body["call"], None)
+        if call is None:
+            start = record_at(sql, body["call"])
+            if start is None:
+                return  # `check_pruned` has found that it cannot matter
+            call = self.twin(start)
+        if body["outcome"] == "unknown":
+            rows = sql.rows("SELECT settlement FROM veritool_doubts WHERE position = ?", (call.start,))
+            body |= loads(rows[0][0]) if rows and rows[0][0] else {}
+        call.outcome, call.result = body["outcome"], unpack(body["result"])
+        call.finish, call.finish_time = record.position, record.time
+        if body["returned"]:
+            self._judge_success(call, record.version)
+        self._need_result(call)
+        self._engine.read_result(call)
+        self._confine(call)
+        self._state.finish(self._engine, self._state.scope(record.owner, body.get("ended", False)), call)
+
+    def _load_policy(self, version: int) -> Policy:
+        rows = self._work.sql.rows("SELECT text, origin FROM veritool_versions WHERE number = ?", (version,))
+        return Content(loads(rows[0][0]), rows[0][1]).load() if rows else Policy()
+
+    def _judge_success(self, call: Call, version: int) -> None:
+        """A call that returned is judged again if its tool's `succeeded` has changed since."""
+        then, now = self._policy_of(version), call.plan.succeeded
+        tool = then.tools.get(call.tool)
+        if call.tool == USER or plain(then.succeeded_of(tool) if tool else then.succeeded) == plain(now):
+            return
+        if now is not None and (why := _why_lost(call.result)):
+            self._refuse(call, None, f"the result, which {why}")
+        result, parts, call.parts = call.result, call.parts, ()
+        self._engine.conclude(call, "ok", result)
+        call.result, call.parts = result, parts
+
+    def _need_result(self, call: Call) -> None:
+        for step in (part.step for part in call.parts):
+            changes = [change for change in step.changes if change.slot in self._layout]
+            adds = any(not isinstance(change, CellChange) for change in changes)
+            expressions = list(self._read_by(step))
+            if adds and step.monitor.rule.kind == "entailed":
+                expressions += [term for fact in call.plan.tool.adds for term in fact.terms]
+                self._need_arguments(call, step, expressions)
+            reads = any(expression.roots & RESULT_ROOTS for expression in expressions)
+            reads |= adds and step.monitor.rule.kind == "provenance"
+            if (step.late_key or (reads and call.outcome == "ok")) and (why := _why_lost(call.result)):
+                self._refuse(call, step, f"the result, which {why}")

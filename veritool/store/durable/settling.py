@@ -1,0 +1,136 @@
+"""An operator's word on a call that ended `unknown`. The rules then see it as having ended that way."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from veritool.actions.calls import Call
+from veritool.actions.capture import capture
+from veritool.actions.core import USER, Outcome
+from veritool.actions.steps import CellChange, Change
+from veritool.actions.summary import Total
+from veritool.errors import InputError
+from veritool.store.durable.activation import drop_dormant, user_name
+from veritool.store.durable.calls import StoredCall, started
+from veritool.store.durable.codec import dumps, loads, pack, read_amount
+from veritool.store.durable.content import feeds
+from veritool.store.durable.flights import LOGGED_VALUES, update_id
+from veritool.store.durable.ledger import EVERYTHING, SHARED, Ledger, record_at
+from veritool.store.durable.replay import Replay, Unreplayable
+from veritool.store.durable.state import Marks, Placed, State, clear
+from veritool.store.durable.versions import Version
+
+if TYPE_CHECKING:
+    from veritool.store.durable.store import DurableStore
+
+
+class OpenCall(NamedTuple):
+    """A call that is running, with the time at which its lease ends, or is `unknown`.
+
+    late: the outcome that its process reported after the lease had run out
+    """
+
+    call: Call
+    expires: int | None
+    late: str | None
+
+
+def open_calls(store: DurableStore) -> list[OpenCall]:
+    store.sweep()
+    found = []
+    with store.database.transaction(write=False) as sql:
+        for position, expires in sql.rows("SELECT position, expires FROM veritool_running"):
+            if record := record_at(sql, position):
+                found.append(OpenCall(started(record), expires, None))
+        for text, late in sql.rows("SELECT stub, late FROM veritool_doubts WHERE settlement IS NULL"):
+            stub, id_ = loads(text)
+            call = StoredCall(stub, sql)
+            call.args, call.result = call.args, None  # read while the transaction lasts
+            call.id = id_
+            found.append(OpenCall(call, None, late))
+    return sorted((entry for entry in found if entry.call.tool != USER), key=lambda entry: entry.call.start)
+
+
+def settle(store: DurableStore, position: int, outcome: Outcome, result: Any, by: str | None) -> list[str]:
+    ledger = store.ledger
+    store.sweep()
+    with store.database.transaction(write=False) as sql:
+        running = sql.rows("SELECT renewed FROM veritool_running WHERE position = ?", (position,))
+    if running and running[0][0]:
+        raise InputError(f"call {position} is still running, and its lease has not run out")
+    if running:
+        store.abandon(position, lapsed=False)
+
+    def attempt(version: Version) -> list[str]:
+        with store.database.transaction() as sql:
+            state = store.enter(sql, version, EVERYTHING)
+            query = "SELECT owner, ended, marks, stub, settlement FROM veritool_doubts WHERE position = ?"
+            rows = sql.rows(query, (position,))
+            if not rows or rows[0][4] is not None:
+                why = "has been settled already" if rows else "is not a call whose outcome is unknown"
+                raise InputError(f"{position} {why}; see `veritool calls`", store.database.name)
+            ((owner, ended, marks, text, _),) = rows
+            stub, id_ = loads(text)
+            call = StoredCall(stub, sql)
+            call.outcome, call.id = outcome, id_
+            settlement = {
+                "outcome": outcome,
+                "returned": False,
+                "result": pack(capture(result, LOGGED_VALUES)),
+            }
+            sql.run(
+                "UPDATE veritool_doubts SET settlement = ? WHERE position = ?", (dumps(settlement), position)
+            )
+            update_id(ledger, state.work, owner, call)
+            drop_dormant(state.work)
+            unchanged = list(_revise(ledger, state, version, call, None if ended else owner, loads(marks)))
+            about = {"call": position, "session": call.session, "id": id_, "by": by or user_name()}
+            state.work.append("settle", about | settlement, owner, call.tool)
+        return unchanged
+
+    return store.retrying(attempt)
+
+
+def _matters(change: Change, outcome: Outcome) -> bool:
+    if not isinstance(change, CellChange):
+        return outcome == "ok"
+    sets = (change.keeps, change.cuts)
+    return change.late or any((outcome in statuses) != ("unknown" in statuses) for statuses in sets)
+
+
+def _revise(
+    ledger: Ledger, state: State, version: Version, call: Call, owner: bytes | None, marks: Marks
+) -> Iterator[str]:
+    """`owner` is None if the call's session has ended. Gives why each slot that stays as it was does so."""
+    outcome: Any = call.outcome
+    for step in version.engine.plan(call.tool).steps:
+        for change in (change for change in step.changes if _matters(change, outcome)):
+            placed = version.layout[change.slot]
+            place, mark = SHARED if placed.slot.shared else owner, marks.get(str(placed.id))
+            if place is None:
+                continue
+            if isinstance(placed.slot.summary, Total) and mark is not None:
+                state.table(place, placed).refund(bytes.fromhex(mark[0]), call, read_amount(mark[2]))
+                state.save()
+            elif problem := _rebuild(ledger, state, version, placed, place or None):
+                yield f"the rule {step.monitor.rule.name!r} still sees the call as unknown: {problem}"
+
+
+def _rebuild(
+    ledger: Ledger, state: State, version: Version, placed: Placed, owner: bytes | None
+) -> str | None:
+    work, engine = state.work, version.engine
+    replay = Replay(ledger, work, engine, {placed.slot.name: placed}, feeds(engine), partial=False)
+    work.sql.run("SAVEPOINT rebuilding")
+    try:
+        replay.check_pruned(owner)
+        clear(work, placed.id, owner)
+        after = 0
+        while records := replay.next_page(after, work.position, owner):
+            replay.play(records)
+            after = records[-1].position
+    except Unreplayable as error:
+        work.sql.run("ROLLBACK TO rebuilding")
+        return error.cause
+    return None

@@ -1,0 +1,205 @@
+"""The rule state as one transaction sees it, and what a call leaves in it for whoever finishes the call."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from veritool.actions.calls import Call
+from veritool.actions.engine import Engine, Plan
+from veritool.actions.monitor import Slot
+from veritool.actions.steps import CellChange, Part, Step
+from veritool.actions.summary import NO_KEY, Held, WindowTotal
+from veritool.actions.values import Key
+from veritool.store.durable.cells import StoredCells, pack_datum, sealed, unpack_datum
+from veritool.store.durable.ledger import SHARED, Ledger, Work
+from veritool.store.durable.schema import STATE_TABLES
+from veritool.store.tables import Scopes
+
+if TYPE_CHECKING:
+    from veritool.store.durable.facts import FactCaches
+
+# For each slot's id: the digest of the call's key, whether the rule counts it, and its amount or resource.
+# With these a call can be finished by a process that has neither its arguments nor the policy's functions.
+Marks = dict[str, list[Any]]
+
+HOLDS = b"holds"
+
+
+class Placed(NamedTuple):
+    slot: Slot
+    id: int
+
+
+# The slots that a transaction works on, by name.
+Layout = Mapping[str, Placed]
+
+
+class Scope(dict[str, Any]):
+    """One session's tables, made when first needed. If the session has `ended`, its own are throwaways."""
+
+    def __init__(self, state: State, owner: bytes, ended: bool) -> None:
+        self._state, self._owner, self._ended = state, owner, ended
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._state.layout
+
+    def __missing__(self, name: str) -> Any:
+        placed = self._state.layout[name]
+        if self._ended and not placed.slot.shared:
+            self[name] = Scopes([placed.slot]).blank()[name]
+        else:
+            self[name] = self._state.table(SHARED if placed.slot.shared else self._owner, placed)
+        return self[name]
+
+
+class State:
+    def __init__(
+        self, ledger: Ledger, work: Work, layout: Layout, caches: FactCaches, *, writes: bool = True
+    ) -> None:
+        self.layout, self.work = layout, work
+        self._ledger, self._caches, self._writes = ledger, caches, writes
+        self._tables: dict[bytes, dict[int, Any]] = {}
+
+    def scope(self, owner: bytes, ended: bool = False) -> Scope:
+        return Scope(self, owner, ended)
+
+    def table(self, owner: bytes, placed: Placed) -> Any:
+        tables = self._tables.setdefault(owner, {})
+        if placed.id not in tables:
+            tables[placed.id] = self._open(owner, placed)
+        return tables[placed.id]
+
+    def _open(self, owner: bytes, placed: Placed) -> Any:
+        where = (self._ledger, self.work, owner, placed.id)
+        if placed.slot.summary is not None:
+            return StoredCells(*where, placed.slot.summary, self._writes)
+        if placed.slot.kind == "sources":
+            from veritool.store.durable.sources import StoredSources
+
+            return StoredSources(*where)
+        from veritool.store.durable.facts import StoredFacts
+
+        return StoredFacts(*where, self._caches)
+
+    def start(self, engine: Engine, scope: Scope, call: Call) -> None:
+        engine.start(scope, call)
+        _note_changes(scope, call)
+
+    def finish(self, engine: Engine, scope: Scope, call: Call) -> None:
+        engine.finish(scope, call)
+        _note_changes(scope, call)
+
+    def release(self, engine: Engine, owner: bytes, agent: str, resource: Any) -> None:
+        scope = self.scope(owner)
+        engine.release(scope, agent, resource)
+        _note_holds(self.layout, scope)
+
+    def end_session(self, engine: Engine, owner: bytes, session: str) -> None:
+        scope = self.scope(owner)
+        engine.end_session(scope, session)
+        _note_holds(self.layout, scope)
+        self._tables.pop(owner, None)
+        for placed in self.layout.values():
+            if not placed.slot.shared:
+                clear(self.work, placed.id, owner)
+
+    def save(self) -> None:
+        for tables in self._tables.values():
+            for table in tables.values():
+                table.save()
+        self._tables.clear()
+
+
+def clear(work: Work, slot: int, owner: bytes | None = None) -> None:
+    """Empty a slot, for one owner or for all."""
+    for table in STATE_TABLES:
+        if owner is None:
+            work.sql.run(f"DELETE FROM {table} WHERE slot = ?", (slot,))
+        else:
+            work.sql.run(f"DELETE FROM {table} WHERE owner = ? AND slot = ?", (owner, slot))
+
+
+def _note_changes(scope: Scope, call: Call) -> None:
+    for part in call.parts:
+        for change in part.changes:
+            if type(change) is CellChange and type(table := scope[change.slot]) is StoredCells:
+                table.changed(part.key if change.keyed else NO_KEY)
+
+
+def _note_holds(layout: Layout, scope: Scope) -> None:
+    for name, placed in layout.items():
+        if isinstance(placed.slot.summary, Held):
+            scope[name].changed()
+
+
+def touched(call: Call, *, judged: bool) -> Iterator[tuple[Slot, Key | None, bool]]:
+    """Each slot that the call needs, with its key if that is a slot of cells, and whether it changes it."""
+    for part in call.parts:
+        changed = [change.slot for change in part.changes]
+        for slot in part.step.monitor.slots:
+            writes = slot.name in changed
+            if slot.summary is None:
+                # Sources and facts are read when a call is judged, and added when it finishes.
+                if part.test is not None if judged else writes:
+                    yield slot, None, not judged
+            elif writes or (judged and part.test is not None):
+                key = part.key if slot.summary.keyed else NO_KEY
+                if key is not None and not (judged and part.step.late_key):
+                    yield slot, key, writes
+
+
+def locks_of(ledger: Ledger, layout: Layout, call: Call, owner: bytes, *, judged: bool) -> dict[bytes, bool]:
+    if not ledger.database.concurrent:
+        return {}
+    locks = {owner: False, HOLDS: False}
+    for slot, key, writes in touched(call, judged=judged):
+        name = b"%d %b" % (layout[slot.name].id, SHARED if slot.shared else owner)
+        if key is not None:
+            # Reading a window drops what has left it.
+            locks[name + sealed(ledger, key)] = writes or isinstance(slot.summary, WindowTotal)
+        else:
+            # Sources can be added side by side, and most calls add one. Facts are numbered, so they cannot.
+            locks[name] = writes != (slot.kind == "sources")
+    if call.id is not None:
+        locks[owner + ledger.digest(call.id)] = True
+    return locks
+
+
+def marks_of(ledger: Ledger, layout: Layout, call: Call) -> Marks:
+    marks = {}
+    for part in call.parts:
+        for change in part.changes:
+            if type(change) is CellChange and change.tracked and not change.late and part.key is not None:
+                key = sealed(ledger, part.key if change.keyed else NO_KEY)
+                datum = pack_datum(change.summary, part.subject)
+                marks[str(layout[change.slot].id)] = [key.hex(), change in part.step.changes, datum]
+    return marks
+
+
+def restore_parts(plan: Plan, layout: Layout, call: Call, marks: Marks) -> None:
+    """Make a call that started elsewhere, or under another policy, ready to be concluded and finished."""
+    call.plan, parts = plan, []
+    try:
+        call.resource = "" if plan.resource is None else plan.resource(call)
+    except Exception:
+        call.resource = None
+    for step in plan.steps:
+        # What needs no key from the start: additions, and cells whose key comes with the result.
+        unmarked = tuple(change for change in step.changes if not isinstance(change, CellChange))
+        if step.late_key is not None or unmarked:
+            parts.append(_part(step, NO_KEY, None, step.changes if step.late_key else unmarked))
+        for counted, changes in ((True, step.changes), (False, step.uncounted)):
+            for change in changes:
+                mark = marks.get(str(layout[change.slot].id))
+                if isinstance(change, CellChange) and mark is not None and mark[1] == counted:
+                    datum = unpack_datum(change.summary, mark[2])
+                    parts.append(_part(step, bytes.fromhex(mark[0]), datum, (change,)))
+    call.parts = parts
+
+
+def _part(step: Step, key: Any, subject: Any, changes: tuple[Any, ...]) -> Part:
+    part = Part.__new__(Part)
+    part.step, part.key, part.subject, part.changes = step, key, subject, changes
+    part.test, part.atoms, part.evidence = None, (), None
+    return part

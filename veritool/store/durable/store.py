@@ -1,0 +1,437 @@
+"""The durable store. Each method is one transaction, tried again if the policy or a lease got in its way."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import os
+import threading
+import time
+import weakref
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from veritool.actions.calls import Call, CallRecord
+from veritool.actions.capture import capture
+from veritool.actions.core import Outcome
+from veritool.actions.decision import Violation
+from veritool.actions.engine import Engine
+from veritool.actions.policy import Policy
+from veritool.errors import InputError, PolicyError, StoreError, VeritoolError
+from veritool.store import Snapshot, repeats
+from veritool.store.database import Database, FormatError, Transaction
+from veritool.store.durable import flights
+from veritool.store.durable.calls import StoredCall, session_records, started, with_endings
+from veritool.store.durable.codec import loads, pack
+from veritool.store.durable.flights import Flight, Lapsed
+from veritool.store.durable.leases import Keeper
+from veritool.store.durable.ledger import LATEST_TIME, Ledger, Locks, Work, record_at
+from veritool.store.durable.state import HOLDS, State, locks_of, restore_parts
+from veritool.store.durable.versions import Policies, Version
+from veritool.store.repeats import Reservation
+from veritool.store.replay import Past
+
+if TYPE_CHECKING:
+    from veritool.store.durable.facts import FactCaches
+
+T = TypeVar("T")
+
+CHECKPOINT_EVERY = 1000
+_TRIES = 100
+# How often a process looks for calls that have lapsed unnoticed, in seconds, and how many it then ends.
+_SWEEP_EVERY, _SWEPT_AT_ONCE = 60, 10
+
+
+class Outdated(Exception):
+    """Another policy version has become current."""
+
+
+class DurableStore:
+    """Made by `open_store`. `lease` is in nanoseconds."""
+
+    blocks = True
+
+    def __init__(
+        self, database: Database, *, lease: int, clock: Callable[[], int] | None, partial: bool, create: bool
+    ) -> None:
+        self.database = database
+        self._clock, self._create = clock, create
+        self._policies = Policies(partial=partial)
+        self._keeper = Keeper(lease)
+        self._ledger: Ledger | None = None
+        self._facts: FactCaches = {}
+        self._installs, self._used, self._next_sweep = 0, False, 0.0
+        _STORES.add(self)
+        with _unless_down():
+            self.ledger  # noqa: B018
+
+    @property
+    def ledger(self) -> Ledger:
+        if self._ledger is None:
+            with self._policies.lock:
+                if self._ledger is None:
+                    ledger = Ledger(self.database, self._clock, create=self._create)
+                    self._policies.note_newest(ledger)
+                    self._ledger = ledger
+        return self._ledger
+
+    @property
+    def engine(self) -> Engine:
+        policies = self._policies
+        if policies.current is None and policies.own is None:
+            with _unless_down():
+                self.version()
+        current = policies.current
+        return current.engine if current else policies.own or Engine(Policy(), policies.engine_name)
+
+    def version(self) -> Version:
+        return self._policies.current or self._policies.refresh(self.ledger)
+
+    def install(self, engine: Engine) -> None:
+        """A policy that is built step by step reaches the store at the first call, when it is whole."""
+        policies, policy = self._policies, engine.policy
+        whole = self._used or (self._installs == 0 and bool(policy.tools or policy.source))
+        policies.engine_name, self._installs = engine.name, self._installs + 1
+        if policy.tools or policy.source or policy.unknown_tools == "allow":
+            before = policies.own
+            policies.declare(engine)
+            try:
+                with _unless_down():
+                    _ = whole and self.version()
+            except PolicyError:
+                policies.declare(before)
+                raise
+
+    def retrying(self, attempt: Callable[[Version], T]) -> T:
+        self._used = True
+        for _ in range(_TRIES):
+            version = self.version()
+            try:
+                return attempt(version)
+            except Outdated:
+                self._policies.refresh(self.ledger, version)
+            except Lapsed as lapsed:
+                for position in lapsed.positions:
+                    self.abandon(position)
+        raise StoreError(f"the policy of the store {self.database.name} keeps changing")
+
+    def enter(self, sql: Transaction, version: Version, locks: Locks) -> State:
+        work = self.ledger.enter(sql, locks)
+        if work.version != version.number:
+            raise Outdated
+        return State(self.ledger, work, version.layout, self._facts)
+
+    def _catch_up(self) -> None:
+        if self._keeper.postponed:
+            self._keeper.flush()
+        if time.monotonic() >= self._next_sweep:
+            self.sweep(_SWEPT_AT_ONCE)
+
+    def _prepare(self, version: Version, call: Call, args: Mapping[str, Any]) -> Locks:
+        call.args, call.refusal, call.faults = args, None, ()
+        version.engine.prepare(call)
+        call.flight.prepared(version, call, args)
+        return locks_of(self.ledger, version.layout, call, call.flight.owner, judged=True)
+
+    def check(self, call: Call) -> Sequence[Violation]:
+        args = call.args
+
+        def attempt(version: Version) -> Sequence[Violation]:
+            locks = self._prepare(version, call, args)
+            with self.database.transaction() as sql:
+                state = self.enter(sql, version, locks)
+                scope = state.scope(call.flight.owner)
+                flights.load_cells(state.work, scope, call, self._keeper.running)
+                call.start_time, call.seen = state.work.now, state.work.position - 1
+                violations = version.engine.judge(scope, call)
+                state.save()
+            return violations
+
+        self._catch_up()
+        call.flight = Flight(self.ledger.digest(call.session), args)
+        return self.retrying(attempt)
+
+    def begin(self, call: Call, force: bool = False) -> Sequence[Violation]:
+        return self.reserve(call, force).violations
+
+    def reserve(
+        self,
+        call: Call,
+        force: bool = False,
+        lease: int | None = None,
+        adjust: Callable[[Call], None] | None = None,
+    ) -> Reservation:
+        """`adjust` may change the call's parts once they are made."""
+        args, ledger = call.args, self.ledger
+        request = b"" if call.id is None else ledger.digest(repeats.request_of(call))
+
+        def attempt(version: Version) -> Reservation:
+            locks = self._prepare(version, call, args)
+            if adjust is not None:
+                adjust(call)
+                locks = locks_of(ledger, version.layout, call, call.flight.owner, judged=True)
+            try:
+                with self.database.transaction() as sql:
+                    state = self.enter(sql, version, locks)
+                    reservation = self._decide(state, call, request, force, lease)
+                    state.save()
+            except BaseException:
+                call.start = 0
+                raise
+            if call.start and lease is None:
+                self._keeper.keep(ledger, call)
+            self._checkpoint(state.work)
+            return reservation
+
+        self._catch_up()
+        call.flight = Flight(ledger.digest(call.session), args)
+        reservation = self.retrying(attempt)
+        if reservation.earlier is None or reservation.violations:
+            return reservation
+        call.start, call.flight.version = reservation.earlier.position, None
+        return reservation._replace(call=self._keeper.running.get(call.start, call))
+
+    def _decide(
+        self, state: State, call: Call, request: bytes, force: bool, lease: int | None
+    ) -> Reservation:
+        ledger, work, flight, alive = self.ledger, state.work, call.flight, self._keeper.running
+        call.start_time, call.seen = work.now, work.position - 1
+        earlier, refusal = (request and flights.earlier_use(ledger, work, call, request, alive)) or (
+            None,
+            None,
+        )
+        violations = [] if refusal is None else [refusal]
+        if earlier is not None and (refusal is None or not force):
+            if refusal is None:
+                extend = "UPDATE veritool_running SET expires = ? WHERE position = ? AND renewed = 0"
+                work.sql.run(
+                    extend, (min(work.now + (lease or self._keeper.lease), LATEST_TIME), earlier.position)
+                )
+            flights.log_decision(ledger, work, "denied" if refusal else "repeat", call, violations)
+            is_same = refusal is None or refusal != repeats.another_request(call, earlier)
+            return Reservation(call, violations, earlier if is_same else None)
+        scope = state.scope(flight.owner)
+        flights.load_cells(work, scope, call, alive)
+        violations += flight.version.engine.judge(scope, call)
+        if force or not violations:
+            flights.take_off(ledger, state, scope, call, lease or self._keeper.lease, lease is None)
+            if request and earlier is None:
+                row = (flight.owner, ledger.digest(call.id or ""), request, call.start)
+                work.sql.run("INSERT INTO veritool_ids VALUES (?, ?, ?, ?, NULL)", row)
+        flights.log_decision(ledger, work, "start" if call.start else "denied", call, violations)
+        return Reservation(call, violations)
+
+    def _checkpoint(self, work: Work) -> None:
+        if self.database.concurrent and work.position % CHECKPOINT_EVERY == 0:
+            with contextlib.suppress(StoreError):  # the next one covers for it
+                self.ledger.checkpoint()
+
+    def find(self, id: str, session: str, args: Mapping[str, Any] | None = None) -> Call:
+        ledger, engine = self.ledger, self.version().engine
+        with self.database.transaction(write=False) as sql:
+            query = "SELECT position, request, stub FROM veritool_ids WHERE owner = ? AND id = ?"
+            rows = sql.rows(query, (ledger.digest(session), ledger.digest(id)))
+            if not rows:
+                raise repeats.unknown_id(id, session)
+            ((position, request, stub),) = rows
+            if (live := self._keeper.running.get(position)) is not None:
+                return live
+            record = record_at(sql, position)
+            if record is not None:
+                call = started(record)
+            else:
+                pruned = StoredCall(loads(stub), sql)
+                call = Call(pruned.tool, {}, pruned.agent, session)
+                call.id, call.start, call.start_time = id, position, pruned.start_time
+        # Arguments other than those that were checked are no guide to what was redacted.
+        offered = Call(call.tool, args or {}, call.agent, session)
+        if args is not None and ledger.digest(repeats.request_of(offered)) == request:
+            call.args = capture(dict(args))
+        call.plan, call.flight = engine.plan(call.tool), Flight(ledger.digest(session), call.args)
+        return call
+
+    def report(self, call: Call, outcome: Outcome, result: Any) -> None:
+        """If the store is down this raises, and the report is kept to be written when it is back."""
+        try:
+            self.end(call, outcome, result)
+        except VeritoolError:
+            self._keeper.postpone(functools.partial(self.end, call, outcome, result))
+            raise
+
+    def finish(self, call: Call, outcome: Outcome, result: Any) -> None:
+        """For a wrapped tool, which has run: a fault of the store must not cost its caller the result."""
+        try:
+            self.report(call, outcome, result)
+        except VeritoolError as error:
+            import logging
+
+            logging.getLogger("veritool").warning("the end of %s is not recorded yet: %s", call.tool, error)
+
+    def end(
+        self, call: Call, outcome: Outcome, result: Any, *, exact: bool = False, lapsed: bool = False
+    ) -> None:
+        """With `exact`, the tool's `succeeded` is not asked. With `lapsed`, only if its lease has run out."""
+        ledger, flight = self.ledger, call.flight
+
+        def attempt(version: Version) -> None:
+            if flight.version is not version:
+                self._restore(version, call)
+            call.finish = 0
+            version.engine.conclude(call, outcome, result)
+            if exact:
+                call.outcome = outcome
+                version.engine.read_result(call)
+            if flight.secrets is not None:
+                flight.secrets.scrub_evidence(call)
+            returned, logged = outcome == "ok" and not exact, flights.logged_result(call, result)
+            report = {"outcome": call.outcome, "returned": returned, "result": logged}
+            if lapsed:
+                report["lapsed"] = True
+            locks = locks_of(ledger, version.layout, call, flight.owner, judged=False)
+            with self.database.transaction() as sql:
+                state = self.enter(sql, version, locks)
+                if flights.land(ledger, state, call, report, if_lapsed=lapsed):
+                    state.save()
+                elif not lapsed:
+                    call.outcome = flights.note_late(ledger, state.work, call, report)
+            self._checkpoint(state.work)
+
+        try:
+            self.retrying(attempt)
+        except VeritoolError:
+            raise  # the lease is kept up until the report gets through
+        except BaseException:
+            self._keeper.running.pop(call.start, None)
+            raise
+        self._keeper.running.pop(call.start, None)
+
+    def _restore(self, version: Version, call: Call) -> None:
+        with self.database.transaction(write=False) as sql:
+            rows = sql.rows("SELECT marks FROM veritool_running WHERE position = ?", (call.start,))
+        call.args = call.flight.args
+        restore_parts(version.engine.plan(call.tool), version.layout, call, loads(rows[0][0]) if rows else {})
+        if call.flight.secrets is None:
+            call.flight.prepared(version, call, call.args)
+        call.flight.version = version
+
+    def abandon(self, position: int, *, lapsed: bool = True) -> None:
+        """End a running call as `unknown`."""
+        with self.database.transaction(write=False) as sql:
+            record = record_at(sql, position)
+        if record is None:
+            raise StoreError(f"the store {self.database.name} is corrupt: record {position} is missing")
+        call = started(record)
+        call.flight = Flight(record.owner, call.args)
+        self.end(call, "unknown", None, lapsed=lapsed)
+
+    def sweep(self, limit: int | None = None) -> None:
+        """End the calls whose leases have run out. A check itself ends only those in its way."""
+        with self.database.transaction(write=False) as sql:
+            query = "SELECT position FROM veritool_running WHERE expires <= ? ORDER BY position"
+            rows = sql.rows(query, (self.ledger.view(sql).now,))
+        lapsed = [position for (position,) in rows if position not in self._keeper.running]
+        for position in lapsed[:limit]:
+            self.abandon(position)
+        self._next_sweep = time.monotonic() + (0 if lapsed[limit or len(lapsed) :] else _SWEEP_EVERY)
+
+    def release(self, agent: str, session: str, resource: Any) -> None:
+        owner, resource = self.ledger.digest(session), capture(resource)
+
+        def attempt(version: Version) -> None:
+            with self.database.transaction() as sql:
+                state = self.enter(sql, version, {owner: False, HOLDS: True})
+                state.release(version.engine, owner, agent, resource)
+                state.save()
+                state.work.append(
+                    "release", {"agent": agent, "session": session, "resource": pack(resource)}, owner
+                )
+
+        self._catch_up()
+        self.retrying(attempt)
+
+    def end_session(self, session: str) -> None:
+        owner = self.ledger.digest(session)
+
+        def attempt(version: Version) -> None:
+            with self.database.transaction() as sql:
+                state = self.enter(sql, version, {owner: True, HOLDS: True})
+                state.end_session(version.engine, owner, session)
+                state.save()
+                sql.run("UPDATE veritool_running SET ended = 1 WHERE owner = ?", (owner,))
+                sql.run("UPDATE veritool_doubts SET ended = 1 WHERE owner = ? AND ended = 0", (owner,))
+                sql.run("DELETE FROM veritool_ids WHERE owner = ?", (owner,))
+                state.work.append("reset", {"session": session}, owner)
+
+        self._catch_up()
+        self.retrying(attempt)
+
+    @contextlib.contextmanager
+    def snapshot(self, session: str) -> Iterator[Snapshot]:
+        ledger = self.ledger
+        for _ in range(_TRIES):
+            version = self.version()
+            with self.database.transaction(write=False) as sql:
+                work = ledger.view(sql)
+                if work.version == version.number:
+                    scope = State(ledger, work, version.layout, {}, writes=False).scope(
+                        ledger.digest(session)
+                    )
+                    yield Snapshot(version.engine, scope, work.now, work.position - 1)
+                    return
+            self._policies.refresh(ledger, version)
+        raise StoreError(f"the policy of the store {self.database.name} keeps changing")
+
+    def history(self, session: str) -> list[CallRecord]:
+        self._catch_up()
+        self.sweep()
+        with self.database.transaction(write=False) as sql:
+            records = session_records(sql, self.ledger.digest(session))
+        return [call.record() for _, call in list(with_endings(records)) if call is not None]
+
+    def past(self) -> list[Past]:
+        from veritool.store.durable.export import past
+
+        return past(self.ledger)
+
+    def settle(
+        self, position: int, outcome: Outcome, result: Any = None, *, by: str | None = None
+    ) -> list[str]:
+        """Say how an `unknown` call really ended. Gives a reason for each rule that cannot take it in."""
+        from veritool.store.durable.settling import settle
+
+        if outcome not in ("ok", "failed"):
+            raise InputError(f"outcome: expected ok or failed, got {outcome!r}")
+        return settle(self, position, outcome, result, by)
+
+    def close(self) -> None:
+        """Let go of the connections. The store opens them again if it is used."""
+        self._keeper.try_to_flush()
+        self.database.close()
+
+    def _after_fork(self) -> None:
+        # The parent goes on renewing and reporting its own calls.
+        self._keeper, self._facts = Keeper(self._keeper.lease), {}
+        self._policies.lock = threading.RLock()
+
+
+@contextlib.contextmanager
+def _unless_down() -> Iterator[None]:
+    """A store that is down must not stop a program from starting. Its calls are denied until it is back."""
+    try:
+        yield
+    except FormatError:
+        raise
+    except StoreError:
+        pass
+
+
+_STORES: weakref.WeakSet[DurableStore] = weakref.WeakSet()
+
+
+def _after_fork() -> None:
+    for store in list(_STORES):
+        store._after_fork()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

@@ -1,0 +1,50 @@
+"""What it means to send a call's id a second time, in every store."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from veritool.actions.calls import Call, CallRecord
+from veritool.actions.capture import capture
+from veritool.actions.decision import Violation
+from veritool.actions.values import jsonable, to_key
+from veritool.errors import InputError
+
+KIND = "repeat"
+
+
+class Reservation(NamedTuple):
+    """If the id was known, `earlier` is the call that has it, and while that one runs it is also `call`."""
+
+    call: Call
+    violations: Sequence[Violation]
+    earlier: CallRecord | None = None
+
+
+def request_of(call: Call) -> str:
+    """Equal for two calls that ask the same thing, however a framework has converted their arguments."""
+    args = capture(call.args)
+    return ascii((call.tool, call.agent, to_key(args) or to_key(jsonable(args))))
+
+
+def _refusal(call: Call, reason: str, earlier: CallRecord) -> Violation:
+    return Violation(KIND, KIND, f"the id {call.id!r} {reason}", (earlier,), {"outcome": earlier.outcome})
+
+
+def another_request(call: Call, earlier: CallRecord) -> Violation:
+    return _refusal(call, "was used for a call with other arguments, or of another tool or agent", earlier)
+
+
+def has_finished(call: Call, earlier: CallRecord) -> Violation:
+    return _refusal(
+        call, f"belongs to a call that has ended ({earlier.outcome}); it is not run again", earlier
+    )
+
+
+def runs_elsewhere(call: Call, earlier: CallRecord) -> Violation:
+    return _refusal(call, "belongs to a call that another process is still running", earlier)
+
+
+def unknown_id(id: str, session: str) -> InputError:
+    return InputError(f"no call with the id {id!r} has started in the session {session!r}")
