@@ -55,6 +55,8 @@ _PUBLIC = {
     ),
     "analysis.certificates": ("Certificate",),
     "store": ("open_store",),
+    "analysis.plans": ("OneOf", "PlanReport", "Range"),
+    "analysis.repair": ("Repair",),
     "verifier": ("Verifier",),
     "claims.composition": ("CompositionTable",),
     "claims.conformal": ("ConformalReasoner", "Uncalibrated"),

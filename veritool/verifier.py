@@ -29,6 +29,7 @@ from veritool.wrapping import Gate, guard, tool_for
 if TYPE_CHECKING:
     from veritool.actions.rules import Duration
     from veritool.analysis.certificates import Certificate
+    from veritool.analysis.plans import PlanReport
     from veritool.analysis.repair import Repair
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -264,6 +265,21 @@ class Verifier:
         """As `finish`, without holding up the event loop. It is recorded even if the task is cancelled."""
         finish = functools.partial(self.finish, decision, result, **settings)
         return await off_loop(finish) if self._store.blocks else finish()
+
+    def check_plan(
+        self,
+        steps: Iterable[Any],
+        *,
+        agent: str | None = None,
+        session: str | None = None,
+        seconds: float = 10,
+    ) -> PlanReport:
+        """Check `(tool, args)` steps before the first runs, for every value of their ranges. Records nothing."""
+        from veritool.analysis.limits import Limits
+        from veritool.analysis.plans import check_plan
+
+        self._add_waiting()
+        return check_plan(self._store, steps, *self._who(agent, session), Limits.of(1, seconds))
 
     def repair(
         self, decision: Decision, *, solver: bool = True, max_calls: int = 8, seconds: float = 2

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from veritool.actions import rules
 from veritool.actions.core import USER
+from veritool.actions.engine import Engine
 from veritool.actions.expressions import Expression, latest_actions, path_step
 from veritool.actions.monitor import Monitor
 from veritool.actions.tools import Tool
@@ -121,6 +122,19 @@ def rule_reads(monitor: Monitor, tool: Tool) -> list[Read]:
 
 def outcome_reads(succeeded: Expression | None, tool: Tool) -> list[Read]:
     return _through_resource(reads_in(succeeded and succeeded.node, "bool"), tool)
+
+
+def tool_reads(engines: Iterable[Engine], name: str) -> dict[Path, Kind]:
+    """All that these policies read from a call of the tool."""
+    reads: list[Read] = []
+    for engine in engines:
+        tool = engine.plan(name).tool
+        reads += [read for monitor in engine.monitors for read in rule_reads(monitor, tool)]
+        if name != USER:
+            reads += outcome_reads(engine.policy.succeeded_of(tool), tool)
+        stated = (read for fact in tool.adds for term in fact.terms for read in reads_in(term.node))
+        reads += _through_resource(stated, tool)
+    return kinds_of(reads)
 
 
 def _through_resource(reads: Iterable[Read], tool: Tool) -> list[Read]:

@@ -7,14 +7,14 @@ give the position of a call that the store has running.
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from veritool.actions.calls import DEFAULT_AGENT, DEFAULT_SESSION, NANOSECONDS, Call, Scope
 from veritool.actions.core import USER, Outcome
 from veritool.actions.decision import Violation
 from veritool.actions.engine import Engine, new_call
-from veritool.actions.monitor import Slot
+from veritool.actions.monitor import Monitor, Slot
 from veritool.actions.summary import Cell
 from veritool.actions.values import Key, to_number
 from veritool.store import Snapshot
@@ -118,13 +118,16 @@ class Sandbox:
         call.start_time, call.scope = self.now, self.scopes[session]
         return call
 
-    def play(self, step: Step) -> Sequence[Violation]:
-        """The rules that deny the step. If there are none, it has taken effect."""
+    def play(self, step: Step, heeding: Collection[Monitor] | None = None) -> Sequence[Violation]:
+        """The rules, of those it is `heeding`, that deny the step. If there are none, it has taken effect."""
         self.now = max(self.now, nanoseconds(step.get("at"))) + nanoseconds(step.get("wait"))
         session = step.get("session", self.session)
         if "tool" in step:
             call = self.call(step)
-            if violations := self.engine.judge(call.scope, call):
+            violations, monitors = self.engine.judge(call.scope, call), self.engine.monitors
+            if heeding is not None:
+                violations = [v for v in violations if v.index is None or monitors[v.index] in heeding]
+            if violations:
                 return violations
             self._start(call)
             if step.get("outcome") == "running":

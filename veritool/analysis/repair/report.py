@@ -39,7 +39,7 @@ class Repair(NamedTuple):
     """True if a way was found. `ways` has the one that leaves the call as it is first.
 
     status:   `none` means that no `max_calls` steps help; `unknown`, that the search was not complete
-    shortest: no fewer steps than those of the first way will do
+    shortest: no way has fewer calls than the first
     """
 
     status: Literal["found", "none", "unknown"]
@@ -95,7 +95,8 @@ def _who(agent: str, caller: str) -> str:
     if agent == caller:
         return ""
     if agent.startswith(OTHER_AGENT):
-        return "have another agent " if agent == OTHER_AGENT else "have yet another agent "
+        number = agent.removeprefix(OTHER_AGENT).lstrip("-")
+        return "have another agent " if number in ("", "1") else f"have a further agent (no. {number}) "
     return f"have the agent {shown(agent)} "
 
 

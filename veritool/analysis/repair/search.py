@@ -118,6 +118,10 @@ def repair(store: Store, decision: Decision, limits: Limits, *, solver: bool) ->
         route = None if final else search.route(decision.args)
         other = search.with_another_amount(violations)
     settled = bool(final) or (route is not None and len(route) <= 1)
+    if solver and not settled and all(violation.index is not None for violation in violations):
+        from veritool.analysis.repair.solved import shorter_route
+
+        route, settled = shorter_route(store, decision, route, limits)
     ways = [] if route is None else [way_of(route, tool, decision.args, None)]
     if other is not None and (route is None or len(other[0]) < len(route)):
         ways.append(way_of(other[0], tool, other[2], other[1]))

@@ -1,0 +1,169 @@
+"""Settles targets: short searches first, then induction, then longer searches."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+from collections.abc import Callable, Collection, Sequence
+
+from veritool.analysis.induction import QUICK, THOROUGH, Attempt, Effort
+from veritool.analysis.limits import Limits, OutOfTime
+from veritool.analysis.search import search
+from veritool.analysis.stretch import stretch
+from veritool.analysis.targets import Answer, Target, Trace, World
+from veritool.analysis.totals import bounded_by_other_quotas
+
+Progress = Callable[[int], None]
+Opaque = tuple[str, ...]
+
+_QUICK_AFTER, _THOROUGH_AFTER = 3, 5
+_MOST_DOUBTS = 3
+_DOUBT = "the solver has a trace of {} calls, but no real values were found that behave as it assumes"
+
+
+class Decider:
+    """
+    shown:    the traces are for people, so they are tidied and as short as can be
+    one_will_do: stop at the first target that is found; the others then get no answer
+    """
+
+    def __init__(self, world: World, limits: Limits, *, shown: bool, one_will_do: bool = False) -> None:
+        self._world, self._limits = world, limits
+        self._shown, self._one_will_do = shown, one_will_do
+        self._answers: dict[Target, Answer] = {}
+        self._open: list[Target] = []
+        self._doubts: dict[Target, list[int]] = {}
+        self._searched: dict[Target, tuple[int, Opaque]] = {}
+        self._proofs: dict[tuple[Target, str], Opaque] = {}
+        self._dead: dict[str, Opaque] = {}
+
+    def decide(self, targets: Sequence[Target], progress: Progress | None = None) -> dict[Target, Answer]:
+        """Each target has at most one rule in `denied_by`."""
+        self._open, calls, reason = list(targets), self._limits.calls, ""
+        for target in targets:
+            if not target.tools:
+                self._settle(target, Answer("never"))
+        try:
+            for length in range(1, calls + 1):
+                self._search(length)
+                if length == min(_QUICK_AFTER, calls):
+                    self._prove(QUICK, sums=True)
+                if length == min(_THOROUGH_AFTER, calls):
+                    if not self._shown:
+                        self._stretch()
+                    self._prove(THOROUGH, sums=False)
+                if progress is not None:
+                    progress(length)
+            if self._shown:
+                self._stretch()
+        except OutOfTime:
+            reason = "the time limit was reached"
+        for target in self._open:
+            searched, opaque = self._searched.get(target, (0, ()))
+            if doubts := self._doubts.get(target):
+                self._answers[target] = Answer(
+                    "unknown", None, doubts[0] - 1, opaque, _DOUBT.format(doubts[0])
+                )
+            else:
+                outcome = "bounded" if searched == calls else "unknown"
+                self._answers[target] = Answer(
+                    outcome, None, searched, opaque, reason if searched < calls else ""
+                )  # type: ignore[arg-type]
+        return self._answers
+
+    def _settle(self, target: Target, answer: Answer) -> None:
+        self._answers[target] = answer
+        self._open.remove(target)
+        if answer.trace is not None and self._one_will_do:
+            self._open.clear()
+
+    def _search(self, length: int) -> None:
+        targets = [target for target in self._open if len(self._doubts.get(target, ())) < _MOST_DOUBTS]
+        if not targets:
+            return
+        for target, found, opaque in search(self._world, targets, length, self._limits, tidy=self._shown):
+            self._searched[target] = (length, opaque)
+            if isinstance(found, Trace):
+                doubts = self._doubts.values() if self._one_will_do else [self._doubts.get(target, [])]
+                shortest = not any(doubt < length for its_doubts in doubts for doubt in its_doubts)
+                self._settle(target, Answer("found", found._replace(shortest=shortest)))
+                if not self._open:
+                    return
+            elif found is None:
+                self._doubts.setdefault(target, []).append(length)
+
+    def _stretch(self) -> None:
+        limits = self._limits.share(0.5)
+        with contextlib.suppress(OutOfTime):
+            for target in filter(_is_about_a_quota, list(self._open)):
+                if target in self._open and (trace := stretch(self._world, target, limits)):
+                    self._settle(target, Answer("found", trace))
+
+    def _prove(self, efforts: Sequence[Effort], *, sums: bool) -> None:
+        limits = self._limits.share(0.4)
+        with contextlib.suppress(OutOfTime):
+            self._prove_dead(efforts, limits)
+            for target in [t for t in self._open if t.denied_by and t not in self._doubts]:
+                opaque = None
+                if sums and _is_about_a_quota(target):
+                    opaque = bounded_by_other_quotas(self._world, target, limits)
+                if opaque is None:
+                    opaque = self._proof(target, self._dead, efforts, limits, keep=True)
+                if opaque is not None:
+                    relied_on = [note for notes in self._dead.values() for note in notes]
+                    self._settle(target, Answer("never", opaque=tuple(dict.fromkeys((*opaque, *relied_on)))))
+
+    def _prove_dead(self, efforts: Sequence[Effort], limits: Limits) -> None:
+        """Tools that never run are proved so together: each supposes that none of them has run yet."""
+        every_rule = set(self._world.monitors)
+        suspects = [t for t in self._open if not t.denied_by and set(t.admitted_by) <= every_rule]
+        while suspects:
+            dead = {*self._dead, *(name for target in suspects for name in target.tools)}
+            proofs = {target: self._proof(target, dead, efforts, limits, keep=False) for target in suspects}
+            if None not in proofs.values():
+                opaque = tuple(dict.fromkeys(note for notes in proofs.values() for note in notes or ()))
+                for target in suspects:
+                    self._dead.update(dict.fromkeys(target.tools, opaque))
+                    self._settle(target, Answer("never", opaque=opaque))
+                return
+            suspects = [target for target in suspects if proofs[target] is not None]
+
+    def _proof(
+        self, target: Target, dead: Collection[str], efforts: Sequence[Effort], limits: Limits, *, keep: bool
+    ) -> Opaque | None:
+        """One tool at a time, which keeps each attempt small."""
+        opaque: list[str] = []
+        for name in target.tools:
+            case, proof, tried = (
+                dataclasses.replace(target, tools=(name,)),
+                self._proofs.get((target, name)),
+                [],
+            )
+            for effort in efforts if proof is None else ():
+                attempt = Attempt(self._world, case, dead, effort, limits)
+                if attempt.demands not in tried:
+                    tried.append(attempt.demands)
+                    if (proof := attempt.succeeds()) is not None:
+                        break
+            if proof is None:
+                return None
+            if keep:
+                self._proofs[target, name] = proof
+            opaque += proof
+        return tuple(opaque)
+
+
+def _is_about_a_quota(target: Target) -> bool:
+    return [monitor.rule.kind for monitor in target.denied_by] == ["quota"]
+
+
+def well_formed_trace(
+    world: World, targets: Sequence[Target], shortest: Trace, limits: Limits
+) -> Trace | None:
+    """Where the shortest trace has a call that lacks a value, one that has not says more."""
+    with contextlib.suppress(OutOfTime):
+        for length in range(shortest.calls, limits.calls + 1):
+            for _, found, _ in search(world, targets, length, limits, tidy=True, plain=True):
+                if isinstance(found, Trace):
+                    return found._replace(shortest=shortest.shortest and length == shortest.calls)
+    return None

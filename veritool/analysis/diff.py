@@ -1,0 +1,128 @@
+"""Do two policies admit the same traces?"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+from veritool.actions.engine import Engine
+from veritool.actions.monitor import Monitor
+from veritool.actions.policy import Policy
+from veritool.analysis.decide import Decider, well_formed_trace
+from veritool.analysis.limits import DEFAULT_CALLS, DEFAULT_SECONDS, Limits
+from veritool.analysis.symbolic.judge import tool_named
+from veritool.analysis.targets import Target, Trace, World, knows
+from veritool.analysis.wording import calls, opaque_note, trace_as_dict, unknown_note
+
+_LABELS = ("name", "message", "line")
+
+
+class Direction(NamedTuple):
+    """Whether one policy admits a trace that the other denies.
+
+    status:   `never` is for traces of any length, and `bounded` for those of up to `calls` calls
+    plain:    where a call in `trace` lacks a value or has an odd one, a trace without such calls
+    unproved: the denying policy's rules for which there is no unbounded answer
+    """
+
+    status: Literal["found", "never", "bounded", "unknown"]
+    trace: Trace | None = None
+    plain: Trace | None = None
+    calls: int = 0
+    opaque: tuple[str, ...] = ()
+    reason: str = ""
+    unproved: tuple[str, ...] = ()
+
+    def describe(self, admitting: str, denying: str) -> str:
+        if self.status == "found":
+            return f"{admitting} admits a trace that {denying} denies"
+        if self.status == "unknown":
+            note = unknown_note(self.reason, self.calls, self.opaque)
+            return f"unknown whether {admitting} admits a trace that {denying} denies ({note})"
+        extent = "proved for any number of calls"
+        if self.status == "bounded":
+            extent = f"up to {calls(self.calls)}; not proved for {', '.join(map(repr, self.unproved))}"
+        return f"{admitting} admits nothing that {denying} denies ({extent}{opaque_note(self.opaque)})"
+
+    def as_dict(self) -> dict[str, Any]:
+        return {**self._asdict(), "trace": trace_as_dict(self.trace), "plain": trace_as_dict(self.plain)}
+
+
+class Comparison(NamedTuple):
+    """`looser` is about what the new policy admits and the old denies, and `stricter` the reverse."""
+
+    looser: Direction
+    stricter: Direction
+
+    @property
+    def relation(self) -> Literal["equivalent", "stricter", "looser", "incomparable", "unknown"]:
+        looser, stricter = self.looser.status, self.stricter.status
+        if "unknown" in (looser, stricter):
+            return "unknown"
+        if looser == "found":
+            return "incomparable" if stricter == "found" else "looser"
+        return "stricter" if stricter == "found" else "equivalent"
+
+    @property
+    def verdict(self) -> str:
+        """The relation, with the bound if it rests on one."""
+        bounds = [direction.calls for direction in self if direction.status == "bounded"]
+        if self.relation == "unknown" or not bounds:
+            return self.relation
+        return f"{self.relation} up to {calls(min(bounds))}"
+
+    def as_dict(self) -> dict[str, Any]:
+        directions = {"looser": self.looser.as_dict(), "stricter": self.stricter.as_dict()}
+        return {"relation": self.relation, "verdict": self.verdict, **directions}
+
+
+def diff(
+    old: Policy, new: Policy, *, max_calls: int = DEFAULT_CALLS, seconds: float = DEFAULT_SECONDS
+) -> Comparison:
+    limits, before, after = Limits.of(max_calls, seconds), Engine(old), Engine(new)
+    return Comparison(_direction(after, before, limits.share(0.6)), _direction(before, after, limits))
+
+
+def _direction(admitting: Engine, denying: Engine, limits: Limits) -> Direction:
+    # The call that is looked for is the first to be denied, so both policies admit the earlier ones.
+    everything = World([admitting, denying])
+    kept = [_meaning(monitor, everything) for monitor in admitting.monitors]
+    changed = [monitor for monitor in denying.monitors if _meaning(monitor, everything) not in kept]
+    rules = tuple(admitting.monitors)
+    world = World([admitting, denying], [*rules, *changed])
+    strangers = [name for name in world.all_names if knows(admitting, name) and not knows(denying, name)]
+    targets = [Target(world.judged_by(monitor), rules, (monitor,)) for monitor in changed]
+    targets.append(Target(tuple(strangers), rules))
+    answers = Decider(world, limits, shown=True, one_will_do=True).decide(targets)
+    if trace := next((answer.trace for answer in answers.values() if answer.trace), None):
+        open_targets = [t for t in targets if t.tools and (t not in answers or answers[t].outcome != "never")]
+        plain = (
+            None if trace.well_formed else well_formed_trace(world, open_targets, trace, limits.share(0.5))
+        )
+        return (
+            Direction("found", plain, None) if plain and plain.shortest else Direction("found", trace, plain)
+        )
+    opaque = tuple(dict.fromkeys(note for answer in answers.values() for note in answer.opaque))
+    undecided = {target: answer for target, answer in answers.items() if answer.outcome != "never"}
+    if not undecided:
+        return Direction("never", opaque=opaque)
+    worst = min(undecided.values(), key=lambda answer: (answer.outcome != "unknown", answer.calls))
+    unproved = tuple(t.denied_by[0].rule.name if t.denied_by else "unknown_tool" for t in undecided)
+    return Direction(worst.outcome, None, None, worst.calls, opaque, worst.reason, unproved)
+
+
+def _meaning(monitor: Monitor, world: World) -> Sequence[object]:
+    """All that a rule's verdicts depend on. Two rules that agree in this need no solver."""
+    rule, policy = monitor.rule, monitor.policy
+    names = [*world.judged_by(monitor), *world.seen_by(monitor)]
+    named = {
+        *rule.guards,
+        *(a for s in monitor.core.selectors for r in (s.role, *(r.by for r in s.resets)) for a in r.actions),
+    }
+    tools = {
+        name: (named.intersection(tool.actions), tool.resource, policy.succeeded_of(tool), tool.adds)
+        for name in names
+        for tool in [tool_named(policy, name)]
+    }
+    settings = {option: value for option, value in vars(rule).items() if option not in _LABELS}
+    return rule.kind, settings, tools, policy.facts if rule.kind == "entailed" else ""

@@ -1,0 +1,197 @@
+"""Unbounded proofs: that no history of any length reaches a target.
+
+Suppose that one does, and take its first such call. Each verdict on a call rests on a few earlier calls,
+its *support*: the test that enabled it, say, or the edit that made every test stale. The step encoder gives
+the same verdict on any part of the history that has the support in it. So the solver is given a handful of
+free events, in any order and with any number of unseen ones between: the call, its support, and theirs.
+If those cannot be as the rules demand, no history can. To leave out what a rule demands is always safe.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from veritool.actions import rules
+from veritool.actions.core import USER, Constant
+from veritool.actions.monitor import Monitor
+from veritool.actions.symbolic import ZERO
+from veritool.actions.values import to_number
+from veritool.analysis.limits import Limits
+from veritool.analysis.symbolic.builder import Dialogue, implies
+from veritool.analysis.symbolic.events import Event, History
+from veritool.analysis.symbolic.judge import Judge, Key, Seen, blank_row, tool_named
+from veritool.analysis.targets import Target, World, needs_sessions, needs_time
+from veritool.smt.folding import all_of
+from veritool.smt.terms import FALSE, Formula, le, lt
+
+Names = tuple[str, ...]
+
+_MOST_EVENTS = 16
+_MOST_COUNTED = 4
+
+
+class Effort(NamedTuple):
+    """How many generations of support are judged, and whether by all rules or only the likely ones."""
+
+    depth: int
+    all_rules: bool
+
+
+QUICK = (Effort(0, False), Effort(1, False))
+THOROUGH = (Effort(2, False), Effort(0, True), Effort(1, True), Effort(3, False), Effort(6, False))
+
+
+def _latest_support(world: World, monitor: Monitor, exact: bool) -> list[Names]:
+    """The call that `latest` finds; or, to show that it finds none, the last two to finish."""
+    selectors = monitor.core.selectors[monitor.translation.own_selectors :]
+    return [world.doing(monitor, selector.role.actions) for selector in selectors] * (2 if exact else 1)
+
+
+def admitting_support(world: World, monitor: Monitor) -> list[Names]:
+    """What enables is needed. What limits is not: with fewer calls, a limit is only easier to meet."""
+    rule = monitor.rule
+    # A value that `latest` should not have found changes no verdict that was true without it, unless an
+    # opaque function reads it.
+    support = _latest_support(world, monitor, exact=bool(monitor.translation.recalled))
+    if isinstance(rule, rules.OrderingInvariant):
+        each = [world.doing(monitor, [action]) for action in rule.requires]
+        support += each if rule.require_all else [world.doing(monitor, rule.requires)]
+    elif isinstance(rule, rules.ApprovalInvariant):
+        support += [world.doing(monitor, rule.by)] * min(rule.quorum, _MOST_EVENTS + 1)
+    elif isinstance(rule, rules.ProvenanceInvariant):
+        support += [(USER, *world.names)] * len(rule.values)
+    return support
+
+
+def denying_support(world: World, monitor: Monitor) -> list[Names]:
+    support = _latest_support(world, monitor, exact=True)
+    for summary in monitor.summaries[: monitor.translation.own_selectors]:
+        selector = summary.selector
+        own = world.doing(monitor, selector.role.actions)
+        if summary.limits:
+            support += [own] * _counted(monitor)
+        for reset in selector.resets:
+            # The last call of a reset cancels all that any does, but not itself: that takes the one before.
+            names = world.doing(monitor, reset.by.actions)
+            support += [names] * (2 if reset.relation == "overlaps" and set(names) & set(own) else 1)
+    return support
+
+
+def _counted(monitor: Monitor) -> int:
+    """How many of the calls that limit are looked at one by one. A free total stands for a quota's others."""
+    amount = monitor.translation.amount
+    each = to_number(amount.value) if isinstance(amount, Constant) else None
+    if isinstance(monitor.rule, rules.QuotaInvariant) and each and each > 0:
+        return max(1, min(math.floor(monitor.rule.max / each), _MOST_COUNTED))
+    return 1
+
+
+class Attempt:
+    """`target` has at most one rule in `denied_by`. No earlier call is of a tool in `dead`."""
+
+    def __init__(
+        self, world: World, target: Target, dead: Collection[str], effort: Effort, limits: Limits
+    ) -> None:
+        self._world, self._target, self._dead = world, target, dead
+        self.slots: list[tuple[Names, int]] = [(target.tools, 0)]
+        self.demands: list[tuple[int, Monitor]] = []
+        self._choose(effort)
+        self._limits = limits
+
+    def _add(self, support: Sequence[Names], generation: int) -> None:
+        for names in support:
+            if living := tuple(name for name in names if name not in self._dead):
+                self.slots.append((living, generation))
+
+    def _rules_for(self, slot: int) -> list[Monitor]:
+        names = self.slots[slot][0]
+        monitors = self._world.monitors if slot else self._target.admitted_by
+        return [m for m in monitors if not set(names).isdisjoint(self._world.judged_by(m))]
+
+    def _choose(self, effort: Effort) -> None:
+        world = self._world
+        for monitor in self._target.denied_by:
+            self._add(denying_support(world, monitor), 1)
+        likely = self._likely(effort.depth)
+        for slot, (names, generation) in enumerate(self.slots):  # the list grows meanwhile
+            for monitor in self._rules_for(slot):
+                guards = any(tool_named(monitor.policy, name).does(monitor.rule.guards) for name in names)
+                support = admitting_support(world, monitor) if guards else []
+                sources = monitor.rule.kind == "provenance"
+                wanted = effort.all_rules or (
+                    any(m.rule.kind == "provenance" for m in self._target.denied_by)
+                    if sources
+                    else any(likely.intersection(names) for names in support)
+                )
+                fits = generation <= effort.depth and len(self.slots) + len(support) <= _MOST_EVENTS
+                if not support or (wanted and fits):
+                    self.demands.append((slot, monitor))
+                    self._add(support, generation + 1)
+
+    def _likely(self, depth: int) -> set[str]:
+        """The calls that the target is about, and those that lead back to them in `depth` steps."""
+        world = self._world
+        likely = {*self._dead, *(name for m in self._target.denied_by for name in world.seen_by(m))}
+        for _ in range(depth):
+            for monitor in [
+                m for m in world.monitors if any(map(likely.intersection, admitting_support(world, m)))
+            ]:
+                if monitor.rule.kind != "provenance":
+                    likely.update(world.guarded_by(monitor))
+        return likely
+
+    def succeeds(self) -> tuple[str, ...] | None:
+        """What was treated as opaque, if the target cannot be reached."""
+        history = History(self._limits, loose=True)
+        self._judge = judge = Judge(history, self._rest)
+        used = [*self._target.denied_by, *(monitor for _, monitor in self.demands)]
+        timed, sessions = needs_time(used), needs_sessions(used)
+        for slot, (names, _) in enumerate(self.slots):
+            history.add_free(names, timed=timed, sessions=sessions, optional=slot > 0)
+        last, *earlier = history.events
+        history.builder.assume(*(implies(event.exists, lt(event.start, last.start)) for event in earlier))
+        generations = {
+            event: generation for event, (_, generation) in zip(history.events, self.slots, strict=True)
+        }
+        # A call that supports two others stands in the first slot that needs it.
+        judge.supporters = lambda monitor, event, other: (
+            (event is last and monitor in self._target.denied_by)
+            or generations[other] <= generations[event] + 1
+        )
+        for slot, monitor in self.demands:
+            history.builder.assume(judge.admitted(monitor, history.events[slot]))
+        denial = Target(self._target.tools, (), self._target.denied_by, self._target.well_formed)
+        goal = denial.formula(judge, last)
+        judge.finish()
+        with Dialogue(history.builder) as dialogue:
+            return None if dialogue.possible([goal]) else tuple(history.builder.opaque)
+
+    def _rest(self, monitor: Monitor, index: int, event: Event, key: Key) -> Iterator[Seen]:
+        """The total of the calls that a quota counts and that are not among the events."""
+        judge = self._judge
+        last, *earlier = judge.history.events
+        if (
+            index == 0
+            and event is last
+            and monitor in self._target.denied_by
+            and monitor.rule.kind == "quota"
+        ):
+            total = judge.history.builder.real()
+            judge.history.builder.assume(le(ZERO, total))
+            # The quota's own slots are filled first, so there is a rest only if it counts them all.
+            slots = earlier[: _counted(monitor)]
+            living = any(name not in self._dead for name in self._world.guarded_by(monitor))
+            yield blank_row(
+                all_of(counts(judge, monitor, e, last) for e in slots) if living else FALSE, last, total
+            )
+
+
+def counts(judge: Judge, monitor: Monitor, earlier: Event, event: Event) -> Formula:
+    """At the event, the quota counts the earlier one."""
+    seen = judge.seen(monitor, 0, earlier, event)
+    if seen is None:
+        return FALSE
+    rows = [[seen], *([] for _ in monitor.summaries[1:])]
+    return judge.step(monitor, event, rows).picks[0][0].picked

@@ -1,0 +1,246 @@
+"""What is wrong with a policy, or likely to be."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+from veritool.actions import rules
+from veritool.actions.calls import DEFAULT_AGENT, DEFAULT_SESSION
+from veritool.actions.decision import Decision
+from veritool.actions.engine import Engine, new_call
+from veritool.actions.monitor import Monitor
+from veritool.actions.policy import Policy
+from veritool.analysis.decide import Decider, Progress
+from veritool.analysis.limits import DEFAULT_CALLS, DEFAULT_SECONDS, MOST_CALLS, Limits
+from veritool.analysis.paths import Read, outcome_reads, put, role_actions, rule_reads, spell_path
+from veritool.analysis.repair import repair
+from veritool.analysis.schemas import Schemas, lack
+from veritool.analysis.targets import Answer, Target, World
+from veritool.analysis.wording import calls, opaque_note, unknown_note
+from veritool.errors import nearest
+from veritool.files.yaml import line_of, parse_yaml
+from veritool.store.memory import MemoryStore
+
+Severity = Literal["error", "warning", "note"]
+
+CODES = (
+    "never-runs",
+    "never-fires",
+    "implied",
+    "unscoped-approval",
+    "reusable-approval",
+    "unguarded-tool",
+    "unknown-argument",
+    "unknown-tool",
+    "undeclared-tool",
+    "unknown",
+)
+_PLAIN_VALUES = {"number": 1, "bool": True, "list": ["x"]}
+
+
+class Finding(NamedTuple):
+    """`subject` is the rule's or tool's name. `calls` is the bound, if the finding rests on one."""
+
+    code: str
+    severity: Severity
+    subject: str
+    message: str
+    line: int | None = None
+    calls: int | None = None
+
+    def as_dict(self) -> dict[str, Any]:
+        return self._asdict()
+
+
+def lint(
+    policy: Policy,
+    *,
+    schemas: Schemas | None = None,
+    max_calls: int = DEFAULT_CALLS,
+    seconds: float = DEFAULT_SECONDS,
+    progress: Progress | None = None,
+) -> list[Finding]:
+    linter = _Linter(policy, Limits.of(max_calls, seconds))
+    findings = [*linter.approvals(), *linter.unguarded(), *linter.by_solver(progress)]
+    if schemas is not None:
+        findings += [*linter.tool_names(schemas), *linter.arguments(schemas)]
+    return sorted(dict.fromkeys(findings), key=lambda finding: finding.line or 0)
+
+
+def _basis(answer: Answer) -> str:
+    extent = "proved" if answer.outcome == "never" else f"searched up to {calls(answer.calls)}, not proved"
+    return f"({extent}{opaque_note(answer.opaque)})"
+
+
+def _bound(answer: Answer) -> int | None:
+    return None if answer.outcome == "never" else answer.calls
+
+
+class _Linter:
+    def __init__(self, policy: Policy, limits: Limits) -> None:
+        self._policy, self._limits = policy, limits
+        self._engine = Engine(policy)
+        self._monitors = tuple(self._engine.monitors)
+        self._world = World([self._engine])
+        self._tools_in_file = parse_yaml(policy.source).get("tools") if policy.source else None
+
+    def _about_tool(
+        self, code: str, severity: Severity, name: str, message: str, bound: int | None = None
+    ) -> Finding:
+        return Finding(code, severity, name, message, line_of(self._tools_in_file, name), bound)
+
+    def approvals(self) -> Iterator[Finding]:
+        for rule in self._policy.rules:
+            if not isinstance(rule, rules.ApprovalInvariant):
+                continue
+            guarded = " or ".join(rule.guards)
+            resources = any(tool.resource for tool in self._policy.tools_of(rule.guards))
+            if not any(key.roots - {"agent"} - (set() if resources else {"resource"}) for key in rule.same):
+                scope = "resource" if resources else "args"
+                message = f"an approval of anything admits any {guarded}; add `same: [{scope}]`"
+                yield Finding("unscoped-approval", "warning", rule.name, message, rule.line)
+            if not rule.once:
+                message = f"one approval can be reused for any number of {guarded} calls; add `once: true`"
+                yield Finding("reusable-approval", "warning", rule.name, message, rule.line)
+
+    def unguarded(self) -> Iterator[Finding]:
+        for name, tool in self._policy.tools.items():
+            if any(tool.does(rule.guards) for rule in self._policy.rules):
+                continue
+            if tool.adds or any(tool.does(role_actions(monitor)) for monitor in self._monitors):
+                yield self._about_tool(
+                    "unguarded-tool", "note", name, f"no rule guards {name}; rules only look back at it"
+                )
+            else:
+                yield self._about_tool(
+                    "unguarded-tool", "warning", name, f"no rule guards {name}, so it always runs"
+                )
+        if self._policy.unknown_tools == "allow":
+            yield Finding(
+                "unguarded-tool", "note", "unknown_tools", "a tool that is not declared always runs"
+            )
+
+    def tool_names(self, schemas: Schemas) -> Iterator[Finding]:
+        declared = self._policy.tools
+        for name in (name for name in declared if name not in schemas):
+            near = nearest(name, (other for other in schemas if other not in declared))
+            message = f"the schemas have no tool {name!r}" + (f"; did you mean {near!r}?" if near else "")
+            yield self._about_tool("unknown-tool", "error" if near else "note", name, message)
+        for name in (name for name in schemas if name not in declared):
+            fate = "no rule guards it" if self._policy.unknown_tools == "allow" else "it is always denied"
+            yield Finding(
+                "undeclared-tool", "warning", name, f"the policy does not declare {name!r}, so {fate}"
+            )
+
+    def arguments(self, schemas: Schemas) -> Iterator[Finding]:
+        tools = [tool for name, tool in self._policy.tools.items() if name in schemas]
+        for monitor in self._monitors:
+            reads = {tool.name: rule_reads(monitor, tool) for tool in tools}
+            for message in _misspelt(reads, schemas):
+                yield Finding("unknown-argument", "error", monitor.rule.name, message, monitor.rule.line)
+        for tool in tools:
+            own = outcome_reads(self._policy.succeeded_of(tool), tool) + outcome_reads(tool.resource, tool)
+            for message in _misspelt({tool.name: own}, schemas):
+                yield self._about_tool("unknown-argument", "error", tool.name, message)
+
+    def _needed(self, monitor: Monitor, others: Sequence[Monitor]) -> Target:
+        admitting = tuple(other for other in others if other is not monitor)
+        return Target(self._world.guarded_by(monitor), admitting, (monitor,), well_formed=True)
+
+    def _answer(self, target: Target, kept: Sequence[Monitor], limits: Limits) -> Answer:
+        return Decider(World([self._engine], kept), limits, shown=False).decide([target])[target]
+
+    def by_solver(self, progress: Progress | None) -> Iterator[Finding]:
+        world, monitors = self._world, self._monitors
+        guarded = dict.fromkeys(name for monitor in monitors for name in world.guarded_by(monitor))
+        runs = {name: Target((name,), monitors) for name in guarded}
+        needed = {monitor: self._needed(monitor, monitors) for monitor in monitors}
+        decider = Decider(world, self._limits.share(0.7), shown=False)
+        answers = decider.decide([*runs.values(), *needed.values()], progress)
+        for name, target in runs.items():
+            yield from self._dead_tool(name, answers[target])
+        # The later of two rules that imply each other is reported, and the earlier then counts as needed.
+        kept = list(monitors)
+        for monitor in reversed(monitors):
+            answer = answers[needed[monitor]]
+            if answer.outcome in ("never", "bounded") and len(kept) < len(monitors):
+                answer = self._answer(self._needed(monitor, kept), kept, self._limits.share(0.3))
+            if answer.outcome == "unknown":
+                note = unknown_note(answer.reason, answer.calls, answer.opaque)
+                message = f"unknown whether this rule denies anything that the others allow ({note})"
+                yield Finding("unknown", "note", monitor.rule.name, message, monitor.rule.line, answer.calls)
+            elif answer.outcome != "found":
+                yield self._idle_rule(monitor, answer, kept)
+                if answer.outcome == "never":
+                    kept.remove(monitor)
+
+    def _dead_tool(self, name: str, answer: Answer) -> Iterator[Finding]:
+        if answer.outcome == "found" or (answer.outcome != "never" and self._runs_after_more_calls(name)):
+            return
+        if answer.outcome == "unknown":
+            message = (
+                f"unknown whether {name} can run ({unknown_note(answer.reason, answer.calls, answer.opaque)})"
+            )
+            yield self._about_tool("unknown", "note", name, message, answer.calls)
+            return
+        tool = self._policy.tools[name]
+        label = f"{name} ({', '.join(tool.actions[:-1])})" if tool.actions[1:] else name
+        guards = ", ".join(dict.fromkeys(repr(r.name) for r in self._policy.rules if tool.does(r.guards)))
+        proved = answer.outcome == "never"
+        message = f"{label} {'can never run' if proved else 'was never seen to run'} under {guards} {_basis(answer)}"
+        yield self._about_tool("never-runs", "error" if proved else "warning", name, message, _bound(answer))
+
+    def _runs_after_more_calls(self, name: str) -> bool:
+        """A long chain of steps is past the bound, but a repair can follow it."""
+        args: Any = {}
+        for path, kind in self._world.reads(name).items():
+            if path[0] == "args" and path[1:]:
+                args = put(args, path[1:], _PLAIN_VALUES.get(kind, "x"))
+        store, call = MemoryStore(), new_call(name, args, DEFAULT_AGENT, DEFAULT_SESSION)
+        store.install(self._engine)
+        decision = Decision(call, store.check(call))
+        return repair(store, decision, Limits.of(MOST_CALLS, 1), solver=False).found
+
+    def _idle_rule(self, monitor: Monitor, answer: Answer, kept: Sequence[Monitor]) -> Finding:
+        rule, world = monitor.rule, self._world
+        reads = any(
+            read.path[0] == "args"
+            for tool in self._policy.tools.values()
+            for read in rule_reads(monitor, tool)
+        )
+        aside = ", apart from a call with a missing or odd value" if reads else ""
+        fires = self._answer(self._needed(monitor, ()), kept, self._limits.share(0.3))
+        if fires.outcome == "never" or fires.outcome == answer.outcome:
+            verb = "can never fire" if fires.outcome == "never" else "was never seen to fire"
+            code, message, answer = "never-fires", f"this rule {verb}{aside}", fires
+        else:
+            cause = "the other rules"
+            for other in kept if answer.outcome == "never" else ():
+                if other is not monitor and set(world.guarded_by(monitor)) <= set(world.guarded_by(other)):
+                    limits = self._limits.share(0.2)._replace(calls=min(3, self._limits.calls))
+                    if (
+                        self._answer(self._needed(monitor, [other]), [other, monitor], limits).outcome
+                        == "never"
+                    ):
+                        cause = repr(other.rule.name) + (
+                            f" (line {other.rule.line})" if other.rule.line else ""
+                        )
+                        break
+            verb = "is" if answer.outcome == "never" else "may be"
+            code, message = "implied", f"this rule {verb} implied by {cause}: it denies nothing more{aside}"
+        severity: Severity = "warning" if answer.outcome == "never" else "note"
+        return Finding(code, severity, rule.name, f"{message} {_basis(answer)}", rule.line, _bound(answer))
+
+
+def _misspelt(reads: Mapping[str, Sequence[Read]], schemas: Schemas) -> Iterator[str]:
+    """An optional value is at fault only if none of the tools has it."""
+    optional = {read.path for own in reads.values() for read in own if read.kind == "optional"}
+    for path in dict.fromkeys(read.path for own in reads.values() for read in own):
+        readers = [name for name, own in reads.items() if any(read.path == path for read in own)]
+        lacks = {name: lack(schemas[name].get(str(path[0])), path[1:]) for name in readers}
+        for name, lacking in lacks.items():
+            if lacking is not None and (path not in optional or None not in lacks.values()):
+                what = "argument" if path[0] == "args" else "result field"
+                hint = f"; did you mean {lacking.nearest!r}?" if lacking.nearest else ""
+                yield f"{spell_path(path)}: {name} has no {what} {lacking.name!r}{hint}"

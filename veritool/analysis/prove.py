@@ -1,0 +1,100 @@
+"""Does every trace that a policy admits satisfy these goals? A goal is written as a rule."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, NamedTuple
+
+from veritool.actions import options
+from veritool.actions.engine import Engine
+from veritool.actions.options import OptionError
+from veritool.actions.policy import Policy
+from veritool.actions.policy_file import placed, read_rule
+from veritool.actions.rules import Invariant
+from veritool.analysis.decide import Decider, well_formed_trace
+from veritool.analysis.limits import DEFAULT_CALLS, DEFAULT_SECONDS, Limits
+from veritool.analysis.targets import Target, Trace, World
+from veritool.analysis.wording import calls, opaque_note, trace_as_dict, unknown_note
+from veritool.errors import InputError
+from veritool.files.text import StrPath, read_text
+from veritool.files.yaml import MAX_CHARACTERS, line_of, parse_yaml
+
+FORMAT_VERSION = 1
+
+_STATUS = {"found": "refuted", "never": "proved", "bounded": "bounded", "unknown": "unknown"}
+
+
+class GoalResult(NamedTuple):
+    """
+    calls:  unless it is proved or refuted, the goal holds on every trace of up to so many calls
+    opaque: what the answer treats as an unknown function
+    """
+
+    goal: Invariant
+    status: Literal["proved", "bounded", "refuted", "unknown"]
+    trace: Trace | None = None
+    calls: int = 0
+    opaque: tuple[str, ...] = ()
+    reason: str = ""
+
+    @property
+    def verdict(self) -> str:
+        if self.status == "unknown":
+            return f"unknown ({unknown_note(self.reason, self.calls, self.opaque)})"
+        words = f"holds up to {calls(self.calls)}" if self.status == "bounded" else self.status
+        return words + opaque_note(self.opaque)
+
+    def as_dict(self) -> dict[str, Any]:
+        goal = {"goal": self.goal.name, "line": self.goal.line, "verdict": self.verdict}
+        return {**self._asdict(), **goal, "trace": trace_as_dict(self.trace)}
+
+
+def load_goals(path: StrPath, policy: Policy) -> list[Invariant]:
+    """A list of rules, or a mapping that has one under `goals` (or `rules`)."""
+    file = os.fspath(path)
+    data = parse_yaml(read_text(path, limit=MAX_CHARACTERS), file)
+    entries = data
+    if isinstance(data, Mapping):
+        with placed(file, data):
+            options.refuse_unknown(data, ("version", "goals", "rules"), "key")
+            if (version := data.get("version", FORMAT_VERSION)) not in (FORMAT_VERSION, str(FORMAT_VERSION)):
+                raise OptionError(f"this veritool reads goals of version 1, not {version!r}", "version")
+            if "goals" in data and "rules" in data:
+                raise OptionError("give `goals` or `rules`, not both", "rules")
+        entries = data.get("goals", data.get("rules"))
+    if not isinstance(entries, list) or not entries:
+        raise InputError("expected a list of goals, each written as a rule", file, line_of(data) or 1)
+    goals = []
+    for index, entry in enumerate(entries):
+        with placed(file, entry, line_of(entries, index)):
+            goals.append(read_rule(entry))
+            policy.check_rule(goals[-1])
+    return goals
+
+
+def prove(
+    policy: Policy,
+    goals: Iterable[Invariant],
+    *,
+    max_calls: int = DEFAULT_CALLS,
+    seconds: float = DEFAULT_SECONDS,
+) -> list[GoalResult]:
+    """The goals share the time, and each is judged alone."""
+    limits, listed = Limits.of(max_calls, seconds), list(goals)
+    return [
+        prove_goal(policy, goal, limits.share(1 / (len(listed) - done))) for done, goal in enumerate(listed)
+    ]
+
+
+def prove_goal(policy: Policy, goal: Invariant, limits: Limits) -> GoalResult:
+    # The call that is looked for is the first to break the goal, so the earlier ones keep it.
+    engine = Engine(policy.with_rule(goal))
+    world, (*rules, monitor) = World([engine]), engine.monitors
+    target = Target(world.judged_by(monitor), tuple(rules), (monitor,))
+    answer = Decider(world, limits, shown=True).decide([target])[target]
+    trace = answer.trace
+    if trace is not None and not trace.well_formed:
+        trace = well_formed_trace(world, [target], trace, limits) or trace
+    status: Any = _STATUS[answer.outcome]
+    return GoalResult(goal, status, trace, answer.calls, answer.opaque, answer.reason)

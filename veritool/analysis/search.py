@@ -1,0 +1,85 @@
+"""Bounded search: the step encoder, unrolled over a given number of calls."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from veritool.analysis.limits import Limits
+from veritool.analysis.symbolic.builder import Dialogue
+from veritool.analysis.symbolic.decode import Decoder
+from veritool.analysis.symbolic.events import History
+from veritool.analysis.symbolic.judge import Judge
+from veritool.analysis.symbolic.taste import Taste, round_numbers, settle
+from veritool.analysis.targets import Target, Trace, World, needs_sessions, needs_time
+from veritool.smt.folding import all_of, negation
+from veritool.smt.model import Model
+from veritool.smt.terms import Formula
+
+_GUESSES = 4
+
+
+class Unrolled:
+    """Every admitted history of `length - 1` events, and then one call."""
+
+    def __init__(self, world: World, targets: Sequence[Target], length: int, limits: Limits) -> None:
+        self._world = world
+        last_names = list(dict.fromkeys(name for target in targets for name in target.tools))
+        names, relevant = world.cone(last_names, (m for t in targets for m in (*t.admitted_by, *t.denied_by)))
+        self.history = History(limits)
+        self.can_be_so_long = bool(names) or length == 1
+        self.judge = Judge(self.history)
+        timed, sessions = needs_time(relevant), needs_sessions(relevant)
+        length = length if names else 1
+        for index in range(length):
+            its_names = names if index < length - 1 else last_names
+            event = self.history.add_free(its_names, timed=timed, sessions=sessions)
+            if index < length - 1:
+                self.history.builder.assume(*(self.judge.admitted(m, event) for m in world.monitors))
+        self.last = event
+        self.goals = {target: target.formula(self.judge, event) for target in targets}
+        self.taste = Taste(self.judge, world.reads)
+        self.judge.finish()
+
+    def witness(
+        self, dialogue: Dialogue, target: Target, wanted: Sequence[Formula], *, tidy: bool
+    ) -> Trace | None:
+        """A trace that survives its replay. `wanted` must be possible."""
+        required = list(wanted)
+        for _ in range(_GUESSES):
+            chosen = list(required)
+            settle(dialogue, chosen, self.taste.realistic)
+            well_formed = all(formula in chosen for formula in self.taste.well_formed)
+            for model in self._models(dialogue, chosen, tidy):
+                for ordered in (False, True):
+                    steps = Decoder(self.judge, self._world.reads, model, ordered=ordered).steps()
+                    if (violations := self._world.replay(steps, target)) is not None:
+                        return Trace(tuple(steps), violations, well_formed=well_formed)
+            tools = [does for event in self.history.events for does in event.does.values() if model.get(does)]
+            required.append(negation(all_of(tools)))
+            if not dialogue.possible(required):
+                break
+        return None
+
+    def _models(self, dialogue: Dialogue, chosen: list[Formula], tidy: bool) -> Iterator[Model]:
+        if not tidy:
+            dialogue.possible(chosen)
+            yield dialogue.model()
+        settle(dialogue, chosen, self.taste.tidy)
+        yield round_numbers(dialogue, chosen, self.judge)
+
+
+def search(
+    world: World, targets: Sequence[Target], length: int, limits: Limits, *, tidy: bool, plain: bool = False
+) -> Iterator[tuple[Target, Trace | bool | None, tuple[str, ...]]]:
+    """For each target: a trace of that length, False if there is none, None if none survived its replay.
+
+    With `plain`, only well-formed calls are tried. The last item names what was treated as opaque.
+    """
+    unrolled = Unrolled(world, targets, length, limits)
+    opaque = tuple(unrolled.history.builder.opaque)
+    with Dialogue(unrolled.history.builder) as dialogue:
+        for target, goal in unrolled.goals.items():
+            wanted = [goal, *(unrolled.taste.well_formed if plain else ())]
+            possible = unrolled.can_be_so_long and dialogue.possible(wanted)
+            found = possible and unrolled.witness(dialogue, target, wanted, tidy=tidy)
+            yield target, found, opaque

@@ -1,0 +1,1 @@
+"""Histories whose calls are SMT terms, judged by the proved step encoder."""

@@ -1,0 +1,249 @@
+"""Values that are not known yet, their keys, and the functions of the expression language over them.
+
+Every fact asserted here is true of real values. Not every true fact is asserted, so the solver may
+find values that do not exist, which a replay exposes; but it never misses any that do.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from veritool.actions import core, symbolic
+from veritool.actions.functions import FUNCTIONS, contains
+from veritool.actions.symbolic import ONE, ZERO, Value
+from veritool.actions.values import spell, to_key, to_number, to_value
+from veritool.analysis.paths import Kind
+from veritool.analysis.symbolic.builder import Builder, equal, implies
+from veritool.smt.folding import all_of, any_of, choose_formula, choose_term, negation
+from veritool.smt.terms import FALSE, TRUE, Formula, Term, boolean, iff, le, lt, num
+
+SPELLINGS = ("lower", "path")
+
+
+class Datum(NamedTuple):
+    """
+    present:   it is not None; NaN is present, and yet no value
+    as_number: it has the key of its number, as 7 and "7" have and "007" has not
+    """
+
+    value: Value = Value()
+    present: Formula = FALSE
+    as_number: Formula = FALSE
+
+    @property
+    def is_scalar(self) -> Formula:
+        return any_of([self.value.numeric, self.value.is_text, self.value.is_bool])
+
+    @property
+    def has_value(self) -> Formula:
+        return any_of([self.is_scalar, self.value.is_compound])
+
+    @property
+    def may_hold_items(self) -> Formula:
+        return all_of([self.present, negation(self.is_scalar)])
+
+    def is_of(self, kind: Kind) -> Formula:
+        value = self.value
+        return {
+            "number": all_of([value.numeric, negation(value.is_text)]),
+            "bool": value.is_bool,
+            "text": value.is_text,
+            "list": any_of([value.is_compound, value.is_text]),
+            "any": self.has_value,
+            "optional": implies(self.present, self.has_value),
+        }[kind]
+
+
+class Application(NamedTuple):
+    """`function` is one of the expression language's, or `in`, whose operands are the container and item."""
+
+    function: str
+    pattern: str | None
+    operands: tuple[Datum, ...]
+    result: Datum
+
+
+def apply_function(function: str, pattern: str | None, operands: Sequence[Any]) -> Any:
+    if function == "in":
+        return contains(*operands)
+    if pattern is None:
+        return FUNCTIONS[function].apply(*operands)
+    import regex
+
+    try:
+        return FUNCTIONS[function].apply(*operands, regex.compile(pattern))
+    except TimeoutError:
+        return None
+
+
+class Data:
+    """`known` has the Python value behind each constant."""
+
+    def __init__(self, builder: Builder) -> None:
+        self.builder = builder
+        self.known: dict[Datum, Any] = {Datum(): None}
+        self.free_data: list[Datum] = []
+        self.applications: dict[Hashable, Application] = {}
+        self._serials: dict[str, int] = {}
+        self._families: dict[Hashable, list[Datum]] = {}
+        self._same_keys: dict[tuple[Datum, Datum], Formula] = {}
+
+    def constant(self, raw: Any) -> Datum:
+        value = to_value(raw)
+        number = None if isinstance(value, core.Compound) else to_number(value)
+        as_number = number is not None and to_key(value) == spell(number)
+        datum = Datum(
+            symbolic.constant(self.builder.codes, value), boolean(raw is not None), boolean(as_number)
+        )
+        if not isinstance(value, str | bool) and number is None and raw is not None:
+            # Two lists may share a key and still differ, as [7] and ["7"] do, so each keeps its own name.
+            serial = self._serials.setdefault(repr(raw), len(self._serials))
+            datum = datum._replace(value=datum.value._replace(number=num(serial)))
+        self.known[datum] = raw
+        return datum
+
+    def free(self, family: Hashable = None) -> Datum:
+        """The members of a `family`, such as one argument of each call, are likely to be compared."""
+        new = self.builder
+        value = Value(new.flag(), new.real(), new.flag(), new.flag(), new.flag(), new.real())
+        datum = Datum(value, new.flag(), new.flag())
+        new.at_most_one([any_of([value.numeric, value.is_text]), value.is_bool, value.is_compound])
+        new.assume(
+            implies(datum.has_value, datum.present),
+            implies(value.is_bool, any_of([equal(value.code, ZERO), equal(value.code, ONE)])),
+            implies(datum.is_of("number"), datum.as_number),
+            implies(datum.as_number, value.numeric),
+        )
+        return self._joins(datum, family)
+
+    def text(self, family: Hashable, code: Term | None = None) -> Datum:
+        new = self.builder
+        datum = Datum(Value(new.flag(), new.real(), TRUE, code=code or new.real()), TRUE, new.flag())
+        new.assume(implies(datum.as_number, datum.value.numeric))
+        return self._joins(datum, family)
+
+    def _joins(self, datum: Datum, family: Hashable) -> Datum:
+        value = datum.value
+        self.builder.assume(implies(value.is_text, iff(value.numeric, lt(value.code, ZERO))))
+        relatives = self._families.setdefault(family, [])
+        for other in relatives:
+            self._same_text_same_number(datum, other)
+        relatives.append(datum)
+        self.free_data.append(datum)
+        return datum
+
+    def _same_text_same_number(self, one: Datum, other: Datum) -> None:
+        numeral = all_of([one.value.numeric, same_text(one, other)])
+        same = all_of([equal(one.value.number, other.value.number), iff(one.as_number, other.as_number)])
+        self.builder.assume(implies(numeral, same))
+
+    def boolean(self, defined: Formula, holds: Formula) -> Datum:
+        return Datum(Value(is_bool=defined, code=choose_term(holds, ONE, ZERO)), defined)
+
+    def choose(self, cases: Sequence[tuple[Formula, Datum]], otherwise: Datum) -> Datum:
+        datum = otherwise
+        for test, case in cases:
+            if case != datum:
+                datum = Datum(
+                    symbolic.choose(test, case.value, datum.value),
+                    choose_formula(test, case.present, datum.present),
+                    choose_formula(test, case.as_number, datum.as_number),
+                )
+        if datum == otherwise:
+            return datum
+        flag, term, value = self.builder.named, self.builder.named_term, datum.value
+        kinds = (flag(value.is_text), flag(value.is_bool), flag(value.is_compound))
+        value = Value(flag(value.numeric), term(value.number), *kinds, term(value.code))
+        return Datum(value, flag(datum.present), flag(datum.as_number))
+
+    def same_key(self, one: Datum, other: Datum) -> Formula:
+        if one in self.known and other in self.known:
+            key = to_key(self.known[one])
+            return boolean(key is not None and key == to_key(self.known[other]))
+        if (one, other) not in self._same_keys:
+            a, b = one.value, other.value
+            as_names = all_of([a.is_text, b.is_text, negation(one.as_number), negation(other.as_number)])
+            kinds = [as_names, all_of([a.is_bool, b.is_bool]), all_of([a.is_compound, b.is_compound])]
+            by_code = all_of([any_of(kinds), equal(a.code, b.code)])
+            by_number = all_of([one.as_number, other.as_number, equal(a.number, b.number)])
+            self._same_keys[one, other] = self.builder.named(any_of([by_code, by_number]))
+        return self._same_keys[one, other]
+
+    def apply(self, function: str, pattern: str | None, *operands: Datum) -> Datum:
+        if function == "has":
+            return self.boolean(TRUE, operands[0].present)
+        if all(operand in self.known for operand in operands):
+            return self.constant(apply_function(function, pattern, [self.known[o] for o in operands]))
+        if (function, pattern, operands) not in self.applications:
+            self.builder.opaque[f"the pattern {pattern!r}" if pattern is not None else f"`{function}`"] = None
+            result = self.free(function)
+            self.builder.assume(*_result_type(function, operands, result))
+            self.applications[function, pattern, operands] = Application(function, pattern, operands, result)
+        return self.applications[function, pattern, operands].result
+
+    def finish(self, numbers: Iterable[core.Number]) -> None:
+        """Ties the free values to the texts and the `numbers` that the script has come to mention."""
+        on_text = [a for a in self.applications.values() if a.function in ("matches", "len", *SPELLINGS)]
+        by_function: dict[Hashable, list[Application]] = {}
+        for application in on_text:
+            by_function.setdefault(application[:2], []).append(application)
+        texts = [self.constant(text) for text in list(self.builder.codes)]
+        for alike in by_function.values():
+            function, pattern = alike[0][:2]
+            examples = [(text, self.apply(function, pattern, text)) for text in texts]
+            for _, _, (operand,), result in alike:
+                for other, its_result in examples:
+                    self.builder.assume(implies(same_text(operand, other), same_value(result, its_result)))
+                examples.append((operand, result))
+        numerals = [self.constant(text) for text, code in list(self.builder.codes.items()) if code < 0]
+        for datum, numeral in itertools.product(self.free_data, numerals):
+            self._same_text_same_number(datum, numeral)
+        counts = [a.result.value.number for a in self.applications.values() if a.function in ("len", "count")]
+        wholes = {math.floor(number) + step for number in (0, *numbers) for step in (-1, 0)}
+        for count, whole in itertools.product(counts, sorted(wholes)):
+            self.builder.assume(any_of([le(count, num(whole)), le(num(whole + 1), count)]))
+
+
+def same_text(one: Datum, other: Datum) -> Formula:
+    return all_of([one.value.is_text, other.value.is_text, equal(one.value.code, other.value.code)])
+
+
+def same_value(one: Datum, other: Datum) -> Formula:
+    """Of two scalars."""
+    a, b = one.value, other.value
+    numbers = all_of([one.is_of("number"), other.is_of("number"), equal(a.number, b.number)])
+    flags = all_of([a.is_bool, b.is_bool, equal(a.code, b.code)])
+    return any_of([same_text(one, other), numbers, flags, negation(any_of([one.present, other.present]))])
+
+
+def _result_type(function: str, operands: Sequence[Datum], result: Datum) -> list[Formula]:
+    first, value = operands[0], result.value
+    is_text, items = first.value.is_text, first.may_hold_items
+    if function == "matches":
+        return [iff(result.present, is_text), iff(value.is_bool, is_text)]
+    if function == "in":
+        comparable = all_of([operands[1].has_value, any_of([is_text, items])])
+        both_text = all_of([is_text, operands[1].value.is_text])
+        return [
+            iff(result.present, value.is_bool),
+            implies(result.present, comparable),
+            implies(both_text, result.present),
+        ]
+    if function in SPELLINGS:
+        return [
+            iff(value.is_text, is_text),
+            implies(result.is_scalar, is_text),
+            implies(result.may_hold_items, items),
+        ]
+    if function == "fields":
+        return [negation(result.is_scalar)]
+    facts = [iff(result.present, result.is_of("number"))]
+    if function != "sum":
+        facts.append(le(ZERO, value.number))
+    if function != "len":
+        return [*facts, implies(result.present, items)]
+    sized = any_of([is_text, first.value.is_compound])
+    return [*facts, implies(sized, result.present), implies(result.present, any_of([is_text, items]))]

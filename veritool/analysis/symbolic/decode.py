@@ -1,0 +1,182 @@
+"""A model of a history, as the steps of a scenario. They are a guess until they have been replayed."""
+
+from __future__ import annotations
+
+import ast
+import json
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any
+
+from veritool.actions.calls import NANOSECONDS
+from veritool.actions.capture import capture
+from veritool.actions.core import USER, Number
+from veritool.actions.engine import new_call
+from veritool.actions.functions import leaves, scalar_text
+from veritool.actions.values import jsonable, to_key
+from veritool.analysis.paths import Path, put, read_of
+from veritool.analysis.patterns import samples
+from veritool.analysis.symbolic.events import RELEASE, RELEASED, RESET, Event
+from veritool.analysis.symbolic.evidence import Sought
+from veritool.analysis.symbolic.judge import Judge, tool_named
+from veritool.analysis.symbolic.taste import Reads
+from veritool.analysis.symbolic.values import Values
+from veritool.smt.model import Model
+
+
+class Decoder:
+    """`calls` has, for each event, its `name`, `agent`, `args` and `result`."""
+
+    def __init__(
+        self, judge: Judge, reads: Reads, model: Model, *, ordered: bool, agent: str = "agent"
+    ) -> None:
+        self._judge, self._reads, self._agent = judge, reads, agent
+        self.values = Values(judge.history.data, model, ordered=ordered)
+        self.calls = {event: self._call(event) for event in judge.history.events}
+        self._share_arguments()
+        for sought in judge.evidence.searches.values():
+            if self.values.read(sought.anything):
+                self._mention(sought)
+
+    def _call(self, event: Event) -> dict[str, Any]:
+        name = next((name for name, does in event.does.items() if self.values.read(does)), None)
+        found: dict[str, Any] = {"args": {}}
+        reads = self._reads(name) if name else {}
+        for path in sorted((path for path in reads if path in event.data), key=len):
+            if path != ("args",) and (value := self.values.of(event.data[path], _hint(path))) is not None:
+                found = put(found, path, value)
+        if event.given is not None:
+            call = event.given.call
+            result = found.get("result", found.get("text")) if event.given.open else call.result
+            return {"name": name, "agent": call.agent, "args": call.args, "result": result}
+        if ("agent",) in event.data:
+            agent = self.values.of(event.data["agent",], self._agent)
+        else:
+            agent = self.values.text(self.values.read(event.agent), self._agent)
+        result = found.get("result", found.get("text"))
+        args = found["args"] if isinstance(found["args"], dict) else {}
+        return {"name": name, "agent": agent, "args": args, "result": found.get(RELEASED[0], result)}
+
+    def _share_arguments(self) -> None:
+        """Where the model compares the arguments as a whole, they are made as equal or unequal as it says."""
+        groups: dict[Number, list[Event]] = {}
+        known = {}
+        for event in self.calls:
+            whole = event.given is not None and event.given.ranged is None
+            datum = self._judge.history.data.constant(self.calls[event]["args"]) if whole else None
+            datum = datum or event.data.get(("args",))
+            if datum is not None and self.values.read(datum.value.is_compound):
+                code = self.values.read(datum.value.code)
+                if event.given:
+                    known[code] = self.calls[event]["args"]
+                elif ("args",) in self._reads(self.calls[event]["name"] or RESET):
+                    groups.setdefault(code, []).append(event)
+        taken = [to_key(args) for args in known.values()]
+        for code, events in groups.items():
+            args = {name: value for event in events for name, value in self.calls[event]["args"].items()}
+            if to_key(args) in taken:
+                args["variant"] = len(taken)
+            taken.append(to_key(args))
+            for event in events:
+                self.calls[event]["args"] = dict(known.get(code, args))
+
+    def _leaves(self, sought: Sought) -> list[Any]:
+        made = self.calls[sought.event]
+        call = new_call(made["name"], made["args"], made["agent"], "")
+        tool = tool_named(sought.monitor.policy, made["name"])
+        call.resource = tool.resource.evaluate(call) if tool.resource else ""
+        return list(leaves(capture(sought.expression.evaluate(call))))
+
+    def _mention(self, sought: Sought) -> None:
+        made = self.calls[sought.event]
+        if sought.event.given and sought.event.given.ranged:
+            return
+        if made["name"] not in self._judge.tools(
+            sought.monitor.policy, sought.event, sought.monitor.rule.guards
+        ):
+            return
+        match sought.expression.node:
+            case ast.Call(ast.Name("fields"), [inner, ast.Constant(str(pattern))]) if not self._leaves(
+                sought
+            ):
+                if (read := read_of(inner)) and read.path[0] == "args" and not sought.event.given:
+                    for name in samples(pattern)[:1]:
+                        made["args"] = put(made["args"], (*read.path[1:], name), f"id-{sought.event.start}")
+        words = " ".join(map(scalar_text, self._leaves(sought)))
+        for source, (appears, first_hand) in sought.sources.items():
+            if source is None or source.given or not self.values.read(appears):
+                continue
+            call = self.calls[source]
+            if call["name"] in (RELEASE, RESET) or words in str(call["result"]):
+                continue
+            if isinstance(call["result"], dict):
+                call["result"]["found"] = f"{call['result'].get('found', '')} {words}".strip()
+            else:
+                call["result"] = f"{call['result'] or ''} {words}".strip()
+            if not self.values.read(first_hand):
+                call["args"]["query"] = f"{call['args'].get('query', '')} {words}".strip()
+
+    def steps(self) -> list[dict[str, Any]]:
+        """Up to the start of the last event."""
+        read, events = self.values.read, self._judge.history.events
+        moments = [(read(event.start), 0, event) for event in events]
+        calls = [event for event in events if self.calls[event]["name"] not in (USER, RELEASE, RESET)]
+        moments += [(read(event.finish), 1, event) for event in calls if read(event.finish) < len(events) - 1]
+        moments.sort(key=lambda moment: moment[:2])
+        steps: list[dict[str, Any]] = []
+        now, previous = 0, None
+        for _, ends, event in moments:
+            time = read(event.finish_time if ends else event.start_time)
+            if not ends:
+                steps.append(self._start(event))
+            elif previous is event and time == now:
+                del steps[-1]["outcome"], steps[-1]["id"]
+                steps[-1].update(self._ending(event))
+            else:
+                steps.append({"finish": _id(event), **self._ending(event)})
+            if time != now:
+                steps[-1]["at"], now = jsonable(Fraction(round(time), NANOSECONDS)), time
+            previous = event
+        for key in ("outcome", "id"):
+            steps[-1].pop(key, None)
+        return list(self._plainly(steps))
+
+    def _start(self, event: Event) -> dict[str, Any]:
+        call, session = self.calls[event], self.values.read(event.session)
+        result, who = call["result"], {"agent": call["agent"], "session": session}
+        if call["name"] == USER:
+            text = result if isinstance(result, str | None) else json.dumps(jsonable(result))
+            return {"user": "hello" if text is None else text, "session": session}
+        if call["name"] == RELEASE:
+            return {"release": "" if result is None else result, **who}
+        if call["name"] == RESET:
+            return {"reset": session}
+        args = {"args": call["args"]} if call["args"] else {}
+        return {"tool": call["name"], **args, **who, "outcome": "running", "id": _id(event)}
+
+    def _ending(self, event: Event) -> dict[str, Any]:
+        ending = {} if self.calls[event]["result"] is None else {"result": self.calls[event]["result"]}
+        if not self.values.read(event.returned):
+            ending["outcome"] = "failed" if self.values.read(event.refused) else "unknown"
+        return ending
+
+    def _plainly(self, steps: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+        """Names the sessions, and leaves out a session or an agent that is the same throughout."""
+        sessions = list(dict.fromkeys(s[key] for s in steps for key in ("session", "reset") if key in s))
+        one_session = len(sessions) == 1 and not any("reset" in step for step in steps)
+        one_agent = {step["agent"] for step in steps if "agent" in step} == {f"{self._agent}-1"}
+        one_agent &= not any(("agent",) in event.data for event in self.calls)
+        for step in steps:
+            for key in {"session", "reset"} & set(step):
+                step[key] = f"session-{sessions.index(step[key]) + 1}"
+            dropped = {"session": one_session, "agent": one_agent}
+            yield {key: value for key, value in step.items() if not dropped.get(key)}
+
+
+def _id(event: Event) -> str:
+    return f"call-{int(event.start) + 1}"
+
+
+def _hint(path: Path) -> str:
+    name = next((step for step in reversed(path) if isinstance(step, str)), "value")
+    return name.lower() if name.isascii() and name.isidentifier() else "value"

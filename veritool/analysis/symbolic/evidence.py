@@ -1,0 +1,100 @@
+"""What `provenance` and `entailed` decide by reading texts and facts, which the solver leaves open."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from veritool.actions import rules
+from veritool.actions.expressions import Expression
+from veritool.actions.monitor import Monitor
+from veritool.analysis.paths import read_of
+from veritool.analysis.symbolic.builder import implies
+from veritool.analysis.symbolic.data import Datum, apply_function
+from veritool.analysis.symbolic.events import Event, History
+from veritool.smt.folding import all_of, any_of
+from veritool.smt.terms import TRUE, Formula
+
+
+class Sought(NamedTuple):
+    """What one call must show a source for, if `anything`.
+
+    A list stands as one of its items. That is enough: a question has only one rule deny a call, and the
+    item that this rule misses has a source for each rule that admits the call.
+    """
+
+    event: Event
+    monitor: Monitor
+    expression: Expression
+    datum: Datum
+    anything: Formula
+    # For each earlier event, whether its result has the value, and whether that is more than an echo.
+    sources: dict[Event | None, tuple[Formula, Formula]]
+
+
+class Claim(NamedTuple):
+    event: Event
+    monitor: Monitor
+    terms: Sequence[Datum]
+    holds: Formula
+
+
+class Evidence:
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self._new = history.builder
+        self.searches: dict[tuple[Event, Datum], Sought] = {}
+        self.claims: list[Claim] = []
+
+    def sought(self, monitor: Monitor, event: Event, expression: Expression, datum: Datum) -> Sought:
+        self._new.opaque["which texts mention a value (provenance)"] = None
+        if (event, datum) not in self.searches:
+            anything = self._new.flag()
+            self._new.assume(implies(datum.is_scalar, anything))
+            if expression.node is not None:  # a Python function that raises denies the call
+                self._new.assume(implies(anything, datum.present))
+            self.searches[event, datum] = Sought(event, monitor, expression, datum, anything, {})
+        return self.searches[event, datum]
+
+    def mentions(self, monitor: Monitor, sought: Sought, source: Event | None) -> Formula:
+        """None stands for the sources that a store already holds."""
+        assert isinstance(monitor.rule, rules.ProvenanceInvariant)
+        if source not in sought.sources:
+            appears, first_hand = sought.sources[source] = (self._new.flag(), self._new.flag())
+            self._new.assume(implies(first_hand, appears))
+        return sought.sources[source][0 if monitor.rule.echoes else 1]
+
+    def entailed(self, monitor: Monitor, event: Event, terms: Sequence[Datum]) -> Datum:
+        """Two rules share an answer only if all that it could depend on is the same."""
+        rule, policy = monitor.rule, monitor.policy
+        assert isinstance(rule, rules.EntailedInvariant)
+        self._new.opaque[f"whether {rule.claim!r} follows"] = None
+        adding = frozenset(
+            (tool.name, tool.adds, tool.resource, policy.succeeded_of(tool))
+            for tool in policy.tools.values()
+            if tool.adds
+        )
+        claim = (rule.claim.predicate, rule.claim.negated, *terms)
+
+        def answer() -> Datum:
+            holds = self._new.flag()
+            stated = [all_of(term.present for term in terms), *(term.may_hold_items for term in terms)]
+            self._new.assume(implies(holds, any_of(stated)))
+            self.claims.append(Claim(event, monitor, terms, holds))
+            # Undefined and false both deny.
+            return self._history.data.boolean(TRUE, holds)
+
+        key = (event, claim, policy.facts, adding, bool(adding) and rule.across_sessions)
+        return self._history.unknown(key, answer)  # type: ignore[no-any-return]
+
+    def finish(self) -> None:
+        """`fields(args, pattern)` finds every argument with such a name that another rule reads."""
+        for sought in self.searches.values():
+            match sought.expression.node:
+                case ast.Call(ast.Name("fields"), [inner, ast.Constant(str(pattern))]):
+                    root = read.path if (read := read_of(inner)) else None
+                    for path, datum in sought.event.data.items():
+                        names = path[len(root) :] if root and path[: len(root)] == root else ()
+                        if any(apply_function("matches", pattern, [name]) for name in names):
+                            self._new.assume(implies(datum.is_scalar, sought.anything))

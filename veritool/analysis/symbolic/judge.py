@@ -1,0 +1,392 @@
+"""What the rules say of each event of a symbolic history. The verdict itself is the step encoder's.
+
+This builds the rows that the encoder is given: which earlier events a selector sees, in which role and
+with what status. tests/analysis/test_judge.py holds it to the fast engine.
+"""
+
+from __future__ import annotations
+
+import ast
+import copy
+import functools
+import itertools
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from veritool.actions import core, rules, symbolic
+from veritool.actions.core import ALWAYS, USER, Role
+from veritool.actions.encoder import Step
+from veritool.actions.expressions import Expression, latest_actions, path_step
+from veritool.actions.lowering import Lowering
+from veritool.actions.monitor import Monitor
+from veritool.actions.policy import Policy
+from veritool.actions.symbolic import STATUS_CODES, ZERO, Answer, Row
+from veritool.actions.tools import UNDECLARED, USER_MESSAGE, Tool
+from veritool.analysis.paths import read_of, reads_in, role_actions
+from veritool.analysis.symbolic.builder import equal, implies
+from veritool.analysis.symbolic.data import Datum
+from veritool.analysis.symbolic.events import RELEASE, RELEASED, RESET, Event, History, Reader
+from veritool.analysis.symbolic.evidence import Evidence
+from veritool.smt.folding import all_of, any_of, choose_term, negation
+from veritool.smt.terms import FALSE, TRUE, Formula, Term, lt, num
+
+_RESOURCE = Expression.parse("resource")
+
+
+class Seen(NamedTuple):
+    """A row, with its fields as data."""
+
+    row: Row
+    field: Callable[[int], Datum]
+
+
+class Key(NamedTuple):
+    defined: Formula
+    parts: tuple[Datum, ...]
+
+
+# The rows that a store holds for a rule's selector, as an event with this key sees them.
+LiveRows = Callable[[Monitor, int, Event, Key], Iterable[Seen]]
+
+
+def tool_named(policy: Policy, name: str) -> Tool:
+    return USER_MESSAGE if name == USER else policy.tools.get(name, UNDECLARED)
+
+
+def _remembered(method: Callable[..., Any]) -> Any:
+    @functools.wraps(method)
+    def remembering(self: Judge, *arguments: Hashable) -> Any:
+        return self.history.unknown((method, arguments), lambda: method(self, *arguments))
+
+    return remembering
+
+
+class Judge:
+    """`supporters` may narrow which events can enable another: see `induction`."""
+
+    def __init__(self, history: History, live: LiveRows | None = None) -> None:
+        self.history = history
+        self.evidence = Evidence(history)
+        self.supporters: Callable[[Monitor, Event, Event], bool] = lambda monitor, event, earlier: True
+        self.further_rows = live
+        self._new = history.builder
+        self._data = history.data
+
+    def tools(self, policy: Policy, event: Event, actions: Iterable[str] | None = None) -> dict[str, Tool]:
+        """The event's possible names that stand for a tool with one of the actions."""
+        named = {name: tool_named(policy, name) for name in event.does if name not in (RELEASE, RESET)}
+        return {name: tool for name, tool in named.items() if actions is None or tool.does(actions)}
+
+    def plays(self, policy: Policy, event: Event, actions: tuple[str, ...]) -> Formula:
+        return self._new.named(event.is_any(self.tools(policy, event, actions)))
+
+    def value(
+        self,
+        expression: Expression,
+        event: Event,
+        tools: Mapping[str, Tool],
+        *,
+        finished: bool = False,
+        recalled: Callable[[ast.expr], Datum | None] | None = None,
+    ) -> Datum:
+        """On the event, if it is a call of one of the tools. A resource from a result needs it `finished`."""
+        groups: dict[Reader, list[str]] = {}
+        for name, tool in tools.items():
+            known = "resource" in expression.roots and (finished or not tool.resource_from_result)
+            reader = Reader(event, tool.resource if known else None, name == USER, recalled)
+            groups.setdefault(reader, []).append(name)
+        cases = [
+            (event.is_any(names), self.history.unknown((expression, reader), evaluate))
+            for reader, names in groups.items()
+            for evaluate in [functools.partial(self.history.evaluate, expression, reader)]
+        ]
+        return self._data.choose(cases[1:], cases[0][1]) if cases else Datum()
+
+    def _answer(self, expression: Expression, event: Event, tools: Mapping[str, Tool]) -> Answer:
+        lowering = Lowering([])
+        condition = lowering.condition(expression)
+
+        def atom(index: int) -> symbolic.Value:
+            return self.value(lowering.atoms[index], event, tools).value
+
+        rule, call = core.CoreRule((), ALWAYS, condition, ()), symbolic.Call(ZERO, ZERO, TRUE, atom)
+        return Step((), rule, self._new.codes, call, []).condition(condition)
+
+    @_remembered
+    def succeeds(self, policy: Policy, event: Event) -> Answer:
+        groups: dict[Expression | None, dict[str, Tool]] = {}
+        for name, tool in self.tools(policy, event).items():
+            groups.setdefault(None if name == USER else policy.succeeded_of(tool), {})[name] = tool
+        defined, holds = [], []
+        for succeeded, tools in groups.items():
+            if succeeded is not None:
+                self._note_numbers(succeeded)
+                answer = self._answer(succeeded, event, tools)
+                defined.append(implies(event.is_any(tools), answer.defined))
+                holds.append(implies(event.is_any(tools), answer.value))
+        return Answer(self._new.named(all_of(defined)), self._new.named(all_of(holds)))
+
+    @_remembered
+    def outcome(self, policy: Policy, event: Event) -> Term:
+        answer = Answer(TRUE, TRUE) if event.trusted else self.succeeds(policy, event)
+        ok = all_of([event.returned, answer.is_true])
+        failed = any_of(
+            [all_of([event.returned, answer.is_false]), all_of([negation(event.returned), event.refused])]
+        )
+        otherwise = choose_term(failed, num(STATUS_CODES["failed"]), num(STATUS_CODES["unknown"]))
+        return self._new.named_term(choose_term(ok, num(STATUS_CODES["ok"]), otherwise))
+
+    @_remembered
+    def key(self, monitor: Monitor, event: Event) -> Key:
+        rule, policy = monitor.rule, monitor.policy
+        tools = self.tools(policy, event, (*rule.guards, *role_actions(monitor)))
+        tools.pop(USER, None)
+        parts = tuple(self.value(expression, event, tools, finished=True) for expression in rule.same)
+        needs = [part.has_value for part in parts]
+        early = {name: tool for name, tool in tools.items() if not _key_is_late(monitor, tool)}
+        for expression, actions in _needed(monitor):
+            needing = {name: tool for name, tool in early.items() if tool.does(actions)}
+            needs.append(implies(event.is_any(needing), self.value(expression, event, needing).present))
+        return Key(self._new.named(any_of([event.is_any([USER]), all_of(needs)])), parts)
+
+    def same_key(self, one: Sequence[Datum], other: Sequence[Datum]) -> Formula:
+        return all_of(map(self._data.same_key, one, other))
+
+    @_remembered
+    def counted(self, monitor: Monitor, event: Event) -> Formula:
+        """The event is one of the rule's guarded calls."""
+        rule, policy = monitor.rule, monitor.policy
+        guarded = self.plays(policy, event, rule.guards)
+        if rule.when is None or guarded == FALSE:
+            return guarded
+        exempt = self._answer(rule.when, event, self.tools(policy, event, rule.guards)).is_false
+        return self._new.named(all_of([guarded, negation(exempt)]))
+
+    @_remembered
+    def amount(self, monitor: Monitor, event: Event) -> symbolic.Value:
+        expression = getattr(monitor.rule, "value", None)
+        tools = self.tools(monitor.policy, event, monitor.rule.guards)
+        return self.value(expression, event, tools).value if expression and tools else symbolic.Value()
+
+    def _in_role(self, monitor: Monitor, event: Event, role: Role) -> Formula:
+        return (
+            self.counted(monitor, event) if role.guarded else self.plays(monitor.policy, event, role.actions)
+        )  # type: ignore[no-any-return]
+
+    def finished(self, earlier: Event, event: Event) -> Formula:
+        return self._new.named(lt(earlier.finish, event.start))
+
+    def in_scope(self, monitor: Monitor, earlier: Event, event: Event) -> Formula:
+        shared = TRUE if monitor.rule.across_sessions else equal(earlier.session, event.session)
+        return all_of([self.history.before(earlier, event), shared])
+
+    def _visible(self, monitor: Monitor, keyed: bool, earlier: Event, event: Event) -> Formula:
+        key, its_key = self.key(monitor, event), self.key(monitor, earlier)
+        tools = self.tools(monitor.policy, earlier)
+        late = earlier.is_any(name for name, tool in tools.items() if _key_is_late(monitor, tool))
+        conditions = [its_key.defined, implies(late, self.finished(earlier, event))]
+        if keyed:
+            conditions += [key.defined, self.same_key(its_key.parts, key.parts)]
+        return self._new.named(all_of([self.in_scope(monitor, earlier, event), *conditions]))
+
+    def seen(self, monitor: Monitor, index: int, earlier: Event, event: Event) -> Seen | None:
+        """The earlier event as that selector sees it at the event, or None if it cannot matter."""
+        summary, policy = monitor.summaries[index], monitor.policy
+        selector = summary.selector
+        if self.history.before(earlier, event) == FALSE:
+            return None
+        if summary.slot:
+            roles = [
+                self._in_role(monitor, earlier, r) for r in (selector.role, *(r.by for r in selector.resets))
+            ]
+            if any_of(roles) == FALSE:
+                return None
+            visible = self._visible(monitor, summary.keyed, earlier, event)
+        else:
+            roles = [earlier.is_any(self.tools(policy, earlier))]
+            visible = self.in_scope(monitor, earlier, event)
+        if visible == FALSE:
+            return None
+        candidate, *resets = (self._new.named(all_of([visible, role])) for role in roles)
+        if not summary.limits and not self.supporters(monitor, event, earlier):
+            candidate = FALSE
+        if selector.releasable:
+            candidate = all_of([candidate, negation(self._let_go(monitor, earlier, event))])
+        finished = self.finished(earlier, event)
+        running = num(STATUS_CODES["running"])
+        status = self._new.named_term(choose_term(negation(finished), running, self.outcome(policy, earlier)))
+
+        def field(at: int) -> Datum:
+            tools = self.tools(policy, earlier, selector.role.actions)
+            return self.value(monitor.translation.fields[index][at], earlier, tools, finished=True)
+
+        times = (earlier.start, earlier.start_time, finished, earlier.finish, finished, earlier.finish_time)
+        amount = self.amount(monitor, earlier).number
+        row = Row(
+            candidate, resets.__getitem__, earlier.agent, status, *times, amount, lambda at: field(at).value
+        )
+        return Seen(row, field)
+
+    def _let_go(self, monitor: Monitor, holder: Event, event: Event) -> Formula:
+        policy, rule = monitor.policy, monitor.rule
+        resource = self.value(_RESOURCE, holder, self.tools(policy, holder, rule.guards))
+        spellings = frozenset({(), *(_spelling(tool) for tool in policy.tools_of(rule.guards))})
+        if self.history.loose:
+            key = (holder, event, resource, spellings, rule.across_sessions)
+            return self.history.unknown(key, self._new.flag)  # type: ignore[no-any-return]
+        events, ways = self.history.events, []
+        for between in events[events.index(holder) + 1 : events.index(event)]:
+            same_session = equal(between.session, holder.session)
+            ways.append(all_of([between.is_any([RESET]), same_session]))
+            if RELEASE in between.does:
+                named = any_of(self._names(between, spelling, resource) for spelling in sorted(spellings))
+                reaches = TRUE if rule.across_sessions else same_session
+                ways.append(
+                    all_of([between.does[RELEASE], equal(between.agent, holder.agent), reaches, named])
+                )
+        return self._new.named(any_of(ways))
+
+    def _names(self, release: Event, spelling: tuple[str, ...], resource: Datum) -> Formula:
+        given = self.history.at(release, RELEASED)
+        for function in reversed(spelling):
+            given = self._data.apply(function, None, given)
+        neither = negation(any_of([given.has_value, resource.has_value]))
+        return any_of([self._data.same_key(given, resource), neither])
+
+    def _rows(self, monitor: Monitor, event: Event) -> list[list[Seen]]:
+        rows = []
+        for index in range(len(monitor.summaries)):
+            seen = [self.seen(monitor, index, earlier, event) for earlier in self.history.events]
+            further = self.further_rows and self.further_rows(monitor, index, event, self.key(monitor, event))
+            rows.append([*(further or ()), *filter(None, seen)])
+        return rows
+
+    def step(self, monitor: Monitor, event: Event, rows: Sequence[Sequence[Seen]]) -> Step:
+        atoms, tools = monitor.translation.atoms, self.tools(monitor.policy, event, monitor.rule.guards)
+
+        def atom(index: int) -> symbolic.Value:
+            if index == len(atoms):
+                terms = [self.value(term, event, tools) for term in monitor.rule.claim.terms]  # type: ignore[attr-defined]
+                return self.evidence.entailed(monitor, event, terms).value
+            if "latest" not in atoms[index].roots:
+                return self.value(atoms[index], event, tools).value
+            return self._mixed(monitor, atoms[index], event, step, rows).value
+
+        call = symbolic.Call(event.agent, event.start_time, self.key(monitor, event).defined, atom)
+        plain_rows = [[seen.row for seen in its_rows] for its_rows in rows]
+        step = Step(self._new.label(), monitor.core, self._new.codes, call, plain_rows)
+        self._new.commands += step.definitions
+        return step
+
+    def _mixed(
+        self, monitor: Monitor, atom: Expression, event: Event, step: Step, rows: Sequence[Sequence[Seen]]
+    ) -> Datum:
+        """An atom that reads both the call and `latest`: its value for each call that `latest` may find."""
+        selectors = {frozenset(monitor.core.selectors[i].role.actions): i for i in monitor.translation.fields}
+        used = sorted({selectors[frozenset(read.latest)] for read in reads_in(atom.node) if read.latest})
+        options = [
+            [(TRUE, None), *zip((p.picked for p in step.picks[i]), rows[i], strict=True)] for i in used
+        ]
+        tools, cases = self.tools(monitor.policy, event, monitor.rule.guards), []
+        for choice in itertools.product(*options):
+            found = {index: seen for index, (_, seen) in zip(used, choice, strict=True)}
+
+            def recalled(node: ast.expr, found: Mapping[int, Seen | None] = found) -> Datum | None:
+                sources = {read.latest and frozenset(read.latest) for read in reads_in(node)}
+                if len(sources) != 1 or not (source := sources.pop()):
+                    return None
+                field = Expression.of_node(_OnThatCall().visit(copy.deepcopy(node)))
+                seen, fields = found[selectors[source]], monitor.translation.fields[selectors[source]]
+                return seen.field(fields.index(field)) if seen else Datum()
+
+            cases.append(
+                (all_of(test for test, _ in choice), self.value(atom, event, tools, recalled=recalled))
+            )
+        # A later case overrides an earlier one, and those in which `latest` finds nothing come first.
+        return self._data.choose(cases[1:], cases[0][1])
+
+    @_remembered
+    def admitted(self, monitor: Monitor, event: Event) -> Formula:
+        rule, policy = monitor.rule, monitor.policy
+        tools = self.tools(policy, event, _tracked(monitor))
+        needing = [name for name, tool in tools.items() if name != USER and not _key_is_late(monitor, tool)]
+        verdicts = [implies(event.is_any(needing), self.key(monitor, event).defined)] if needing else []
+        guarded = self.tools(policy, event, rule.guards)
+        if guarded:
+            for expression in rule.expressions:
+                self._note_numbers(expression)
+            rows = self._rows(monitor, event)
+            questions = [rows]
+            if isinstance(rule, rules.ProvenanceInvariant):
+                questions = [
+                    [self._sources(monitor, event, value, rows[0]), *rows[1:]] for value in rule.values
+                ]
+            admits = all_of(self.step(monitor, event, its_rows).admitted() for its_rows in questions)
+            verdicts.append(implies(event.is_any(guarded), admits))
+        return self._new.named(all_of(verdicts))
+
+    def _sources(self, monitor: Monitor, event: Event, value: Expression, rows: list[Seen]) -> list[Seen]:
+        tools = self.tools(monitor.policy, event, monitor.rule.guards)
+        sought = self.evidence.sought(monitor, event, value, self.value(value, event, tools))
+        by_start = {earlier.start: earlier for earlier in self.history.events}
+        found = []
+        for row, field in rows:
+            mentions = self.evidence.mentions(monitor, sought, by_start.get(row.start))
+            found.append(Seen(row._replace(candidate=all_of([row.candidate, mentions])), field))
+        # With nothing to look for, the rule is met as if a source had been found.
+        return [*found, blank_row(negation(sought.anything), event)]
+
+    def finish(self) -> None:
+        """Call this once every formula has been built."""
+        self.evidence.finish()
+        self.history.finish()
+
+    def _note_numbers(self, expression: Expression) -> None:
+        for node in ast.walk(expression.node) if expression.node else ():
+            if isinstance(node, ast.Constant) and not isinstance(node.value, str | bool):
+                self.history.numbers.add(node.value)  # type: ignore[arg-type]
+
+
+def blank_row(candidate: Formula, event: Event, amount: Term = ZERO) -> Seen:
+    """A call that succeeded just before the event."""
+    ok, before, time = num(STATUS_CODES["ok"]), num(-1), event.start_time
+    moments = (before, time, TRUE, before, TRUE, time)
+    row = Row(candidate, lambda _: FALSE, ZERO, ok, *moments, amount, lambda _: symbolic.Value())
+    return Seen(row, lambda _: Datum())
+
+
+class _OnThatCall(ast.NodeTransformer):
+    def visit(self, node: ast.AST) -> Any:
+        if (step := path_step(node)) and latest_actions(step[0]):
+            return ast.Name(str(step[1]))
+        return self.generic_visit(node)
+
+
+def _key_is_late(monitor: Monitor, tool: Tool) -> bool:
+    return tool.resource_from_result and any("resource" in key.roots for key in monitor.rule.same)
+
+
+def _tracked(monitor: Monitor) -> list[str]:
+    """The actions whose calls later ones must be able to find, whatever `when` says."""
+    selectors = [summary.selector for summary in monitor.summaries if summary.slot]
+    roles = [role for selector in selectors for role in (selector.role, *(r.by for r in selector.resets))]
+    return [action for role in roles if not role.guarded for action in role.actions]
+
+
+def _needed(monitor: Monitor) -> Iterable[tuple[Expression, tuple[str, ...]]]:
+    """Beside `same`, the values without which a call of these actions has no key."""
+    for index, fields in monitor.translation.fields.items():
+        for field in fields:
+            if field.node is not None and (read := read_of(field.node)) and read.path[0] == "args":
+                yield field, monitor.core.selectors[index].role.actions
+    if any(selector.releasable for selector in monitor.core.selectors):
+        yield _RESOURCE, monitor.rule.guards
+
+
+def _spelling(tool: Tool) -> tuple[str, ...]:
+    """The functions that the tool's resource ends in, outermost first. A release passes through them too."""
+    functions, node = [], tool.resource.node if tool.resource else None
+    while isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("lower", "path"):
+        functions.append(node.func.id)  # type: ignore[attr-defined]
+        node = node.args[0]
+    return tuple(functions)

@@ -1,0 +1,207 @@
+"""Among the histories that the solver could give, steers it to one that exists and is easy to read.
+
+These are preferences, dropped where they cannot be met. No answer of "there is none" rests on them.
+"""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from fractions import Fraction
+
+from veritool.actions.calls import NANOSECONDS
+from veritool.actions.core import USER, Number
+from veritool.actions.engine import Engine
+from veritool.actions.symbolic import ONE, ZERO
+from veritool.analysis.paths import Kind, Path, tool_reads
+from veritool.analysis.symbolic.builder import Dialogue, equal, implies
+from veritool.analysis.symbolic.data import SPELLINGS, Datum, same_text
+from veritool.analysis.symbolic.events import RELEASE, RELEASED, RESET, Event
+from veritool.analysis.symbolic.evidence import Claim
+from veritool.analysis.symbolic.judge import Judge
+from veritool.smt.folding import all_of, any_of, negation
+from veritool.smt.model import Model
+from veritool.smt.terms import TRUE, Formula, Term, add, iff, le, lt, num
+
+Reads = Callable[[str], Mapping[Path, Kind]]
+
+_KNOWN_ANSWERS = 20
+_BAND = 1000
+_UNTYPED = ("any", "optional")
+
+
+def reads_of(engines: Sequence[Engine]) -> Reads:
+    @functools.cache
+    def reads(name: str) -> Mapping[Path, Kind]:
+        if name in (RELEASE, RESET):
+            return {RELEASED: "any"} if name == RELEASE else {}
+        return tool_reads(engines, name)
+
+    return reads
+
+
+class Taste:
+    """
+    well_formed: each call has the values that the rules read, of the types that they expect
+    realistic:   what makes a history likely to survive its replay
+    tidy:        what makes it easy to read
+    """
+
+    def __init__(self, judge: Judge, reads: Reads) -> None:
+        self._judge, self._history, self._reads = judge, judge.history, reads
+        events = [event for event in self._history.events if event.given is None]
+        self.well_formed = [formula for event in events for formula in self._typed(event, reads)]
+        self.realistic = [*self.well_formed, *self._evidence(), *self._plain_values()]
+        self.tidy = list(self._tidy(events))
+
+    def _typed(self, event: Event, reads: Reads) -> Iterator[Formula]:
+        typed = []
+        for name, does in event.does.items():
+            for path, kind in reads(name).items():
+                if path[0] == "args" and name == USER:
+                    continue
+                datum = self._history.at(event, path)
+                typed.append(implies(does, datum.is_of(kind)))
+        yield all_of(typed)
+
+    def _plain_values(self) -> Iterator[Formula]:
+        data = self._history.data
+        for function, _, (operand, *_), result in list(data.applications.values()):
+            if function in SPELLINGS:
+                yield implies(operand.present, same_text(operand, result))
+            elif function in ("len", "count", "sum"):
+                yield implies(operand.present, all_of([result.present, operand.value.is_compound]))
+        lengths = {a.operands: a.result for a in data.applications.values() if a.function == "len"}
+        for operands, length in lengths.items():
+            counts = [
+                a.result
+                for a in data.applications.values()
+                if (a.function, a.operands) == ("count", operands)
+            ]
+            yield le(add(count.value.number for count in counts), length.value.number)
+        listed = {
+            a.operands[0] for a in data.applications.values() if a.function not in ("matches", *SPELLINGS)
+        }
+        listed |= {a.result for a in data.applications.values() if a.function == "fields"}
+        for event in self._history.events:
+            listed |= {datum for path, datum in event.data.items() if path in (("args",), ("result",))}
+        plain = [datum for datum in data.free_data if datum not in listed]
+        yield from (negation(all_of([d.value.is_text, d.value.numeric])) for d in data.free_data)
+        yield all_of(implies(datum.present, datum.is_scalar) for datum in plain)
+        yield all_of(implies(datum.present, datum.has_value) for datum in data.free_data)
+        yield all_of(implies(d.value.is_text, negation(equal(d.value.code, ZERO))) for d in data.free_data)
+
+    def _evidence(self) -> Iterator[Formula]:
+        searches = self._judge.evidence.searches.values()
+        for sought in searches:
+            for source, (appears, first_hand) in sought.sources.items():
+                # A tool's result may turn out to echo its own arguments; a message cannot.
+                yield implies(appears, all_of([first_hand, *([source.is_any([USER])] if source else [])]))
+        for one, other in itertools.combinations(searches, 2):
+            alike = self._history.data.same_key(one.datum, other.datum)
+            shared = [source for source in one.sources if source in other.sources]
+            yield implies(alike, all_of(iff(one.sources[s][0], other.sources[s][0]) for s in shared))
+        for claim in self._judge.evidence.claims:
+            yield iff(claim.holds, any_of([*self._declared(claim), *self._added(claim)]))
+
+    def _declared(self, claim: Claim) -> Iterator[Formula]:
+        from veritool.claims.horn import HornProgram
+        from veritool.claims.syntax import Atom, Var
+
+        stated, data = claim.monitor.rule.claim, self._history.data  # type: ignore[attr-defined]
+        program = self._history.unknown(claim.monitor, lambda: HornProgram(claim.monitor.policy.facts))
+        pattern = Atom(stated.predicate, tuple(Var(f"X{n}") for n in range(len(claim.terms))), stated.negated)
+        for fact in sorted(program.query(pattern))[:_KNOWN_ANSWERS]:
+            yield self._judge.same_key(claim.terms, [data.constant(term) for term in fact.args])
+
+    def _added(self, claim: Claim) -> Iterator[Formula]:
+        """An earlier call added a fact about the same things."""
+        judge, policy = self._judge, claim.monitor.policy
+        for earlier in self._history.events:
+            for name, tool in judge.tools(policy, earlier).items():
+                if tool.adds and earlier is not claim.event:
+                    terms = [term for fact in tool.adds for term in fact.terms]
+                    stated = [judge.value(term, earlier, {name: tool}, finished=True) for term in terms]
+                    about = [any_of(judge.same_key([t], [s]) for s in stated) for t in claim.terms]
+                    ok = [judge.finished(earlier, claim.event), equal(judge.outcome(policy, earlier), ONE)]
+                    yield all_of(
+                        [earlier.does[name], judge.in_scope(claim.monitor, earlier, claim.event), *ok, *about]
+                    )
+
+    def _tidy(self, events: Sequence[Event]) -> Iterator[Formula]:
+        yield from (lt(event.finish, add([event.start, ONE])) for event in events)
+        yield from (event.returned for event in events)
+        yield from (equal(event.session, events[0].session) for event in events)
+        yield from self._fresh_names(events)
+        for one, other in itertools.combinations(events, 2):
+            yield any_of([one.is_any([USER]), other.is_any([USER]), equal(one.agent, other.agent)])
+        for one, other in itertools.pairwise(events):
+            for path in (path for path in one.data if path in other.data and path[0] == "args"):
+                yield self._history.data.same_key(one.data[path], other.data[path])
+        for event in events:
+            yield from (le(ONE, datum.value.number) for datum in event.data.values())
+
+    def _fresh_names(self, events: Sequence[Event]) -> Iterator[Formula]:
+        """Each path has a band of codes to itself, so that two values are equal only for a reason."""
+        first = math.ceil(max(self._history.builder.codes.values())) + _BAND
+        paths = dict.fromkeys([("agent",), *(path for event in self._history.events for path in event.data)])
+        for band, path in enumerate(paths):
+            low, high = num(first + band * _BAND), num(first + (band + 1) * _BAND)
+            for event in events if path == ("agent",) else ():
+                yield any_of([event.is_any([USER]), all_of([lt(low, event.agent), lt(event.agent, high)])])
+            for event in self._history.events if path != ("agent",) else ():
+                for value in [event.data[path].value] if path in event.data else ():
+                    typed = [
+                        name for name in event.does if self._reads(name).get(path, "any") not in _UNTYPED
+                    ]
+                    yield any_of([event.is_any(typed), value.is_text])
+                    yield implies(value.is_text, all_of([lt(low, value.code), lt(value.code, high)]))
+
+
+def settle(dialogue: Dialogue, wanted: list[Formula], preferences: Sequence[Formula]) -> None:
+    """Adds to `wanted`, which is possible, as many of the preferences as can be had, the first first."""
+    if dialogue.possible([*wanted, *preferences]):
+        wanted += preferences
+    elif len(preferences) > 1:
+        middle = len(preferences) // 2
+        settle(dialogue, wanted, preferences[:middle])
+        settle(dialogue, wanted, preferences[middle:])
+
+
+def round_numbers(
+    dialogue: Dialogue, wanted: list[Formula], judge: Judge, also: Sequence[Datum] = ()
+) -> Model:
+    """A model in which times and amounts are as round as they can be."""
+    dialogue.possible(wanted)
+    model = dialogue.model()
+
+    def pin(variable: Term, candidates: Sequence[Number]) -> None:
+        nonlocal model
+        for candidate in dict.fromkeys(candidates):
+            pinned = equal(variable, num(candidate))
+            if candidate == model[variable] or dialogue.possible([*wanted, pinned]):
+                model = model if candidate == model[variable] else dialogue.model()
+                wanted.append(pinned)
+                return
+
+    events, latest = judge.history.events, 0
+    moments = [(e.start, e.start_time) for e in events] + [(e.finish, e.finish_time) for e in events]
+    timed = [moment for moment in moments if moment[1] in model]
+    for _, time in sorted(timed, key=lambda moment: model.get(moment[0]) or _position(moment[0])):
+        pin(time, [latest, *_roundings(model[time], [NANOSECONDS, NANOSECONDS // 1000, 1])])
+        latest = model[time]  # type: ignore[assignment]
+    for datum in (*also, *judge.history.data.free_data):
+        if model.get(datum.value.numeric, datum.value.numeric == TRUE):
+            units = [Fraction(1, 10**places) for places in (0, 1, 2, 4, 9)]
+            pin(datum.value.number, _roundings(model[datum.value.number], units))
+    return model
+
+
+def _position(term: Term) -> int:
+    return int(term) if term.isdigit() else 0
+
+
+def _roundings(number: Number, units: Sequence[Number]) -> list[Number]:
+    return [way(Fraction(number) / unit) * unit for unit in units for way in (math.ceil, math.floor)]

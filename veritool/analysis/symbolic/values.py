@@ -1,0 +1,138 @@
+"""Turns the solver's codes into texts and lists that behave as its model says, as far as guessing can."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from veritool.actions.core import Number
+from veritool.actions.values import jsonable, spell, to_key, to_number, to_value
+from veritool.analysis.patterns import samples
+from veritool.analysis.symbolic.builder import numeral
+from veritool.analysis.symbolic.data import SPELLINGS, Application, Data, Datum, apply_function
+from veritool.smt.model import Model
+
+_LONGEST = 100_000
+
+
+class Values:
+    """With `ordered`, texts also sort as their codes do, at the price of stranger names."""
+
+    def __init__(self, data: Data, model: Model, *, ordered: bool) -> None:
+        self._data, self._model, self._ordered = data, model, ordered
+        self._texts: dict[Number, str] = {code: text for text, code in data.builder.codes.items()}
+        self._lists: dict[Number, Any] = {
+            self.read(datum.value.code): raw
+            for datum, raw in data.known.items()
+            if isinstance(raw, list | dict)
+        }
+
+    def read(self, term: str) -> Any:
+        if term in self._model:
+            return self._model[term]
+        try:
+            return numeral(term)
+        except (ValueError, ZeroDivisionError):  # a compound term, which nothing is made from
+            return 0
+
+    def of(self, datum: Datum, hint: str = "value") -> Any:
+        if datum in self._data.known:
+            return self._data.known[datum]
+        value = datum.value
+        if self.read(value.is_bool):
+            return self.read(value.code) == 1
+        if self.read(value.is_text):
+            if self.read(value.numeric) and self.read(value.code) not in self._texts:
+                padding = "" if self.read(datum.as_number) else "e0"
+                return f"{spell(self.read(value.number))}{padding}"
+            return self.text(self.read(value.code), hint)
+        if self.read(value.numeric):
+            number = self.read(value.number)
+            return number if "/" in spell(number) else jsonable(number)
+        if self.read(value.is_compound):
+            return self._list(datum, hint)
+        return math.nan if self.read(datum.present) else None
+
+    def _is_text(self, datum: Datum, code: Number) -> bool:
+        return bool(self.read(datum.value.is_text)) and self.read(datum.value.code) == code
+
+    def text(self, code: Number, hint: str) -> str:
+        if code not in self._texts:
+            applications = self._data.applications.values()
+            asked = [a for a in applications if any(self._is_text(operand, code) for operand in a.operands)]
+            taken = set(self._texts.values())
+            name = next(name for n in itertools.count(1) if (name := f"{hint}-{n}") not in taken)
+            self._texts[code] = name  # so that texts that depend on each other come to an end
+            guesses = [text for text in dict.fromkeys(self._guesses(code, name, asked)) if text not in taken]
+            self._texts[code] = max(guesses, key=lambda text: self._merit(text, code, asked))
+        return self._texts[code]
+
+    def _guesses(self, code: Number, name: str, asked: list[Application]) -> Iterator[str]:
+        pieces: list[str] = []
+        lengths = []
+        for function, pattern, operands, result in asked:
+            wanted = self.of(result)
+            if function == "matches" and wanted:
+                pieces += samples(pattern or "")
+            elif function == "len" and wanted is not None:
+                lengths.append(min(int(wanted), _LONGEST))
+            elif function in SPELLINGS and isinstance(wanted, str) and not self._is_text(result, code):
+                pieces += [wanted.upper(), wanted.title(), f"./{wanted}", f"{wanted}/"]
+            elif function == "in" and wanted:
+                others = [self.of(operand) for operand in operands if not self._is_text(operand, code)]
+                pieces += [
+                    p for o in others for p in (o if isinstance(o, list) else [o]) if isinstance(p, str)
+                ]
+        plain = [name, name.upper(), *pieces, "".join(pieces), name[-1] + "x"]
+        plain += [
+            text for piece in pieces for text in (f"{piece}{name}", f"{name}{piece}", f"{piece} {name}")
+        ]
+        plain += [one + other for one, other in itertools.permutations(pieces[:8], 2)]
+        yield from plain
+        yield from (text.ljust(length, "x")[:length] for length in lengths for text in plain)
+        if self._ordered:
+            below = self._texts[max((other for other in self._texts if 0 <= other < code), default=0)]
+            yield from (f"{below}{filler}" for filler in ("m", "a", "!", " ", "\x01"))
+
+    def _merit(self, text: str, code: Number, asked: list[Application]) -> int:
+        self._texts[code] = text
+        met = sum(self._is_met(application, self.of) for application in asked)
+        if self._ordered:
+            met += all((text < other) == (code < c) for c, other in self._texts.items() if 0 <= c != code)
+        return met + (to_number(text) is None)
+
+    def _is_met(self, application: Application, value_of: Callable[[Datum], Any]) -> bool:
+        function, pattern, operands, result = application
+        got, wanted = apply_function(function, pattern, [*map(value_of, operands)]), self.of(result)
+        return to_value(got) == to_value(wanted)
+
+    def _list(self, datum: Datum, hint: str) -> Any:
+        code = self.read(datum.value.code)
+        if code in self._lists:
+            return self._lists[code]
+        items: list[Any] = []
+        length, total, serial = None, None, len(self._lists) + 1
+        self._lists[code] = items
+        for function, pattern, (container, *item), result in self._data.applications.values():
+            if not self.read(container.value.is_compound) or self.read(container.value.code) != code:
+                continue
+            wanted = self.of(result) if function != "fields" else None
+            if function == "in" and wanted:
+                items += [member for member in [self.of(item[0])] if member not in items]
+            elif function == "count" and wanted:
+                present = apply_function("count", pattern, [items]) or 0
+                items += samples(pattern or "")[:1] * min(int(wanted) - present, _LONGEST)
+            elif function == "len":
+                length = wanted
+            elif function == "sum":
+                total = wanted
+        if total is not None and length != 0:
+            items.append(jsonable(total - sum(to_number(item) or 0 for item in items)))
+        filler = 0 if total is not None or any(type(item) is int for item in items) else f"{hint}-{serial}"
+        size = min(int(length), _LONGEST) if length is not None else len(items) or 1
+        items += [filler] * (size - len(items))
+        if length is None and [to_key(other) for other in self._lists.values()].count(to_key(items)) > 1:
+            items += [filler] * serial
+        return items

@@ -1,0 +1,176 @@
+"""What lint, diff and prove all ask: after an admitted history, can there be a call like this?"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from veritool.actions import rules
+from veritool.actions.core import USER
+from veritool.actions.decision import Violation
+from veritool.actions.engine import Engine
+from veritool.actions.monitor import Monitor
+from veritool.analysis.paths import kinds_of, role_actions, rule_reads
+from veritool.analysis.sandbox import Sandbox, Step
+from veritool.analysis.symbolic.builder import implies
+from veritool.analysis.symbolic.events import RELEASE, RESET, Event
+from veritool.analysis.symbolic.judge import Judge, tool_named
+from veritool.analysis.symbolic.taste import reads_of
+from veritool.smt.folding import all_of, any_of, negation
+from veritool.smt.terms import Formula
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """A call of one of `tools` that all of `admitted_by` admit and, if there are any, one of `denied_by` denies.
+
+    well_formed: the call has the arguments that `denied_by` read, of the types that they expect
+    """
+
+    tools: tuple[str, ...]
+    admitted_by: tuple[Monitor, ...]
+    denied_by: tuple[Monitor, ...] = ()
+    well_formed: bool = False
+
+    def formula(self, judge: Judge, event: Event) -> Formula:
+        parts = [event.is_any(self.tools), *(judge.admitted(monitor, event) for monitor in self.admitted_by)]
+        if self.denied_by:
+            parts.append(any_of(negation(judge.admitted(monitor, event)) for monitor in self.denied_by))
+        for monitor in self.denied_by if self.well_formed else ():
+            for name, tool in judge.tools(monitor.policy, event).items():
+                reads = [read for read in rule_reads(monitor, tool) if read.path[0] == "args"]
+                optional = {read.path for read in reads if read.kind == "optional"}
+                for path, kind in kinds_of(reads).items():
+                    datum = judge.history.at(event, path)
+                    given = datum.present if path in optional else event.exists
+                    parts.append(implies(all_of([event.does[name], given]), datum.is_of(kind)))
+        return all_of(parts)
+
+
+class Trace(NamedTuple):
+    """Steps that have been replayed. The last is the call that was looked for.
+
+    shortest:    there is none with fewer calls
+    well_formed: no call lacks a value that a rule reads, or has one of an odd type
+    violations:  what is said against the last call
+    """
+
+    steps: tuple[Step, ...]
+    violations: tuple[Violation, ...]
+    shortest: bool = True
+    well_formed: bool = True
+
+    @property
+    def calls(self) -> int:
+        return sum("finish" not in step for step in self.steps)
+
+
+class Answer(NamedTuple):
+    """
+    found:   there is the `trace`
+    never:   there is none of any length
+    bounded: there is none of up to `calls` calls
+    unknown: there is none of up to `calls` calls, and `reason` says why the search ended there
+    """
+
+    outcome: Literal["found", "never", "bounded", "unknown"]
+    trace: Trace | None = None
+    calls: int = 0
+    opaque: tuple[str, ...] = ()
+    reason: str = ""
+
+
+class World:
+    """The histories in which every one of the `monitors` has admitted every call."""
+
+    def __init__(self, engines: Sequence[Engine], monitors: Iterable[Monitor] | None = None) -> None:
+        self.engines = engines
+        every = [monitor for engine in engines for monitor in engine.monitors]
+        self.monitors = tuple(every if monitors is None else monitors)
+        self._doing: dict[tuple[Monitor, tuple[str, ...]], tuple[str, ...]] = {}
+        self.reads = reads_of(engines)
+        declared = list(dict.fromkeys(name for engine in engines for name in engine.policy.tools))
+        self.undeclared = "undeclared_tool"
+        while self.undeclared in declared:
+            self.undeclared += "_"
+        self.all_names = [*declared, self.undeclared]
+        self.names = [name for name in self.all_names if all(knows(engine, name) for engine in engines)]
+
+    def guarded_by(self, monitor: Monitor) -> tuple[str, ...]:
+        return self.doing(monitor, monitor.rule.guards)
+
+    def judged_by(self, monitor: Monitor) -> tuple[str, ...]:
+        """The tools that the rule can deny: those it guards, and those it needs a key from."""
+        names = self.doing(monitor, (*monitor.rule.guards, *role_actions(monitor)))
+        return tuple(name for name in names if name != USER)
+
+    def doing(self, monitor: Monitor, actions: Iterable[str]) -> tuple[str, ...]:
+        listed = tuple(actions)
+        if (monitor, listed) not in self._doing:
+            names = (name for name in (*self.names, USER) if tool_named(monitor.policy, name).does(listed))
+            self._doing[monitor, listed] = tuple(names)
+        return self._doing[monitor, listed]
+
+    def seen_by(self, monitor: Monitor) -> list[str]:
+        """The events that can change the rule's verdict on a later call."""
+        rule = monitor.rule
+        names = list(self.doing(monitor, role_actions(monitor)))
+        if isinstance(rule, rules.ProvenanceInvariant):
+            names += [USER, *self.names]
+        if isinstance(rule, rules.EntailedInvariant):
+            names += [name for name in self.names if tool_named(monitor.policy, name).adds]
+        if any(selector.releasable for selector in monitor.core.selectors):
+            names += [RELEASE, RESET] if rule.across_sessions else [RELEASE]
+        return names
+
+    def cone(self, tools: Iterable[str], also: Iterable[Monitor] = ()) -> tuple[list[str], list[Monitor]]:
+        """The events and rules that can matter to a call of the tools. Others can be left out of any history."""
+        names: dict[str, None] = {}
+        relevant: list[Monitor] = []
+        waiting, pending = list(dict.fromkeys((*self.monitors, *also))), list(tools)
+        while pending:
+            name = pending.pop(0)
+            for monitor in [m for m in waiting if tool_named(m.policy, name).does(m.rule.guards)]:
+                waiting.remove(monitor)
+                relevant.append(monitor)
+                pending += [seen for seen in self.seen_by(monitor) if seen not in names]
+                names.update(dict.fromkeys(self.seen_by(monitor)))
+        return list(names), relevant
+
+    def replay(self, steps: Sequence[Step], target: Target) -> tuple[Violation, ...] | None:
+        """What is said against the last step, if the fast engine agrees that these steps reach the target."""
+        broken: dict[Monitor, Violation] = {}
+        refusals = []
+        for engine in self.engines:
+            sandbox = Sandbox(engine)
+            for step in steps[:-1]:
+                if sandbox.play(step, heeding=self.monitors):
+                    return None
+            for violation in sandbox.play(steps[-1]):
+                if violation.kind == "error":
+                    return None
+                if violation.index is None:
+                    refusals.append(violation)
+                else:
+                    broken[engine.monitors[violation.index]] = violation
+        against = tuple(broken[monitor] for monitor in target.denied_by if monitor in broken)
+        if any(monitor in broken for monitor in target.admitted_by) or (target.denied_by and not against):
+            return None
+        return (*against, *refusals) if steps[-1].get("tool") in target.tools else None
+
+
+def knows(engine: Engine, name: str) -> bool:
+    return name in engine.policy.tools or engine.policy.unknown_tools == "allow"
+
+
+def needs_time(monitors: Iterable[Monitor]) -> bool:
+    return any(selector.window is not None for monitor in monitors for selector in monitor.core.selectors)
+
+
+def needs_sessions(monitors: Sequence[Monitor]) -> bool:
+    """Where all rules keep sessions apart, or none does, one session shows all that several could."""
+    looking_back = [m for m in monitors if m.core.selectors or m.rule.kind == "entailed"]
+    shared = [monitor for monitor in looking_back if monitor.rule.across_sessions]
+    holds = any(selector.releasable for monitor in shared for selector in monitor.core.selectors)
+    return holds or 0 < len(shared) < len(looking_back)

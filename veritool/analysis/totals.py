@@ -1,0 +1,119 @@
+"""Unbounded proofs about sums: that one quota is never passed, because others are kept.
+
+Take the calls that the quota counts, and cut its window into pieces as long as another quota's. If the last
+call of a piece sees all the others in it under that other quota, the piece holds at most its `max`. If each
+call's amount is also small enough beside what the others count for it, the sum of the pieces is within bounds.
+The solver checks both conditions, for any calls whatever.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+
+from veritool.actions.core import Number
+from veritool.actions.monitor import Monitor
+from veritool.actions.rules import QuotaInvariant
+from veritool.actions.symbolic import ZERO
+from veritool.analysis.induction import admitting_support, counts
+from veritool.analysis.limits import Limits
+from veritool.analysis.symbolic.builder import Dialogue
+from veritool.analysis.symbolic.events import Event, History
+from veritool.analysis.symbolic.judge import Judge
+from veritool.analysis.targets import Target, World
+from veritool.smt.folding import all_of, choose_term, negation
+from veritool.smt.terms import Formula, Term, add, lt, num, sub
+
+
+def _quota(monitor: Monitor) -> QuotaInvariant:
+    assert isinstance(monitor.rule, QuotaInvariant)
+    return monitor.rule
+
+
+def _times(factor: Number, term: Term) -> Term:
+    return Term(f"(* {num(factor)} {term})")
+
+
+class _Proof:
+    def __init__(self, world: World, target: Target, limits: Limits) -> None:
+        (self._goal,) = target.denied_by
+        self._world, self._target, self._limits = world, target, limits
+        self._kept = [monitor for monitor in target.admitted_by if monitor in world.monitors]
+        self.opaque: dict[str, None] = {}
+
+    def _never(self, calls: int, case: Callable[[Judge, Sequence[Event]], Formula]) -> bool:
+        """The case holds of no such number of admitted calls that the goal guards, taken in order."""
+        history = History(self._limits, loose=True)
+        judge = Judge(history)
+        events = [
+            history.add_free(self._world.guarded_by(self._goal), timed=True, sessions=True)
+            for _ in range(calls)
+        ]
+        history.builder.assume(*map(history.before, events, events[1:]))
+        for monitor in self._kept:
+            if not admitting_support(self._world, monitor):
+                history.builder.assume(*(judge.admitted(monitor, event) for event in events))
+        formula = case(judge, events)
+        judge.finish()
+        self.opaque.update(history.builder.opaque)
+        with Dialogue(history.builder) as dialogue:
+            return not dialogue.possible([formula])
+
+    def _pieces(self, other: Monitor) -> int | None:
+        window, piece = _quota(self._goal).within, _quota(other).within
+        return 1 if piece is None else None if window is None else math.ceil(Fraction(window, piece))
+
+    def _groups(self, other: Monitor) -> bool:
+        """Of two calls in one piece that both quotas count, the later sees the earlier."""
+
+        def unseen(judge: Judge, events: Sequence[Event]) -> Formula:
+            (first, second, *_), last = events, events[-1]
+            case = [counts(judge, self._goal, event, last) for event in events[:-1]]
+            case += [
+                judge.counted(self._goal, last),
+                judge.counted(other, first),
+                judge.counted(other, second),
+            ]
+            if (piece := _quota(other).within) is not None:
+                case.append(lt(sub(second.start_time, first.start_time), num(piece)))
+            return all_of([*case, negation(counts(judge, other, first, second))])
+
+        return self._never(2, unseen) and self._never(3, unseen)
+
+    def _covers(self, others: Sequence[Monitor]) -> bool:
+        """Each call takes no larger a share of the goal's `max` than of all that the others allow."""
+        allowed = sum((self._pieces(other) or 0) * _quota(other).max for other in others)
+
+        def too_large(judge: Judge, events: Sequence[Event]) -> Formula:
+            (call,) = events
+            own = judge.amount(self._goal, call).number
+            theirs = add(
+                choose_term(judge.counted(o, call), judge.amount(o, call).number, ZERO) for o in others
+            )
+            exceeds = lt(_times(_quota(self._goal).max, theirs), _times(allowed or 1, own))
+            return all_of([judge.counted(self._goal, call), exceeds])
+
+        return self._never(1, too_large)
+
+    def succeeds(self) -> bool:
+        guarded = set(self._world.guarded_by(self._goal))
+        others = [
+            monitor
+            for monitor in self._kept
+            if monitor.rule.kind == "quota"
+            and self._pieces(monitor)
+            and guarded & set(self._world.guarded_by(monitor))
+        ]
+        # With no earlier call in sight, this leaves the denials that are not about the sum.
+        alone = Target(self._target.tools, (), self._target.denied_by, self._target.well_formed)
+        if not guarded or not self._never(1, lambda judge, events: alone.formula(judge, events[0])):
+            return False
+        others = [other for other in others if self._groups(other)]
+        return any(map(self._covers, [others, *([other] for other in others if len(others) > 1)]))
+
+
+def bounded_by_other_quotas(world: World, target: Target, limits: Limits) -> tuple[str, ...] | None:
+    """What was treated as opaque, if the one quota in `denied_by` never denies."""
+    proof = _Proof(world, target, limits)
+    return tuple(proof.opaque) if proof.succeeds() else None

@@ -1,0 +1,53 @@
+"""`veritool diff`: compare what two policies admit."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from veritool.actions.policy_file import load_policy
+from veritool.analysis.diff import diff
+from veritool.analysis.limits import DEFAULT_CALLS, DEFAULT_SECONDS
+from veritool.analysis.wording import SavedCase
+from veritool.cli import traces
+from veritool.cli.output import JsonOption, console, plain, print_json
+
+
+def command(
+    old: Annotated[Path, typer.Argument(metavar="OLD", help="The policy as it was.")],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="The policy as it would be.")],
+    max_calls: traces.CallsOption = DEFAULT_CALLS,
+    seconds: traces.SecondsOption = DEFAULT_SECONDS,
+    save: traces.SaveOption = None,
+    require_proof: traces.ProofOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Compare two policies. Exit 1 if NEW admits anything that OLD denies, or if that is unknown."""
+    traces.check_destination(save, [old, new])
+    with console().status("comparing"):
+        comparison = diff(load_policy(old), load_policy(new), max_calls=max_calls, seconds=seconds)
+    gate = comparison.looser.status
+    passes = gate == "never" or (gate == "bounded" and not require_proof)
+    if as_json:
+        print_json({"old": str(old), "new": str(new), **comparison.as_dict()})
+    else:
+        console().print(plain(comparison.verdict, "bold green" if passes else "bold red"))
+    cases, files = [], {"OLD": str(old), "NEW": str(new)}
+    for direction, admitting, denying in (
+        (comparison.looser, "NEW", "OLD"),
+        (comparison.stricter, "OLD", "NEW"),
+    ):
+        if not as_json:
+            console().print(plain(direction.describe(admitting, denying)), soft_wrap=True)
+        for title, trace in (("the trace", direction.trace), ("with well-formed calls", direction.plain)):
+            if trace is None:
+                continue
+            if not as_json:
+                traces.print_trace(trace, title, f"{denying} denies the last call:")
+            name = f"{admitting} admits what {denying} denies, {title}"
+            cases.append(SavedCase(f"{name}: under {admitting}", files[admitting], trace, "allow"))
+            cases.append(SavedCase(f"{name}: under {denying}", files[denying], trace, "deny"))
+    traces.save_cases(save, cases)
+    raise typer.Exit(0 if passes else 1)

@@ -1,0 +1,70 @@
+"""`veritool lint`: find what is wrong with a policy."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.progress import Progress
+
+from veritool.actions import options
+from veritool.actions.policy_file import load_policy
+from veritool.analysis.limits import DEFAULT_CALLS, DEFAULT_SECONDS
+from veritool.analysis.lint import CODES, lint
+from veritool.analysis.schemas import load_schemas
+from veritool.analysis.wording import calls
+from veritool.cli.arguments import PolicyArgument
+from veritool.cli.output import JsonOption, console, plain, print_json
+from veritool.cli.traces import CallsOption, SecondsOption
+
+_STYLES = {"error": "bold red", "warning": "yellow", "note": "dim"}
+
+
+def command(
+    policy: PolicyArgument,
+    tools: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--tools", "--schemas", help="The tools' JSON Schemas, as MCP, OpenAI or Anthropic list them."
+        ),
+    ] = None,
+    ignore: Annotated[
+        list[str] | None, typer.Option(help="Leave out a CODE, or CODE:NAME for one rule or tool.")
+    ] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 for notes too.")] = False,
+    max_calls: CallsOption = DEFAULT_CALLS,
+    seconds: SecondsOption = DEFAULT_SECONDS,
+    as_json: JsonOption = False,
+) -> None:
+    """Find actions that never run, idle rules, loose approvals and misspelt arguments. Exit 1 if there are any."""
+    loaded, ignored = load_policy(policy), ignore or []
+    options.refuse_unknown([entry.partition(":")[0] for entry in ignored], CODES, "code to ignore")
+    schemas = (
+        {name: schema for file in tools for name, schema in load_schemas(file).items()} if tools else None
+    )
+    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task("searching", total=max_calls)
+        findings = lint(
+            loaded,
+            schemas=schemas,
+            max_calls=max_calls,
+            seconds=seconds,
+            progress=lambda done: bar.update(task, completed=done),
+        )
+    findings = [f for f in findings if f.code not in ignored and f"{f.code}:{f.subject}" not in ignored]
+    out = console()
+    for finding in findings:
+        if as_json:
+            print_json({"file": str(policy), **finding.as_dict()})
+            continue
+        place = f"{policy}:{finding.line}:" if finding.line else f"{policy}:"
+        label = plain(f"{finding.severity} [{finding.code}]", _STYLES[finding.severity])
+        out.print(plain(place), label, plain(f"{finding.subject}: {finding.message}"), soft_wrap=True)
+    counts = {severity: sum(finding.severity == severity for finding in findings) for severity in _STYLES}
+    if not as_json:
+        totals = ", ".join(f"{count} {severity}{'s' * (count != 1)}" for severity, count in counts.items())
+        out.print(f"{totals}; traces were searched up to {calls(max_calls)}")
+    raise typer.Exit(1 if counts["error"] or counts["warning"] or (strict and findings) else 0)
