@@ -11,7 +11,7 @@ _PUBLIC = {
         "ClaimStatus",
         "GroundCheck",
         "Memory",
-        "MemoryStore",
+        "PersistentMemory",
         "CausalGraph",
         "Predictions",
         "check_consistency",

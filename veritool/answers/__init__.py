@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     )
     from veritool.answers.memories.groundcheck import GroundCheck, extract_fact_slots
     from veritool.answers.memories.memory import Memory
-    from veritool.answers.memories.store import MemoryStore
+    from veritool.answers.memories.persistent import PersistentMemory
     from veritool.answers.models import Models
     from veritool.answers.reading.fact import Fact
     from veritool.answers.report import AnswerReport, CheckedClaim, ClaimStatus, ContradictionDetail, Evidence
@@ -43,7 +43,7 @@ _HOMES = {
     "check_consistency": "consistency.formal",
     "Prediction": "consistency.predictions",
     "Predictions": "consistency.predictions",
-    "MemoryStore": "memories.store",
+    "PersistentMemory": "memories.persistent",
     "Fact": "reading.fact",
     "GroundCheck": "memories.groundcheck",
     "Memory": "memories.memory",
@@ -96,10 +96,10 @@ __all__ = [
     "GroundCheck",
     "JsonBlockValidator",
     "Memory",
-    "MemoryStore",
     "Models",
     "Neighbourhood",
     "PathValidator",
+    "PersistentMemory",
     "PolarityAxis",
     "Prediction",
     "Predictions",

@@ -28,7 +28,7 @@ The launch is on March 3 | The review is on March 1 | The review is before the l
 The launch is in May 2026 | The launch is on 2026-05-04
 *The launch is on March 3 | *The launch is on March 13
 *The call is at 3 pm | *The lunch is at noon | *The call is before the lunch
-*The build finished before the test | *The test finished before the deploy | *The deploy finished before the build
+*Lint ended before QA | *QA ended before the deploy | *The deploy ended before lint
 *Ann was born in 1990 | *Bob was born in 1985 | *Ann was born before Bob
 *Ann has more than 2 cats | *Ann has fewer than 3 cats
 *Ann has more cats than Bob | *Ann has 2 cats | *Bob has 3 cats

@@ -105,7 +105,7 @@ class CausalGraph:
             # "Because of the deploy, the site went down."
             cause, _, effect = parts[1].partition(",")
             parts = [effect, cause]
-        verdicts = []
+        verdicts: list[CausalVerdict] = []
         for link, before, after in zip(links, parts, parts[1:], strict=False):
             denial = _DENIAL.search(before[-40:])
             sides = self._events(before.removesuffix(denial[0]) if denial else before), self._events(after)

@@ -148,7 +148,7 @@ class Encoder:
                 scale = f"{fact.relation} {scale}"
             else:
                 scale, is_more, counted = _scale(fact), degree == "more", tuple(words)
-        key = scale, fact.tense in OVER, counted, frozenset()
+        key: tuple[Hashable, ...] = scale, fact.tense in OVER, counted, frozenset()
         value = than.terms[0].value
         other = (
             smt.num(value.amount) if value and len(than.terms) == 1 else self._real(_subject_key(than), *key)
@@ -191,7 +191,7 @@ class Encoder:
     def _earlier(
         self, first: str, second: str, event: Hashable, mine: Term, other: Term, is_before: bool
     ) -> Formula:
-        """Times of day are compared only between events with no dates, which are then taken to share a day."""
+        """If the claims name no dates, their events are taken to share a day, and go by the clock."""
         order: Callable[[Term, Term], Formula] = smt.lt if is_before else lambda a, b: smt.lt(b, a)
         if self._has_dates:
             return order(mine, other)

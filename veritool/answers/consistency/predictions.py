@@ -39,7 +39,7 @@ class Prediction:
 
 
 class Predictions:
-    """A record of predictions, kept where a MemoryStore's memories can be."""
+    """A record of predictions, kept where a PersistentMemory's memories can be."""
 
     def __init__(self, location: str | os.PathLike[str] | None = None) -> None:
         self._location = Location(location, "predictions", _FORMATS)
@@ -59,7 +59,7 @@ class Predictions:
         return prediction
 
     def settle(self, prediction: Prediction | str, result: str | bool) -> Prediction:
-        """Settle a prediction, given itself or its id, by a text that tells what happened or by True or False.
+        """Settle a prediction, or the one with this id, by a text of what happened or by True or False.
 
         A text that neither bears it out nor contradicts it leaves it open.
         """

@@ -13,7 +13,8 @@ from veritool.answers.reading.subjects import Subject
 from veritool.answers.sentences import split_sentences
 
 _CONDITIONAL = re.compile(
-    r"if (?P<premise>[^,]+?)(?:,? then|,) (?P<result>.+)|(?P<then>.+?),?(?<! only)(?<! even) if (?P<given>.+)",
+    r"if (?P<premise>[^,]+?)(?:,? then|,) (?P<result>.+)"
+    r"|(?P<then>.+?),?(?<! only)(?<! even) if (?P<given>.+)",
     re.IGNORECASE,
 )
 _EITHER = re.compile(r"^either ", re.IGNORECASE)

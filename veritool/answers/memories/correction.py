@@ -35,7 +35,7 @@ def correct(text: str, findings: Sequence[Finding], judge: Judge) -> str | None:
         rewritten = sentence.text
         if any(finding.status is not ClaimStatus.SUPPORTED for finding in found):
             rewritten = _rewrite(sentence, found, judge, before)
-            edits.append((*sentence.span, rewritten) if rewritten else _removal(text, sentence))
+            edits.append((sentence.start, sentence.end, rewritten) if rewritten else _removal(text, sentence))
         before = rewritten or before
     if not edits:
         return None
@@ -146,7 +146,8 @@ def _removal(text: str, sentence: Sentence) -> Edit:
 
 def _apply(text: str, edits: Sequence[Edit], offset: int = 0) -> str:
     """Make the edits, which are in order. One that overlaps an earlier one is left out."""
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for start, end, replacement in edits:
         if start - offset >= done:
             pieces += text[done : start - offset], replacement

@@ -67,16 +67,17 @@ def judge(index: Index, claim: Fact, *, speaker_is_user: bool = False) -> Findin
 
 def _weigh(claim: Fact, entries: list[Entry]) -> Finding | None:
     backing: list[Entry] = []
+    clashes: dict[int, Clash] = {}
     opposing: list[Entry] = []
     for entry in entries:
         if entails(entry.fact, claim):
             backing.append(entry)
-        elif clash(claim, entry.fact, as_claim=True) is not None:
+        elif (why := clash(claim, entry.fact, as_claim=True)) is not None:
+            clashes[id(entry)] = why
             opposing.append(entry)
     backing, opposing = best_first(backing), best_first(opposing)
     if backing:
-        own = backing[0]._replace(fact=backing[0].fact._replace(inferred=False))
-        rivals = [entry for entry in opposing if are_opposed(own, entry)]
+        rivals = [entry for entry in opposing if are_opposed(_as_firm(backing[0]), entry)]
         dispute = Dispute(backing, rivals) if rivals else None
         if dispute and (winner := dispute.winner) and winner not in backing:
             return _contradicted(claim, rivals, dispute)
@@ -86,7 +87,13 @@ def _weigh(claim: Fact, entries: list[Entry]) -> Finding | None:
     if claim.tense == "former" and not claim.negated:
         return _superseded(claim, opposing, entries)
     rivals = [entry for entry in opposing[1:] if are_opposed(opposing[0], entry)]
-    return _contradicted(claim, opposing, Dispute(opposing[:1], rivals) if rivals else None)
+    dispute = Dispute(opposing[:1], rivals) if rivals else None
+    return Finding(claim, ClaimStatus.CONTRADICTED, opposing, clash=clashes[id(opposing[0])], dispute=dispute)
+
+
+def _as_firm(entry: Entry) -> Entry:
+    """An inferred fact that backs a claim can be disputed like any other."""
+    return Entry(entry.memory, entry.fact._replace(inferred=False))
 
 
 def _superseded(claim: Fact, holding: list[Entry], entries: list[Entry]) -> Finding:

@@ -82,7 +82,7 @@ def _hypothesis(claim: Fact) -> str:
 
 
 def _admissible(claim: Fact, memories: list[Memory]) -> Iterator[Entry]:
-    """The sentences that a model may judge: of the same subject, as certain, and with every name and number."""
+    """What a model may judge by: of the same subject, as certain, and with every name and number."""
     if claim.topic.first_person:
         return
     needed = list(_names_and_values(tokenize(claim.text)))

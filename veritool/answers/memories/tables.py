@@ -25,7 +25,8 @@ FORMATS = [
         " PRIMARY KEY (space, key, memory)) {keyed}",
         "CREATE TABLE veritool_memory_counts (space BIGINT, key BIGINT, memories BIGINT NOT NULL,"
         " PRIMARY KEY (space, key)) {keyed}",
-        "CREATE TABLE veritool_memory_spaces (space BIGINT PRIMARY KEY, name TEXT NOT NULL, reader BIGINT NOT NULL)",
+        "CREATE TABLE veritool_memory_spaces (space BIGINT PRIMARY KEY, name TEXT NOT NULL,"
+        " reader BIGINT NOT NULL)",
     ]
 ]
 
@@ -42,7 +43,7 @@ def _number(text: str | bytes) -> int:
 
 @cache
 def _reader() -> int:
-    """Stands for the code and word lists that made an index. Another release may file a memory differently."""
+    """Stands for the code and word lists that made an index: another release may file differently."""
     package = Path(__file__).parent.parent
     patterns = (
         "lexicon/*.toml",
@@ -85,7 +86,7 @@ def _batches(numbers: Iterable[int]) -> Iterable[tuple[str, list[int]]]:
 
 
 class Tables:
-    """One namespace, within one transaction. Keys are kept as 64-bit hashes; a collision only adds a candidate."""
+    """One namespace, in one transaction. Keys are 64-bit hashes; a collision only adds a candidate."""
 
     def __init__(self, transaction: Transaction, namespace: str) -> None:
         self._transaction, self._namespace, self._space = transaction, namespace, _number(namespace)
@@ -174,8 +175,9 @@ class Tables:
         self._transaction.insert("veritool_memory_keys", rows)
         counts = Counter(key for _, key, _ in rows)
         for _, keys in _batches(counts):
+            marks = ", ".join(["(?, ?, ?)"] * len(keys))
             self._transaction.run(
-                f"INSERT INTO veritool_memory_counts VALUES {', '.join(['(?, ?, ?)'] * len(keys))} ON CONFLICT"
+                f"INSERT INTO veritool_memory_counts VALUES {marks} ON CONFLICT"
                 " (space, key) DO UPDATE SET memories = veritool_memory_counts.memories + excluded.memories",
                 [cell for key in keys for cell in (self._space, key, counts[key])],
             )
@@ -194,7 +196,10 @@ class Tables:
     def _filed_under(self, keys: list[int], limit: int | None) -> list[tuple[int, str]]:
         """Walk the rarest key, which comes first, and look each memory up under the others."""
         keys = keys[:_MOST_NARROWING_KEYS]
-        also = " AND EXISTS (SELECT 1 FROM veritool_memory_keys o WHERE o.space = k.space AND o.key = ? AND o.memory = k.memory)"
+        also = (
+            " AND EXISTS (SELECT 1 FROM veritool_memory_keys o"
+            " WHERE o.space = k.space AND o.key = ? AND o.memory = k.memory)"
+        )
         sql = (
             "SELECT m.number, m.data FROM veritool_memory_keys k CROSS JOIN veritool_memories m"
             f" WHERE m.number = k.memory AND k.space = ? AND k.key = ?{also * (len(keys) - 1)}"

@@ -1,1 +1,1 @@
-"""Read English sentences as facts, and compare facts. No word of a claim is dropped unless it says nothing."""
+"""Read English sentences as facts, and compare facts. Every word of a claim must find its match."""

@@ -50,7 +50,7 @@ class _Chunk(NamedTuple):
     tokens: list[Token]
 
     def follows(self, *words: str) -> bool:
-        return any(joint.word in words or joint.tag in words for joint in self.joints)
+        return bool(self.joints) and any(joint.word in words or joint.tag in words for joint in self.joints)
 
     @property
     def span(self) -> tuple[int, int]:
@@ -260,9 +260,12 @@ class _Reader:
         return subjects[:_MOST_SUBJECTS]
 
     def _add(self, subjects: list[list[Token]], verb: VerbGroup, rest: list[Token], chunk: _Chunk) -> None:
+        if not all(subjects):
+            self.failed = True
+            return
         first = self.waiting[0] if self.waiting else chunk
         span = first.span[0], chunk.span[1]
-        if any(token.word == "neither" for token in self._fronted):
+        if self._fronted and any(token.word == "neither" for token in self._fronted):
             self._fronted = [token for token in self._fronted if token.word != "neither"]
             verb.negated = not verb.negated
         if subjects and subjects[0][0].word == "neither" and len(subjects[0]) > 1:
@@ -312,7 +315,7 @@ class _Reader:
             for clause in self._list if opening == len(tokens) else self._last:
                 clause.rest, clause.span = clause.rest + tokens, (clause.span[0], chunk.span[1])
             return
-        verb = replace(earlier.verb, adverbs=list(earlier.verb.adverbs))
+        verb = earlier.verb.copy()
         if chunk.follows("but") or tokens[0].tag == "negator":
             verb.negated = False
         for adverb in tokens[:opening]:

@@ -66,7 +66,7 @@ def differences(claim: Fact, evidence: Fact, *, as_claim: bool) -> list[SpanPair
 
 
 def _is_lasting(fact: Fact, phrase: Phrase) -> bool:
-    """Whether a second figure here is a conflict, and not a second occasion: tennis on Monday and on Friday."""
+    """Whether a second figure is a conflict, and not a second occasion: golf on Monday and on Friday."""
     if phrase.role == "when":
         return not fact.topic.is_person and not phrase.terms[-1].word.endswith("day")
     return phrase.role in ("", "often") or fact.relation != "be" or fact.phrases[0] is phrase
@@ -74,7 +74,7 @@ def _is_lasting(fact: Fact, phrase: Phrase) -> bool:
 
 def _other_figures(fact: Fact, mine: Phrase, theirs: Phrase) -> list[SpanPair]:
     """Where two phrases with the same words hold conflicting values: "3 dogs" and "2 dogs"."""
-    if len(mine.terms) != len(theirs.terms) or mine.is_limiting:
+    if len(mine.terms) != len(theirs.terms) or not any(t.value for t in mine.terms) or mine.is_limiting:
         return []
     spans = []
     for position, (term, other) in enumerate(zip(mine.terms, theirs.terms, strict=True)):

@@ -16,7 +16,7 @@ class Fact(NamedTuple):
     """`slot` is a named slot, or else a name made from the clause: "refund_window", "ship".
 
     Facts can match when they share `about` and `relation`. The first of `phrases` holds the value. `mood` is
-    empty for a plain statement, and else such as "must", "can" or "want". A sentence that could not be read is
+    empty for a plain statement, and else such as "must" or "want". A sentence that could not be read is
     a fact with the relation "?" and all its words in one phrase. An `inferred` fact follows from what was
     said, loosely enough that it may support a claim and never opposes one.
     """

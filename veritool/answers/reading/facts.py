@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from veritool.answers.reading.clauses import read_clauses
 from veritool.answers.reading.fact import UNREAD, Fact
@@ -17,6 +18,7 @@ from veritool.answers.sentences import Sentence, asserted_part, split_sentences
 
 # A longer sentence is left unread, which keeps the time linear in the length of a text.
 MOST_TOKENS = 200
+MOST_CHARACTERS = 2000
 
 _LEAD_IN = re.compile(GRAMMAR["lead_in"], re.IGNORECASE)
 _DOUBT = re.compile(GRAMMAR["afterthought"], re.IGNORECASE)
@@ -34,7 +36,7 @@ def all_readings(text: str) -> list[Fact]:
     mentions = Mentions()
     facts: list[Fact] = []
     for sentence, tokens, hedged in _with_lists(text):
-        if _USER_SAID.search(text, max(0, sentence.start - 40), sentence.start):
+        if sentence.start and _USER_SAID.search(text, max(0, sentence.start - 40), sentence.start):
             mentions.note_only(Subject())
         found = facts_of(tokens, sentence, mentions) or [_unread(tokens, sentence)]
         facts += [fact._replace(hedged=True) for fact in found] if hedged else found
@@ -48,7 +50,7 @@ def facts_of(tokens: list[Token], sentence: Sentence, mentions: Mentions) -> lis
     if clauses is None and any(token.tag == "owner" for token in tokens):
         # "Your name's Sam".
         last = max(place for place, token in enumerate(tokens) if token.tag == "owner")
-        verb = tokens[last]._replace(word="is", stem="is", key="is", tag="auxiliary")
+        verb = replace(tokens[last], word="is", stem="is", key="is", tag="auxiliary")
         clauses = read_clauses([*tokens[:last], verb, *tokens[last + 1 :]])
     facts = [fact for clause in clauses or () for fact in Statement(clause, sentence, mentions).facts()]
     return facts if len(facts) < 2 else list(dict.fromkeys(facts))
@@ -73,7 +75,8 @@ def _assertions(text: str) -> Iterator[tuple[Sentence, list[Token], bool]]:
         if sentence is not None and (doubt := _DOUBT.search(sentence.text, max(1, len(sentence.text) - 40))):
             sentence, hedged = sentence.part(0, doubt.start()), True
         if sentence is not None:
-            yield sentence, tokenize(sentence.text, sentence.start), hedged
+            is_short = len(sentence.text) <= MOST_CHARACTERS
+            yield sentence, tokenize(sentence.text, sentence.start) if is_short else [], hedged
 
 
 def _with_lists(text: str) -> Iterator[tuple[Sentence, list[Token], bool]]:

@@ -1,8 +1,9 @@
-"""What else is true when a fact is: whoever moved to Oslo lives there, and whoever's sister is ill has one."""
+"""What else is true when a fact is: whoever moved to Oslo lives there."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from veritool.answers.reading.fact import UNREAD, Fact
 from veritool.answers.reading.facts import facts_of
@@ -144,7 +145,7 @@ def _turned(fact: Fact) -> Iterator[Fact]:
 
 def _word(token: Token, place: Phrase) -> Phrase:
     start, end = place.span
-    return Phrase("", (token._replace(start=start, end=end),))
+    return Phrase("", (replace(token, start=start, end=end),))
 
 
 def _as_object(fact: Fact) -> Phrase:

@@ -31,7 +31,7 @@ class Rung(IntEnum):
 
 
 def covers(evidence: Phrase, claim: Phrase, *, short: bool = False) -> Rung | None:
-    """How `evidence` gives `claim`, if it does. With `short`, the first words of a name stand for all of it."""
+    """How `evidence` gives `claim`, if it does. With `short`, a name's first words stand for it."""
     theirs, mine = evidence.terms, claim.terms
     if len(theirs) != len(mine) and joined(theirs) == joined(mine):
         return Rung.FUZZY

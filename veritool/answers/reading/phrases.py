@@ -36,11 +36,13 @@ class Phrase(NamedTuple):
 
     @property
     def span(self) -> tuple[int, int]:
+        if len(self.terms) == 1:
+            return self.terms[0].start, self.terms[0].end
         return min(term.start for term in self.terms), max(term.end for term in self.terms)
 
     @property
     def key(self) -> str:
-        return " ".join(term.key for term in self.terms)
+        return " ".join([term.key for term in self.terms])
 
     @property
     def head_at(self) -> int:

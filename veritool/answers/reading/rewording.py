@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from veritool.answers import lexicon
 from veritool.answers.reading.tokens import Token
@@ -35,7 +36,7 @@ def reworded(subject: Words, label: str, rest: Words) -> tuple[Words, str, Words
     if label in _LIKING:
         rest = _without_light_verb(rest)
         if label == "prefer":
-            rest = [t._replace(word="over") if t.word == "to" and i else t for i, t in enumerate(rest)]
+            rest = [replace(t, word="over") if t.word == "to" and i else t for i, t in enumerate(rest)]
     elif label in _GIVING:
         rest = _receiver_last(rest)
     elif label == "be" and subject[0].word == "there":
@@ -84,10 +85,10 @@ def _without_one_of(rest: Words) -> Words:
 
 
 def _as_name(subject: Words) -> Words:
-    """A sentence's first word has a capital whatever it is. As a value, an unknown word is taken for a name."""
+    """Any first word has a capital. As a value, an unknown one is taken for a name."""
     first = subject[0]
     is_common = first.tag or first.value or first.key in RIVALS or (first.word in VERBS and not subject[1:])
-    return subject if is_common else [first._replace(is_name=True), *subject[1:]]
+    return subject if is_common else [replace(first, is_name=True), *subject[1:]]
 
 
 def _without_light_verb(rest: Words) -> Words:

@@ -73,11 +73,11 @@ def _as_age(phrase: Phrase) -> Phrase | None:
         scale=term.value.scale / term.value.scale,
         system="",
     )
-    return phrase.holding([term._replace(value=years, key=str(years.amount))])
+    return phrase.holding([replace(term, value=years, key=str(years.amount))])
 
 
 class Pattern(NamedTuple):
-    """After a verb: `fixed` phrases, and one with `preposition` that holds the value between two runs of words."""
+    """After a verb: `fixed` phrases, and one with `preposition` whose value lies between given words."""
 
     slot: Slot
     fixed: tuple[tuple[str, tuple[str, ...]], ...]
@@ -155,6 +155,8 @@ def slot_of_member(relation: str, phrase: Phrase) -> Slot | None:
 def fill(patterns: Sequence[Pattern], phrases: list[Phrase]) -> Filled | None:
     """The first of the patterns that the phrases fit."""
     for pattern in patterns:
+        if len(pattern.fixed) >= len(phrases):
+            continue
         for phrase in phrases:
             prepositions = (phrase.preposition, "on") if phrase.role == "when" else (phrase.preposition,)
             if pattern.preposition in prepositions and (filled := _fit(pattern, phrase, phrases)):
@@ -165,7 +167,7 @@ def fill(patterns: Sequence[Pattern], phrases: list[Phrase]) -> Filled | None:
 def _fit(pattern: Pattern, phrase: Phrase, phrases: list[Phrase]) -> Filled | None:
     if phrase.role in ("how", "often", "particle") or (phrase.whole and len(phrase.terms) > 2):
         return None
-    keys = tuple(term.key for term in phrase.terms)
+    keys = tuple([term.key for term in phrase.terms])
     start, end = 0, len(keys) - len(pattern.after)
     if keys[end:] != pattern.after or (pattern.before and pattern.before[0] not in keys):
         return None
@@ -182,9 +184,7 @@ def _fit(pattern: Pattern, phrase: Phrase, phrases: list[Phrase]) -> Filled | No
             return None
         others.remove(found)
         described += found.terms[: -len(words)]
-    inner = phrase._replace(
-        terms=phrase.terms[start:end], opener=None if pattern.before or pattern.after else phrase.opener
-    )
+    inner = phrase._replace(terms=phrase.terms[start:end], opener=None) if end - start < len(keys) else phrase
     value = pattern.slot.accept(inner)
     manner = [Phrase("how", (term,)) for term in described]
     return None if value is None else Filled(pattern.slot, value, others + manner)

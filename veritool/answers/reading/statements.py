@@ -36,7 +36,7 @@ class Statement:
 
     def __init__(self, clause: Clause, sentence: Sentence, mentions: Mentions) -> None:
         self._clause, self._sentence = clause, sentence
-        self._verb = replace(clause.verb, adverbs=list(clause.verb.adverbs))
+        self._verb = clause.verb.copy()
         subject, self._label, rest = reworded(clause.subject, verb_label(self._verb), clause.rest)
         self._subject, self._presupposed = self._apart_from_name(mentions.subject(subject))
         self._phrases = self._read_phrases(rest)
@@ -52,7 +52,7 @@ class Statement:
         mentions.note(subject, self._subject, self._label, self._phrases)
 
     def facts(self) -> list[Fact]:
-        """What the clause says. After that, as inferred facts, come its readings without slots or rewording."""
+        """What the clause says, and then, as an inferred fact, its reading without slots or rewording."""
         facts = [*self._presupposed, *self._main_facts()]
         subject, label, phrases = self._as_worded
         if self._verb.negated or self._verb.tense == "former":
@@ -83,7 +83,8 @@ class Statement:
             phrases = split_phrases(rest, verb, by_user=by_user)
         if self._label == "be" and phrases and phrases[0].role == "particle":
             phrases[0] = Phrase("", phrases[0].terms)
-        phrases += split_phrases(self._clause.fronted, verb, by_user=by_user)
+        if self._clause.fronted:
+            phrases += split_phrases(self._clause.fronted, verb, by_user=by_user)
         if condition := self._clause.condition:
             phrases.append(clause_phrase(condition[0].word, condition[1:] or condition))
         if verb.tense == "perfect" and any(p.role == "since" or p.is_period for p in phrases):
@@ -141,7 +142,9 @@ class Statement:
     def _slot_facts(self, label: str, phrases: list[Phrase]) -> list[Fact]:
         """A fact for each slot that the clause fills: "works at Acme as a nurse" fills two."""
         found: list[tuple[Slot, Phrase]] = []
-        while (filled := fill(SAYS.get(label, ()), phrases)) and not (found and self._verb.negated):
+        while (
+            phrases and (filled := fill(SAYS.get(label, ()), phrases)) and not (found and self._verb.negated)
+        ):
             leftover = next((phrase for phrase in filled.others if not phrase.role), None)
             if leftover and label in ("be", "have") and (not leftover.is_indefinite or self._verb.negated):
                 break
@@ -234,7 +237,7 @@ class Statement:
         return []
 
     def _name_fact(self, subject: Subject, name: Phrase, others: Sequence[Phrase] = ()) -> Fact:
-        value = name.holding([term._replace(is_name=True) for term in name.terms])
+        value = name.holding([replace(term, is_name=True) for term in name.terms])
         return self._slotted(subject, SLOTS["name"], value, others)
 
     def _slotted(self, subject: Subject, slot: Slot, value: Phrase, others: Sequence[Phrase]) -> Fact:
@@ -248,7 +251,7 @@ class Statement:
             is_common = value.opener is not None or value.head.key in _COMMON_PLACES
             exclusive = exclusive and not is_common
             value = (
-                value if is_common else value.holding([term._replace(is_name=True) for term in value.terms])
+                value if is_common else value.holding([replace(term, is_name=True) for term in value.terms])
             )
         fact = self._fact(subject, slot.relation, slot.name, [value, *others], exclusive)
         return fact._replace(tense="present") if slot.timeless and fact.tense != "future" else fact

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from veritool.answers.reading.phrases import Phrase
@@ -57,17 +58,21 @@ class Subject(NamedTuple):
 
 def path_key(terms: Sequence[Token]) -> str:
     """A plural stays apart from its singular, since "Adams" is not "Adam"."""
+    if not terms:
+        return USER
     words = (f"#{t.key}#" if t.value else t.word if t.key == t.stem and not t.tag else t.key for t in terms)
-    return "".join(words) or USER
+    return "".join(words)
 
 
 class Mentions:
-    """What a text has spoken of so far, for its pronouns. A pronoun with two candidates is left unresolved."""
+    """What a text has spoken of so far, for its pronouns. One with two candidates is left unresolved."""
 
     def __init__(self) -> None:
         self._latest: dict[str, Subject | None] = {}
 
     def subject(self, tokens: Sequence[Token]) -> Subject:
+        if len(tokens) == 1 and tokens[0].tag == "pronoun":
+            return self._referent(tokens[0])
         owner: Subject | None = None
         groups: list[list[Token]] = [[]]
         marked = None
@@ -81,12 +86,12 @@ class Mentions:
                 marked = len(groups[-1]) if len(groups) == 1 else None
             elif "_" in token.word.strip("_") and token.word.isidentifier():
                 words = tokenize(token.word.replace("_", " "), token.start)
-                groups[-1] += [word._replace(tag="") for word in words]
+                groups[-1] += [replace(word, tag="") for word in words]
             elif token.tag not in ("determiner", "filler"):
                 groups[-1].append(token)
         # The window for refunds is the refund window.
         groups[1:] = [
-            [term._replace(word=term.stem) if term.stem == singular(term.word) else term for term in group]
+            [replace(term, word=term.stem) if term.stem == singular(term.word) else term for term in group]
             for group in groups[1:]
         ]
         terms = [term for group in reversed(groups) for term in group]
@@ -106,7 +111,7 @@ class Mentions:
             return Subject(first_person=pronoun.word in _FIRST_PERSON)
         word = _WE if pronoun.word in ("our", "us") else pronoun.word
         known = self._latest.get(_THIRD_PERSON.get(word, ""))
-        return known if known is not None else Subject((pronoun._replace(word=word, stem=word, key=word),))
+        return known if known is not None else Subject((replace(pronoun, word=word, stem=word, key=word),))
 
     def note(self, tokens: Sequence[Token], subject: Subject, verb: str, phrases: Sequence[Phrase]) -> None:
         """Take in a clause with the subject `tokens`."""

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
 
 from veritool.answers import lexicon
 from veritool.answers.reading.words import GRAMMAR, SYNONYMS, VERBS, key_of, stem
@@ -13,7 +13,9 @@ from veritool.answers.value_reader import read_values
 from veritool.answers.values import Value
 
 
-class Token(NamedTuple):
+# Never changed once made. It is not frozen only because that would double the cost of making one.
+@dataclass(slots=True, eq=False)
+class Token:
     """`word` is the folded spelling, `stem` lacks its inflection, and `key` stands for all its synonyms.
 
     `tag` is empty for a word with a meaning of its own, and else a class from lexicon/grammar.toml, or
@@ -96,7 +98,7 @@ def _with_first_name(tokens: list[Token]) -> list[Token]:
     if len(tokens) > 1 and tokens[0].word in ("will", "may") and tokens[1].word != "be":
         verb = VERBS.get(tokens[1].word)
         if verb.form != "plain" if verb else tokens[1].tag in ("auxiliary", "modal", "owner", "joint"):
-            tokens[0] = tokens[0]._replace(tag="", is_name=True)
+            tokens[0] = replace(tokens[0], tag="", is_name=True)
     return tokens
 
 
@@ -136,13 +138,13 @@ def _add_word(tokens: list[Token], found: re.Match[str], offset: int, *, may_be_
         tokens.extend(
             Token(*_analyse(word, False), start, end) for word in GRAMMAR["spellings"][lower].split()
         )
-    elif _VERSION.fullmatch(lower):
+    elif lower[0] == "v" and _VERSION.fullmatch(lower):
         if not tokens or not tokens[-1].is_name:
             tokens.append(Token("version", "version", "version", "", False, start, start + 1))
         tokens += tokenize(written[1:], start + 1)
     elif lower in GRAMMAR["repeats"]:
         count, times = tokenize(f"{GRAMMAR['repeats'][lower]} times")
-        tokens += count._replace(start=start, end=end), times._replace(start=end, end=end)
+        tokens += replace(count, start=start, end=end), replace(times, start=end, end=end)
     elif "'" in written and (parts := _CLITIC.fullmatch(lower)):
         cut = start + parts.end(1)
         host = Token(*_analyse(written[: parts.end(1)], may_be_name), start, cut)
@@ -177,6 +179,8 @@ def _analyse(written: str, may_be_name: bool) -> tuple[str, str, str, str, bool]
 
 def _join_phrases(tokens: list[Token]) -> list[Token]:
     """Make one token of each listed phrase, taking the longest."""
+    if _PHRASE_STARTS.isdisjoint([token.word for token in tokens]):
+        return tokens
     joined: list[Token] = []
     position = 0
     while position < len(tokens):

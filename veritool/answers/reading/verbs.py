@@ -46,6 +46,10 @@ class VerbGroup:
     has_helper: bool = False
     adverbs: list[Token] = field(default_factory=list)
 
+    def copy(self) -> VerbGroup:
+        marks = self.negated, self.hedged, self.passive, self.has_helper
+        return VerbGroup(self.lemma, self.form, self.tense, self.mood, *marks, list(self.adverbs))
+
     def absorb(self, adverb: Token) -> None:
         if adverb.tag == "negator":
             self.negated = not self.negated
@@ -290,7 +294,9 @@ def _read_chain(group: VerbGroup, chain: str) -> None:
     elif chain == "present":
         group.tense = "present"
     elif chain == "future":
-        group.tense, group.hedged = "future", group.hedged or group.tense == "past"
+        # What "was going to" happen may not.
+        group.hedged = group.hedged or group.tense == "past"
+        group.tense = "future"
     elif chain == "hedge":
         group.hedged = True
     elif chain != "plain":

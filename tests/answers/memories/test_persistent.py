@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from veritool import GroundCheck, InputError, Memory, MemoryStore, Predictions
+from veritool import GroundCheck, InputError, Memory, PersistentMemory, Predictions
 from veritool.errors import StoreError
 
 
@@ -24,13 +24,13 @@ def location(request, tmp_path):
 
 
 def test_conflicts_are_reported_on_write_and_both_sides_last(location):
-    with MemoryStore(location) as store:
+    with PersistentMemory(location) as store:
         first = store.add("User works at Microsoft", trust=0.9, timestamp=1)
         assert first.conflicts == store.add("User likes chess").conflicts == []
         (conflict,) = store.add("User works at Amazon", trust=0.5, timestamp=2).conflicts
         assert conflict.slot == "employer"
         assert (conflict.most_trusted_value, conflict.most_recent_value) == ("Microsoft", "Amazon")
-    with MemoryStore(location) as store:
+    with PersistentMemory(location) as store:
         assert len(store) == 3
         assert store.get(first.memory.id) == first.memory
         assert store.verify("You work at Amazon").requires_disclosure
@@ -43,7 +43,7 @@ def test_conflicts_are_reported_on_write_and_both_sides_last(location):
 
 def test_namespaces_are_apart_and_text_stays_text(location):
     text = "User likes '); DROP TABLE x; -- \0 \ud800 {serial} %s?"
-    with MemoryStore(location, namespace=text) as ours, MemoryStore(location) as theirs:
+    with PersistentMemory(location, namespace=text) as ours, PersistentMemory(location) as theirs:
         ours.add(text, id=text)
         ours.add("User likes tea")
         assert ours.get(text).text == text
@@ -53,7 +53,7 @@ def test_namespaces_are_apart_and_text_stays_text(location):
 
 
 def test_search_ranks_rare_words_and_knows_slots(location):
-    with MemoryStore(location) as store:
+    with PersistentMemory(location) as store:
         for text in ("User works at Acme", "User likes green tea", "User likes golf", "Bob likes green cars"):
             store.add(text)
         assert store.search("Which teas does the user like?", limit=1)[0].text == "User likes green tea"
@@ -64,16 +64,16 @@ def test_search_ranks_rare_words_and_knows_slots(location):
 
 def test_of_two_writers_at_once_the_second_sees_the_conflict(location):
     def write(city):
-        with MemoryStore(location) as store:
+        with PersistentMemory(location) as store:
             return store.add(f"User lives in {city}").conflicts
 
-    MemoryStore(location).close()
+    PersistentMemory(location).close()
     with ThreadPoolExecutor(2) as pool:
         assert sorted(map(len, pool.map(write, ["Rome", "Oslo"]))) == [0, 1]
 
 
 def test_predictions_share_the_database(location):
-    with MemoryStore(location), Predictions(location) as predictions:
+    with PersistentMemory(location), Predictions(location) as predictions:
         predictions.record("The build will pass", source="ci")
     with Predictions(location) as predictions:
         assert [prediction.outcome for prediction in predictions.observe("The build failed")] == ["wrong"]
@@ -81,7 +81,7 @@ def test_predictions_share_the_database(location):
 
 
 def test_a_batch_is_kept_whole_or_not_at_all():
-    with MemoryStore() as store:
+    with PersistentMemory() as store:
         store.extend([Memory("a", "User likes tea")] * 2)
         with pytest.raises(InputError, match="another memory has the id 'a'"):
             store.extend([Memory("b", "User likes golf"), Memory("a", "User likes coffee")])
@@ -89,7 +89,7 @@ def test_a_batch_is_kept_whole_or_not_at_all():
 
 
 def test_the_store_gives_the_verdicts_of_a_list(cases):
-    with MemoryStore() as store:
+    with PersistentMemory() as store:
         for texts, answer, _ in cases:
             memories = [Memory(f"m{place}", text) for place, text in enumerate(texts)]
             if list(store) != memories:
@@ -105,7 +105,7 @@ def edit(path, script):
 
 
 def test_an_index_from_another_release_is_made_again(tmp_path):
-    with MemoryStore(tmp_path / "m.db") as store:
+    with PersistentMemory(tmp_path / "m.db") as store:
         store.add("User likes tea")
         edit(
             tmp_path / "m.db",
@@ -116,7 +116,7 @@ def test_an_index_from_another_release_is_made_again(tmp_path):
 
 
 def test_a_newer_format_is_refused(tmp_path):
-    MemoryStore(tmp_path / "m.db").close()
+    PersistentMemory(tmp_path / "m.db").close()
     edit(tmp_path / "m.db", "UPDATE veritool_formats SET version = 99")
     with pytest.raises(StoreError, match="format version 99"):
-        MemoryStore(tmp_path / "m.db")
+        PersistentMemory(tmp_path / "m.db")

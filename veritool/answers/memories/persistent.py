@@ -1,4 +1,4 @@
-"""MemoryStore: memories that last, indexed as they are written."""
+"""PersistentMemory: memories that last, indexed as they are written."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class Stored(NamedTuple):
     conflicts: list[ContradictionDetail]
 
 
-class MemoryStore(Indexed):
+class PersistentMemory(Indexed):
     """The memories of one `namespace` in a SQLite file or at a postgresql:// URL. Processes can share them.
 
     Without a location they are kept in a temporary file, which goes when the store is closed.
@@ -55,7 +55,7 @@ class MemoryStore(Indexed):
         timestamp: float | datetime | None = None,
         id: str | None = None,
     ) -> Stored:
-        """Keep a memory, by default under a new id and the present time, and report what it conflicts with."""
+        """Keep a memory, by default with a new id and the present time, and report its conflicts."""
         when = time.time() if timestamp is None else timestamp
         memory = Memory(uuid.uuid4().hex[:16] if id is None else id, text, trust, when)
         return Stored(memory, self.extend([memory]))
