@@ -8,6 +8,7 @@ from typing import Any
 from veritool.actions.calls import Call, CallRecord
 from veritool.actions.core import Outcome
 from veritool.actions.decision import Blocked, Decision, Violation, failure
+from veritool.actions.redaction import redacted_paths
 from veritool.errors import InputError, VeritoolError
 from veritool.store import Store
 
@@ -77,7 +78,10 @@ class Gatekeeper:
     ) -> Decision:
         decision = Decision(call, violations, earlier)
         if violations and self._observing and call.start:
-            _log().warning("would have blocked %s by %s: %s", call.tool, call.agent, decision.reason)
+            # A reason may show an argument, and a log may be a file.
+            discreet = redacted_paths(call.plan.policy, call.plan.tool)
+            reason = ", ".join(violation.rule for violation in violations) if discreet else decision.reason
+            _log().warning("would have blocked %s by %s: %s", call.tool, call.agent, reason)
         for listener in self.listeners:
             try:
                 listener(decision)

@@ -11,7 +11,21 @@ import typer
 from veritool.errors import VeritoolError
 
 # Each is a module of this package, whose `command` is a function or a group of subcommands.
-COMMANDS = ("test", "audit", "lint", "diff", "prove", "ask", "answer", "policy", "log", "approve", "calls", "settle")
+COMMANDS = (
+    "test",
+    "audit",
+    "lint",
+    "diff",
+    "prove",
+    "ask",
+    "answer",
+    "policy",
+    "log",
+    "approve",
+    "calls",
+    "settle",
+    "certify",
+)
 
 
 def _build(names: tuple[str, ...]) -> typer.Typer:

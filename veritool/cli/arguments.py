@@ -19,4 +19,14 @@ EngineOption = Annotated[
     EngineChoice,
     typer.Option("--engine", help="Who decides: the fast engine, Z3, or both, which must agree."),
 ]
+StoreOption = Annotated[
+    str,
+    typer.Option(
+        "--store",
+        envvar="VERITOOL_STORE",
+        metavar="FILE|URL",
+        help="A SQLite file, or a postgresql:// URL.",
+        show_default=False,
+    ),
+]
 PolicyArgument = Annotated[Path, typer.Argument(metavar="POLICY", help="A policy file.")]

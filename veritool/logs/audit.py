@@ -60,7 +60,7 @@ class Auditor:
                     decision = Decision(call, violations)
                     yield from (Finding(file, event.line, decision, violation) for violation in violations)
             elif isinstance(event, Finish):
-                self._finish(running.pop(event.handle), event.outcome, event.result, now or 0)
+                self._finish(running.pop(event.handle), event.outcome, event.result, now or 0, event.final)
             elif isinstance(event, Message):
                 call = Call(USER, {}, USER, session)
                 self._start(call, now or 0)
@@ -81,8 +81,11 @@ class Auditor:
         self.engine.start(call.scope, call)
         return violations
 
-    def _finish(self, call: Call, outcome: Any, result: Any, now: int) -> None:
+    def _finish(self, call: Call, outcome: Any, result: Any, now: int, final: bool = False) -> None:
         self.engine.conclude(call, outcome, result)
+        if final and call.outcome != outcome:
+            call.outcome = outcome
+            self.engine.read_result(call)
         call.finish_time = now
         call.finish = self._position = self._position + 1
         self.engine.finish(call.scope, call)

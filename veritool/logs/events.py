@@ -30,7 +30,7 @@ class Start(NamedTuple):
 
 
 class Finish(NamedTuple):
-    """`ok` means that the tool returned: its `succeeded` condition still applies."""
+    """`ok` means that the tool returned: its `succeeded` condition still applies, unless this is `final`."""
 
     line: int
     session: str
@@ -38,6 +38,7 @@ class Finish(NamedTuple):
     handle: Hashable
     outcome: Outcome
     result: Any
+    final: bool = False
 
 
 class Message(NamedTuple):

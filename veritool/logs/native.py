@@ -8,6 +8,7 @@ from typing import Any
 
 from veritool.actions import options
 from veritool.actions.calls import DEFAULT_AGENT, DEFAULT_SESSION
+from veritool.actions.capture import Omitted
 from veritool.errors import InputError
 from veritool.logs.events import Event, Finish, Message, Release, SessionEnd, Start, read_arguments, read_time
 
@@ -16,6 +17,9 @@ FORMAT_VERSION = 1
 
 _KINDS = ("tool", "finish", "user", "release", "reset", "format")
 _KEYS = frozenset({*_KINDS, "agent", "session", "args", "result", "id", "outcome", "at", "denied", "version"})
+# What `veritool log export` adds.
+_EXPORTED = {"position", "policy", "verdict", "violations", "call", "returned", "ended", "lapsed", "settled"}
+_KNOWN = _KEYS | _EXPORTED
 _SYNONYMS = {"arguments": "args", "time": "at", "timestamp": "at"}
 _ENDINGS = ("ok", "failed", "unknown")
 
@@ -55,13 +59,39 @@ def _check_keys(record: dict[str, Any]) -> None:
             raise InputError(f"unknown key {key!r}; did you mean {meant!r}?")
 
 
+def _with_omissions(value: Any) -> Any:
+    """What the store did not keep is no value to a rule."""
+    if isinstance(value, dict):
+        if value.keys() == {"$omitted"}:
+            return Omitted(str(value["$omitted"]))
+        return {name: _with_omissions(item) for name, item in value.items()}
+    return [_with_omissions(item) for item in value] if isinstance(value, list) else value
+
+
+def _ending(record: dict[str, Any]) -> tuple[Any, Any, bool]:
+    """The outcome, the result, and whether that outcome stands whatever `succeeded` says."""
+    if isinstance(settled := record.get("settled"), dict):
+        return (
+            options.read("settled", settled.get("outcome"), options.choice(*_ENDINGS)),
+            settled.get("result"),
+            True,
+        )
+    if record.get("returned") is True and "incomplete" not in record:
+        return "ok", record.get("result"), False
+    return record.get("outcome", "ok"), record.get("result"), "returned" in record
+
+
 def _events(
     line: int, handle: int, record: Any, running: dict[str, list[tuple[str, int]]]
 ) -> Iterator[Event]:
     if type(record) is not dict:
         raise options.expected("an object with one of the keys " + ", ".join(_KINDS[:-1]), record)
-    if not _KEYS.issuperset(record):
+    if not _KNOWN.issuperset(record):
+        if "note" in record and "position" in record:
+            return  # about the store, and no part of the history
         _check_keys(record)
+        if record.get("incomplete") is True:
+            record = _with_omissions(record)
     session, time = _name(record, "session", DEFAULT_SESSION), read_time(record.get("at"))
     outcome = record.get("outcome", "ok")
     if "tool" in record:
@@ -86,9 +116,10 @@ def _events(
         calls.remove(call)
         if not calls:
             del running[id_]
-        yield Finish(line, call[0], time, call[1], outcome, record.get("result"))
+        yield Finish(line, call[0], time, call[1], *_ending(record))
     elif "user" in record:
-        yield Message(line, session, time, options.read("user", record["user"], options.text))
+        text = "" if isinstance(record["user"], Omitted) else record["user"]
+        yield Message(line, session, time, options.read("user", text, options.text))
     elif "release" in record:
         yield Release(line, session, time, _name(record, "agent", DEFAULT_AGENT), record["release"])
     elif "reset" in record:

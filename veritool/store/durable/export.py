@@ -65,6 +65,8 @@ def export(ledger: Ledger, wanted: Filter = Filter()) -> Iterator[Line]:  # noqa
     history = {version.number: version for version in versions.history(ledger)}
     with ledger.database.transaction(write=False) as sql:
         pruned = setting(sql, "pruned") is not None
+        query = "SELECT position, settlement FROM veritool_doubts WHERE settlement IS NOT NULL"
+        settled = {row[0]: row[1] for row in sql.rows(query)}
     yield {"format": "veritool-log", "version": 1, "pruned": pruned, "filtered": wanted != Filter()}
     running: set[int] = set()
     stated = 0
@@ -74,6 +76,9 @@ def export(ledger: Ledger, wanted: Filter = Filter()) -> Iterator[Line]:  # noqa
         line = _line(record)
         if line is None or not _is_wanted(record, line, wanted, running):
             continue
+        if "finish" in line and line["call"] in settled:
+            settlement = loads(settled[line["call"]])
+            line["settled"] = {"outcome": settlement["outcome"], "result": unpack(settlement["result"])}
         version = history.get(record.version)
         place = {"position": record.position, "at": _seconds(record.time), "policy": version and version.hash}
         if version and record.version != stated and record.kind != "policy":
@@ -134,16 +139,21 @@ def decision_line(record: Record) -> Line:
     return line | ({"denied": True} if record.kind == "denied" else {"outcome": "running"})
 
 
-def as_json(value: Any) -> str:
+def as_json(value: Any, ascii_only: bool = True) -> str:
     """One line of strict JSON. A decimal is written with all its digits, and what JSON lacks as text."""
+    if isinstance(value, str):
+        # Characters that cannot be seen are always spelt out, so that a person reads what is there.
+        return json.dumps(value, ensure_ascii=ascii_only or not value.isprintable())
     if isinstance(value, dict):
-        items = (f"{json.dumps(_name(name))}: {as_json(item)}" for name, item in value.items())
+        items = (
+            f"{as_json(_name(key), ascii_only)}: {as_json(item, ascii_only)}" for key, item in value.items()
+        )
         return f"{{{', '.join(items)}}}"
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(as_json, value))}]"
+        return f"[{', '.join(as_json(item, ascii_only) for item in value)}]"
     if isinstance(value, Omitted):
         return json.dumps({OMITTED: value.what})
-    if value is None or isinstance(value, str | bool):
+    if value is None or isinstance(value, bool):
         return json.dumps(value)
     number = to_number(value)
     if number is None:

@@ -165,7 +165,7 @@ def note_late(ledger: Ledger, work: Work, call: Call, report: dict[str, Any]) ->
         if late is None and settlement is None and report["outcome"] != "unknown":
             sql.run("UPDATE veritool_doubts SET late = ? WHERE position = ?", (report["outcome"], call.start))
             work.append("late", {"call": call.start, "session": call.session, **report}, owner, call.tool)
-        return loads(settlement)["outcome"] if settlement else "unknown"  # type: ignore[no-any-return]
+        return loads(settlement)["outcome"] if settlement else "unknown"
     query = "SELECT stub FROM veritool_ids WHERE owner = ? AND id = ? AND position = ?"
     rows = sql.rows(query, (owner, ledger.digest(call.id or ""), call.start))
     return loads(rows[0][0])[-1] if rows else report["outcome"]  # type: ignore[no-any-return]

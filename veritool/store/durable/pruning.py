@@ -83,7 +83,8 @@ def _note_gaps(ledger: Ledger, work: Work, records: Sequence[Record]) -> None:
     for record in records:
         if record.kind == "start":
             unfinished[record.position] = record
-        elif record.kind == "finish" and unfinished.pop((body := record.read())["call"], None):
+        elif record.kind == "finish" and (body := record.read())["call"] in unfinished:
+            del unfinished[body["call"]]
             note(record, record.time, body.get("ended", False))
         elif record.kind == "reset":
             gaps.pop(record.owner, None)

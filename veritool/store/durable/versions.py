@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import threading
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from veritool.actions.engine import Engine, EngineName
+from veritool.actions.engine import Engine
 from veritool.actions.policy import Policy
 from veritool.errors import InputError, PolicyError, StoreError
 from veritool.store.database import Transaction
@@ -109,7 +109,7 @@ class Policies:
     """One verifier's own policy, if it has one, and the version that it is enforcing."""
 
     def __init__(self, *, partial: bool) -> None:
-        self.engine_name: EngineName = "fast"
+        self.engine_name: Any = "fast"
         self.current: Version | None = None
         self.own: Engine | None = None
         self.lock = threading.RLock()
@@ -142,8 +142,9 @@ class Policies:
         for _ in range(_TRIES):
             with ledger.database.transaction(write=False) as sql:
                 latest = _latest(sql)
-                slots = dict(sql.rows("SELECT name, id FROM veritool_slots WHERE through IS NULL"))
+                active = sql.rows("SELECT name, id FROM veritool_slots WHERE through IS NULL")
                 engine, content = self._choose(sql, latest)
+            slots = {row[0]: row[1] for row in active}
             number = latest.number if latest else 0
             names = {slot.name: slot_digest(slot.name) for slot in engine.slots}
             is_current = content is None or (latest is not None and content.hash == latest.hash)

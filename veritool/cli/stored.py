@@ -1,0 +1,67 @@
+"""What the commands that work on a store share."""
+
+from __future__ import annotations
+
+import time
+from datetime import UTC, datetime
+from typing import Any
+
+from rich.console import Console
+from rich.progress import Progress
+
+from veritool.actions import options
+from veritool.actions.calls import NANOSECONDS
+from veritool.actions.capture import Omitted
+from veritool.errors import InputError, PolicyError
+from veritool.logs.events import read_time
+from veritool.store import open_store
+from veritool.store.durable.export import as_json
+from veritool.store.durable.ledger import LATEST_TIME
+from veritool.store.durable.store import DurableStore
+
+# An operator can wait for longer than an agent.
+TIMEOUT = 30
+_SHOWN_CHARACTERS = 100
+
+
+def existing_store(location: str) -> DurableStore:
+    return open_store(location, timeout=TIMEOUT, create=False)
+
+
+def read_moment(option: str, text: str | None) -> int | None:
+    """A time such as 2026-01-31T12:00 (UTC unless it names a zone), or an age such as 30d."""
+    if text is None:
+        return None
+    try:
+        if text[-1:].isalpha() and not text.upper().endswith(("Z", "UTC")):
+            return max(0, time.time_ns() - options.duration(text))
+        if not text.replace(".", "").isdigit():
+            return min(max(0, read_time(text) or 0), LATEST_TIME)
+    except (InputError, PolicyError):
+        pass
+    raise InputError(
+        f"{option}: expected a time such as 2026-01-31T12:00 or an age such as 30d, got {text!r}"
+    )
+
+
+def show_time(nanoseconds: int) -> str:
+    seconds, fraction = divmod(nanoseconds, NANOSECONDS)
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%S}.{fraction // 10**6:03}Z"
+
+
+def _readable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _readable(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [*map(_readable, value)]
+    return repr(value) if isinstance(value, Omitted) else value
+
+
+def show_value(value: Any, *, whole: bool = False) -> str:
+    text = as_json(_readable(value), ascii_only=False)
+    return text if whole or len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]}..."
+
+
+def progress_bar() -> Progress:
+    errors = Console(stderr=True)
+    return Progress(console=errors, transient=True, disable=not errors.is_terminal, redirect_stdout=False)
