@@ -1,7 +1,6 @@
 """Kinship composition on CLUTRR, from the given edges."""
 
 from ast import literal_eval
-from collections import defaultdict
 
 from benchmarks.report import table
 from veritool import CompositionTable
@@ -17,39 +16,33 @@ def share(count, total):
     return f"{count / total:.1%}" if total else "n/a"
 
 
-def scores(learned, rows):
-    answered = [(answer, label) for chain, label in rows if (answer := learned.answer(chain)) is not None]
-    right = sum(answer == label for answer, label in answered)
-    first_right = sum(learned.compose(chain)[:1] == [label] for chain, label in rows)
+def outcomes(folder):
+    """For each test row: its length, whether it was answered, and whether the first relation is its label."""
+    learned = CompositionTable.learn(examples(folder.glob("*_train.csv*")))
     return [
-        len(rows),
-        share(len(answered), len(rows)),
-        share(right, len(answered)),
-        share(first_right, len(rows)),
+        (len(chain), learned.answer(chain) is not None, learned.compose(chain)[:1] == [label])
+        for chain, label in examples(folder.glob("*_test.csv*"))
     ]
 
 
-def section(folder):
-    learned = CompositionTable.learn(examples(folder.glob("*_train.csv*")))
-    tests = examples(folder.glob("*_test.csv*"))
-    by_length = defaultdict(list)
-    for chain, label in tests:
-        by_length[len(chain)].append((chain, label))
-    rows = [[length, *scores(learned, group)] for length, group in sorted(by_length.items())]
-    headers = ["Steps", "Rows", "Answered", "Right, of those", "Right, made to answer all"]
-    return (
-        f"`{folder.name}`: {len(learned.entries)} entries and {len(learned.conflicts)} conflicts.\n\n"
-        + table(headers, [*rows, ["**all**", *scores(learned, tests)]])
-    )
+def summary(name, rows):
+    answered = [is_right for _, is_answered, is_right in rows if is_answered]
+    forced = share(sum(is_right for _, _, is_right in rows), len(rows))
+    return [name, len(rows), share(len(answered), len(rows)), share(sum(answered), len(answered)), forced]
 
 
 def run(options):
     folders = sorted(path for path in options.data_set("clutrr").iterdir() if path.is_dir())
-    introduction = (
+    by_set = {f"`{folder.name}`": outcomes(folder) for folder in folders}
+    everything = [row for rows in by_set.values() for row in rows]
+    lengths = sorted({row[0] for row in everything})
+    by_length = {f"{length} steps": [row for row in everything if row[0] == length] for length in lengths}
+    groups = {**by_length, **by_set, "**all**": everything}
+    headers = ["Test rows", "Count", "Answered", "Right, of those", "Right, made to answer all"]
+    return (
         "## Composition on CLUTRR\n\n"
-        "Each table is learned from its set's training file and tried on its test files, from the given edges and "
-        "not the stories. `answer` declines where the bracketings disagree, as the labels themselves do: a wife's "
-        "son's grandfather is a father in some rows and a father-in-law in others. Made to answer, the table gives "
-        "the first relation of `compose`."
-    )
-    return "\n\n".join([introduction, *map(section, folders)])
+        "Each set's table is learned from its training file and tried on its test files, from the given "
+        "edges and not the stories. `answer` declines where the bracketings disagree, as the labels do: "
+        "a wife's son's grandfather is a father in some rows and a father-in-law in others. Made to answer, "
+        "the table gives the first relation of `compose`.\n\n"
+    ) + table(headers, [summary(name, rows) for name, rows in groups.items()])

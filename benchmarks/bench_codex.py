@@ -80,10 +80,9 @@ def run(options):
     error = 1.96 * math.sqrt(ALPHA * (1 - ALPHA) * (1 / len(valid[0]) + 1 / len(test[0])))
     return (
         "## Conformal thresholds on CoDEx-S\n\n"
-        f"The graph is the {len(facts):,} training triples. The {len(valid[0])} true and {len(valid[1])} false "
-        f"validation triples calibrate at α = {ALPHA}; the default score trains on half of the false ones and is "
-        f"calibrated on the rest. The figures are for the {len(test[0])} true and {len(test[1])} false test "
-        f'triples. "Coverage" aims to accept 90% of the true ones, with a sampling error of ±{error:.1%} at 95%. '
-        '"Bounded" aims to accept at most 10% of the false ones.\n\n'
-        + table([*headers, "Calibration, CPU s"], rows)
-    )
+        f"The graph is the {len(facts):,} training triples. The {len(valid[0])} true and {len(valid[1])} "
+        f"false validation triples calibrate at α = {ALPHA}; the default score trains on half of the false "
+        f"ones and is calibrated on the rest. The figures are for the {len(test[0])} true and {len(test[1])} "
+        'false test triples. "Coverage" aims to accept 90% of the true ones, with a sampling error of '
+        f'±{error:.1%} at 95%. "Bounded" aims to accept at most 10% of the false ones.\n\n'
+    ) + table([*headers, "Calibration, CPU s"], rows)

@@ -120,6 +120,7 @@ def compare(facts, count, rng):
             "path": lambda: [networkx_path(graph, start, end) for start, end in pairs],
             "verify": lambda: [searching.verify(start, end, VIA) for start, end in pairs],
         },
+        rounds=5,
         per=count,
     )
 
@@ -169,25 +170,21 @@ def run(options):
         proving.append([name, *with_proof])
         if name in ("chain", "cyclic"):
             solving.append(solver_row(name, facts[: EDGES // 2]))
-    return f"""\
-## Chains of relations
-
-Generated graphs of {EDGES:,} edges. The tree and the hierarchy (a tenth of its nodes have two parents) point to their
-root. Half the questions are random pairs, and half the ends of a short random walk. Memory is the peak that
-`tracemalloc` sees while loading, without the names' own text.
-
-{table(["Loading", "veritool, s", "MB", "networkx, s", "MB"], loading)}
-
-Yes or no, in µs a question, with the gain over networkx. `reaches` builds its index by itself once searching has cost
-as much, or on `build_index`. The last column starts from the index and adds a fact before each question.
-
-{table(["Graph", "networkx `has_path`", "`reaches`, no index", "`reaches`, indexed", "Building the index, s", "Write, then ask"], answering)}
-
-With the shortest proof and no index, in µs a question:
-
-{table(["Graph", "networkx `bidirectional_shortest_path`", "`verify`"], proving)}
-
-Z3 on {EDGES // 2:,} edges (`engine="both"`, encoding included), in seconds:
-
-{table(["Graph", "First node to last", "Last to first"], solving)}
-"""
+    speed = ["Graph", "networkx `has_path`", "`reaches`, no index", "`reaches`, indexed"]
+    return "\n\n".join(
+        [
+            "## Chains of relations",
+            f"Generated graphs of {EDGES:,} edges. The tree and the hierarchy (a tenth of its nodes have two "
+            "parents) point to their root. Half the questions are random pairs, and half the ends of a short "
+            "random walk. Memory is the peak that `tracemalloc` sees while loading, without the names' text.",
+            table(["Loading", "veritool, s", "MB", "networkx, s", "MB"], loading),
+            "Yes or no, in µs a question, with the gain over networkx. `reaches` builds its index on "
+            "`build_index`, or by itself once searching has cost as much. The last column starts from the "
+            "index and adds a fact before each question.",
+            table([*speed, "Building the index, s", "Write, then ask"], answering),
+            "With the shortest proof and no index, in µs a question:",
+            table(["Graph", "networkx `bidirectional_shortest_path`", "`verify`"], proving),
+            f'Z3 on {EDGES // 2:,} edges (`engine="both"`, encoding included), in seconds:',
+            table(["Graph", "First node to last", "Last to first"], solving),
+        ]
+    )

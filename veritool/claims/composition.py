@@ -14,6 +14,9 @@ from veritool.errors import InputError
 
 MAX_CHAIN = 200
 
+# Against the examples of a very chain, the table's vote counts as this many more.
+_EXAMPLES_PER_TABLE = 2
+
 Chain = tuple[str, ...]
 Pair = tuple[str, str]
 # A pair -> each relation that it composes to -> the logarithm of that entry's weight.
@@ -22,7 +25,7 @@ _Chart = dict[tuple[int, int], dict[str, float]]
 
 
 class Conflict(NamedTuple):
-    """A chain that the examples give more than one relation, with the number of examples behind each."""
+    """A chain with several relations, and the examples behind each: 0 if only the table gives it."""
 
     chain: Chain
     relations: dict[str, int]
@@ -46,11 +49,16 @@ def _labels(examples: Iterable[Any]) -> dict[Chain, Counter[str]]:
             labels[_chain(example[0])][as_name(example[1], "relation")] += 1
         except InputError as error:
             raise InputError(f"example {number}: {error.cause}") from None
-    return labels
+    return dict(sorted(labels.items()))
 
 
 def _log_sum(first: float, second: float) -> float:
     return max(first, second) + math.log1p(math.exp(-abs(first - second)))
+
+
+def _normalised(weights: Mapping[str, float]) -> dict[str, float]:
+    total = sum(weights.values())
+    return {name: weight / total for name, weight in weights.items()}
 
 
 def _chart(chain: Chain, weights: _Weights) -> _Chart:
@@ -70,12 +78,9 @@ def _chart(chain: Chain, weights: _Weights) -> _Chart:
 
 
 def _weights(entries: Mapping[Pair, Counter[str]]) -> _Weights:
-    """An entry weighs what share of its relation's examples were made of that pair."""
-    totals: Counter[str] = Counter()
-    for counts in entries.values():
-        totals.update(counts)
+    """An entry weighs its share of the pair's examples, so a stray label counts for little."""
     return {
-        pair: {name: math.log(count / totals[name]) for name, count in counts.items()}
+        pair: {name: math.log(count / counts.total()) for name, count in counts.items()}
         for pair, counts in entries.items()
     }
 
@@ -83,7 +88,7 @@ def _weights(entries: Mapping[Pair, Counter[str]]) -> _Weights:
 def _close(
     stated: Mapping[Pair, Counter[str]], longer: Mapping[Chain, Counter[str]]
 ) -> dict[Pair, Counter[str]]:
-    """If a labelled chain splits into two parts that each have one relation, those two compose to its label."""
+    """If a labelled chain splits into two parts of one relation each, those two compose to its label."""
     entries = dict(stated)
     while True:
         weights = _weights(entries)
@@ -104,7 +109,7 @@ def _close(
 
 
 class CompositionTable:
-    """Make one with `learn`. A pair has the entry that two-step examples state, or else one inferred from longer ones."""
+    """Make one with `learn`. Two-step examples state entries, and longer ones let others be inferred."""
 
     def __init__(self, labels: Mapping[Chain, Counter[str]]) -> None:
         stated = {(chain[0], chain[1]): counts for chain, counts in labels.items() if len(chain) == 2}
@@ -112,21 +117,21 @@ class CompositionTable:
         # Inferred entries inherit the noise of long examples, so they speak only where stated ones cannot.
         self._tiers = (_weights(stated), _weights(self._entries))
         self._relations = {name for chain, counts in labels.items() for name in (*chain, *counts)}
-        self.conflicts = self._conflicts(labels)
+        self._labels = labels
+        self._preferences = self._learn_preferences()
+        self.conflicts = self._conflicts()
 
     @classmethod
     def learn(cls, examples: Iterable[tuple[Sequence[str], str]]) -> CompositionTable:
         """From pairs such as `(["father", "brother"], "uncle")`. Their order does not matter."""
         return cls(_labels(examples))
 
-    def _conflicts(self, labels: Mapping[Chain, Counter[str]]) -> list[Conflict]:
+    def _conflicts(self) -> list[Conflict]:
         conflicts = []
-        for chain, counts in sorted({**self._entries, **labels}.items()):
-            relations = dict(counts.most_common())
-            # A relation that only the table gives has no example behind it.
-            relations |= {name: 0 for name in self.compose(chain) if name not in counts}
-            if len(relations) > 1:
-                conflicts.append(Conflict(chain, relations))
+        for chain in sorted({*self._entries, *self._labels}):
+            if len(relations := self.compose(chain)) > 1:
+                counts = self._labels.get(chain) or self._entries[chain[0], chain[1]]
+                conflicts.append(Conflict(chain, {name: counts[name] for name in relations}))
         return conflicts
 
     @property
@@ -134,18 +139,35 @@ class CompositionTable:
         """What each known pair composes to, best first."""
         return {pair: self.compose(pair) for pair in sorted(self._entries)}
 
+    def _votes(self, chain: Chain) -> dict[str, float]:
+        """Each relation's share of the weight of all bracketings."""
+        for weights in self._tiers:
+            if results := _chart(chain, weights)[0, len(chain)]:
+                top = max(results.values())
+                return _normalised({name: math.exp(weight - top) for name, weight in results.items()})
+        return {}
+
+    def _learn_preferences(self) -> dict[str, float]:
+        """Where bracketings disagree: how often each relation was the label, over what its votes foretold."""
+        seen: Counter[str] = Counter()
+        foretold: defaultdict[str, float] = defaultdict(float)
+        for chain, counts in self._labels.items():
+            if len(votes := self._votes(chain)) > 1:
+                seen.update(counts)
+                for name, share in votes.items():
+                    foretold[name] += share * counts.total()
+        return {name: (seen[name] + 1) / (expected + 1) for name, expected in foretold.items()}
+
     def shares(self, chain: Sequence[str]) -> dict[str, float]:
-        """Each possible relation with its share of the weight of all bracketings, best first."""
+        """Each possible relation with its share of the evidence, best first."""
         names = _chain(chain)
         if not self._relations.issuperset(names):
             return {}
-        for weights in self._tiers:
-            if results := _chart(names, weights)[0, len(names)]:
-                top = max(results.values())
-                total = sum(math.exp(weight - top) for weight in results.values())
-                ranked = sorted(results, key=lambda name: (-results[name], name))
-                return {name: math.exp(results[name] - top) / total for name in ranked}
-        return {}
+        votes = {name: share * self._preferences.get(name, 1) for name, share in self._votes(names).items()}
+        evidence = {name: _EXAMPLES_PER_TABLE * share for name, share in _normalised(votes).items()}
+        for name, count in self._labels.get(names, Counter()).items():
+            evidence[name] = evidence.get(name, 0) + count
+        return _normalised(dict(sorted(evidence.items(), key=lambda item: (-item[1], item[0]))))
 
     def compose(self, chain: Sequence[str]) -> list[str]:
         """The possible relations over all bracketings, best first. Empty where the table does not know."""

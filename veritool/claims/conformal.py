@@ -47,7 +47,7 @@ class Threshold:
 
 @dataclass(frozen=True, slots=True)
 class ConformalDecision:
-    """`scores` are those of the calibration claims behind the threshold. With a `problem` it is not accepted."""
+    """`scores` are the calibration scores behind the threshold. With a `problem` it is not accepted."""
 
     accepted: bool
     score: float
@@ -90,8 +90,8 @@ def _coverage(true: list[float], false: list[float], alpha: Fraction) -> Thresho
         value in (0, true[-1]) or len(false) >= thresholds.scores_needed(alpha)
     ):
         refusal = (
-            f"{true.count(value)} of {len(true)} true claims have the lowest score, {value:g}, so the threshold "
-            "accepts everything; use a better score, or bound false accepts instead"
+            f"{true.count(value)} of {len(true)} true claims have the lowest score, {value:g}, so the "
+            "threshold accepts everything; use a better score, or bound false accepts instead"
         )
     return Threshold("coverage", value, tuple(true), refusal)
 
@@ -134,7 +134,7 @@ class ConformalReasoner:
         self._calibration: _Calibration | None = None
 
     def calibrate(self, true_claims: Iterable[Any] = (), false_claims: Iterable[Any] = ()) -> None:
-        """Set the thresholds from labelled claims that the graph does not state, and fix the graph as it is now.
+        """Set the thresholds from labelled claims that the graph does not state. Later facts are not seen.
 
         With the "rules" score and 200 or more false claims, a random half of them trains the score instead.
         """
@@ -268,5 +268,5 @@ class ConformalReasoner:
 
 def _warn_if_stated(true: Sequence[Triple], certain: set[Triple]) -> None:
     if count := sum(claim in certain for claim in true):
-        message = f"{count} of {len(true)} true claims are facts of the graph, so they score higher than new ones will"
+        message = f"{count} of {len(true)} true claims are stated facts, so they score higher than new ones"
         warnings.warn(message, CalibrationWarning, stacklevel=3)

@@ -55,7 +55,7 @@ _ESCAPED = {"t": "\t", "b": "\b", "n": "\n", "r": "\r", "f": "\f", '"': '"', "'"
 
 
 def read_facts(path: StrPath) -> Iterator[WeightedFact]:
-    """Stream `(subject, relation, object, weight)`. The file's name gives the format, or else its first line."""
+    """Stream `(subject, relation, object, weight)`. The suffix gives the format, or else the first line."""
     name = os.fspath(path)
     reader = {"table": _table_rows, "json": _json_rows, "nt": _statements}[_format(name)]
     for number, row in reader(name):
@@ -76,7 +76,7 @@ def _format(name: str) -> str:
 
 
 def _weight(value: Any) -> Any:
-    """Text becomes the number that it spells. A weight is at most 1, so a comma can only be a decimal mark."""
+    """The number that a cell spells. A weight is at most 1, so a comma can only be a decimal mark."""
     if value is None or value == "":
         return 1.0
     if not isinstance(value, str):

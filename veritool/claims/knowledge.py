@@ -42,13 +42,7 @@ class Knowledge:
 
     def add_triples(self, facts: Sequence[WeightedFact]) -> None:
         with self.lock:
-            self.graph.add([fact[:3] for fact in facts])
-            weights = self.graph.weights
-            for fact in facts:
-                if fact[3] != 1:
-                    weights[fact[:3]] = fact[3]
-                elif weights:
-                    weights.pop(fact[:3], None)
+            self.graph.add(facts)
             self._derived_graphs.clear()
             if self._program is not None:
                 self._program.add_facts([Atom(name, (start, end)) for start, name, end, _ in facts])

@@ -5,7 +5,6 @@ from __future__ import annotations
 import numbers
 import reprlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from sys import intern
 from typing import Any
 
 from veritool.claims.syntax import Atom, Var
@@ -18,7 +17,7 @@ _ROLES = ("subject", "relation", "object")
 def as_name(value: object, role: str) -> str:
     """A whole number is the name that spells it, since ids come both ways."""
     if isinstance(value, str) and value and not value.isspace():
-        return intern(str.__str__(value))
+        return str.__str__(value)
     if isinstance(value, numbers.Integral) and not isinstance(value, bool):
         return str(int(value))
     raise InputError(f"the {role} must be text that is not blank, not {reprlib.repr(value)}")
@@ -49,12 +48,18 @@ def as_fact(fact: Any) -> WeightedFact:
 def as_facts(facts: Iterable[Any]) -> list[WeightedFact]:
     if isinstance(facts, str | bytes | Mapping) or not isinstance(facts, Iterable):
         raise InputError(f"expected a list of (subject, relation, object), not {reprlib.repr(facts)}")
-    checked = []
-    for number, fact in enumerate(facts, 1):
+    checked: list[WeightedFact] = []
+    for fact in facts:
+        if type(fact) is tuple and len(fact) == 3:
+            subject, relation, object = fact
+            is_text = type(subject) is type(relation) is type(object) is str
+            if is_text and subject.strip() and relation.strip() and object.strip():
+                checked.append((subject, relation, object, 1.0))
+                continue
         try:
             checked.append(as_fact(fact))
         except InputError as error:
-            raise InputError(f"fact {number}: {error.cause}") from None
+            raise InputError(f"fact {len(checked) + 1}: {error.cause}") from None
     return checked
 
 

@@ -31,14 +31,16 @@ class Operators:
         self._entity = entity
         self._number: dict[str, int] = {}
         self._entries: defaultdict[str | None, dict[tuple[int, int], float]] = defaultdict(dict)
-        union = self._entries[None]
         for subject, relation, object, weight in as_facts(facts):
             place = (
                 self._number.setdefault(subject, len(self._number)),
                 self._number.setdefault(object, len(self._number)),
             )
             self._entries[relation][place] = weight
-            union[place] = max(weight, union.get(place, 0.0))
+        union: dict[tuple[int, int], float] = {}
+        for entries in self._entries.values():
+            union |= {place: max(weight, union.get(place, 0.0)) for place, weight in entries.items()}
+        self._entries[None] = union
         self.entities = tuple(self._number)
         self.relations = tuple(name for name in self._entries if name is not None)
         self._matrices: dict[str | None, Matrix] = {}

@@ -205,7 +205,7 @@ class GroundedReasoner:
             self._graph.view(via).build_index()
 
     def ask(self, claim: str | Atom | Triple, *, engine: Engine | None = None) -> Judgement:
-        """Does the claim itself, such as `parent(alice, carol)`, follow from the facts, rules and declarations?"""
+        """Does the claim itself, such as `parent(alice, carol)`, follow from what is known?"""
         with self._lock:
             return Judge(self._knowledge, self._engine if engine is None else engine).judge(self._atom(claim))
 
@@ -220,9 +220,9 @@ class GroundedReasoner:
         return self._spellings.find_atom(atom)
 
     def query(self, pattern: str) -> list[Atom]:
-        """Every fact that follows and fits a pattern such as `ancestor(alice, X)`, by the fast engine."""
+        """Every fact that follows and fits a pattern such as `ancestor(alice, X)`, sorted."""
         with self._lock:
-            return self._knowledge.program().query(self._spellings.find_atom(parse_atom(pattern)))
+            return sorted(self._knowledge.program().query(self._spellings.find_atom(parse_atom(pattern))))
 
     def contradictions(self) -> list[Contradiction]:
         """Every breach of a declaration, and every fact that follows along with its negation."""
@@ -263,7 +263,7 @@ class GroundedReasoner:
 def self_ground(
     facts: Iterable[Any], answers: Iterable[_Claim], *, normalize: Callable[[str], object] | None = None
 ) -> list[_Claim]:
-    """Those of a model's multi-hop `answers`, each `(subject, object, via)`, that its own one-hop `facts` entail."""
+    """A model's multi-hop `answers`, each `(subject, object, via)`, that its own one-hop `facts` entail."""
     reasoner = GroundedReasoner(normalize)
     reasoner.add_facts(facts)
     return [answer for answer, verdict in reasoner.filter_claims(answers) if verdict.grounded]

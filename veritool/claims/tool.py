@@ -35,9 +35,10 @@ def _spec(source: str, properties: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "name": _NAME,
         "description": (
-            f"Check a claim that takes several steps against {source} before you state it. `grounded` is true "
-            "only if a chain of facts leads from the subject to the object, and `proof` is that chain. A chain "
-            "is not the relation itself, as a parent's parent is no parent: `status` says whether that holds."
+            f"Check a claim that takes several steps against {source} before you state it. `grounded` is "
+            "true only if a chain of facts leads from the subject to the object, and `proof` is that chain. "
+            "A chain is not the relation itself, as a parent's parent is no parent: `status` says whether "
+            "that holds."
         ),
         "input_schema": {
             "type": "object",
@@ -77,7 +78,7 @@ def _decoded(value: object, what: str) -> object:
 
 
 def _arguments(arguments: object, allowed: list[str]) -> list[Any]:
-    """The values of `allowed`, in that order. The relation may be null but not left out, which would widen the claim."""
+    """The values of `allowed`. Even the relation is required, since without one the claim is weaker."""
     arguments = _decoded(arguments, "arguments")
     if not isinstance(arguments, Mapping):
         raise InputError(f"the arguments must be an object, not {reprlib.repr(arguments)}")
@@ -93,25 +94,24 @@ def _arguments(arguments: object, allowed: list[str]) -> list[Any]:
 
 def _check(reasoner: GroundedReasoner, subject: Any, relation: Any, object: Any) -> dict[str, Any]:
     relation = None if relation is None else as_name(relation, "relation")
-    result = reasoner.verify(subject, object, relation).as_dict()
+    verdict = reasoner.verify(subject, object, relation)
+    result = verdict.as_dict()
     if relation is not None:
         judgement = reasoner.ask((subject, relation, object))
         result |= {"status": judgement.status, "reason": judgement.reason}
-        if (
-            judgement.proof is not None
-            and judgement.grounded
-            and not result["grounded"]
-            and not result["problem"]
-        ):
-            result |= {"grounded": True, "proof": list(map(str, judgement.proof.facts)), "confidence": None}
-    elif not result["grounded"]:
+        if judgement.proof is not None:
+            result["derivation"] = judgement.proof.text()
+        if judgement.grounded and not verdict.grounded and verdict.problem is None:
+            # The application's rules derive the relation, which makes it a chain of one step.
+            result |= {"grounded": True, "proof": list(judgement.claim.args), "confidence": 1.0}
+    elif not verdict.grounded:
         unknown = describe_unknown(reasoner.unknown_names(entities=[subject, object]))
         result["reason"] = "; ".join(["no chain of facts joins the two", *unknown])
     return result
 
 
 def verify_relation(facts: Any, subject: str, relation: str | None, object: str) -> dict[str, Any]:
-    """Does a chain of `relation` lead from `subject` to `object`? Malformed facts are left out and reported."""
+    """Does a chain of `relation` lead from `subject` to `object`? Malformed facts are only reported."""
     try:
         facts = _decoded(facts, "facts")
         if not isinstance(facts, list | tuple):

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import clingo
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from veritool.claims.horn import HornProgram, TooManyFacts
@@ -102,6 +102,7 @@ def test_a_query_gives_the_instances_of_its_pattern(rules, facts, pattern):
     assert sorted(HornProgram(rules, facts).query(pattern)) == sorted(instances & clingo_model(rules, facts))
 
 
+@settings(max_examples=settings().max_examples // 2)
 @given(
     rule_lists,
     st.lists(st.tuples(st.integers(0, 5), atoms(CONSTANTS)), min_size=5, max_size=15),

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator
 
 from veritool.claims.declarations import Declarations
 from veritool.claims.graph.digraph import Digraph
+from veritool.claims.names import WeightedFact
 
 Triple = tuple[str, str, str]
 
 
 class FactGraph:
-    """`view(via)` has an edge for each fact of `via`, or of any relation for None, and each declared mirror image."""
+    """`view(via)` has the facts of `via` (of any relation for None) and their declared mirror images."""
 
     def __init__(self, declarations: Declarations) -> None:
         self.stated: dict[str, Digraph] = {}
@@ -33,13 +34,20 @@ class FactGraph:
         sides = (side for graph in self.stated.values() for side in (graph.successors, graph.predecessors))
         return list({entity: None for side in sides for entity in side})
 
-    def add(self, triples: Iterable[Triple]) -> None:
-        for subject, relation, object in triples:
+    def add(self, facts: Iterable[WeightedFact]) -> None:
+        # Equal names become one object, which saves memory and makes looking them up quicker.
+        shared: dict[str, str] = {}
+        for subject, relation, object, weight in facts:
+            subject, object = shared.setdefault(subject, subject), shared.setdefault(object, object)
             graph = self.stated.get(relation)
             if graph is None:
                 graph = self.stated[relation] = Digraph()
                 self.views.clear()
             graph.add(subject, object)
+            if weight != 1:
+                self.weights[subject, relation, object] = weight
+            elif self.weights:
+                self.weights.pop((subject, relation, object), None)
             if self._merged:
                 for _, view, start, end in self._images(subject, relation, object):
                     view.add(start, end)

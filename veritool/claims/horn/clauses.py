@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple, cast
 
 from veritool.claims.horn.joins import Terms
@@ -50,11 +51,29 @@ class Clause(NamedTuple):
 _PROPOSITIONS = (Key("", 0, False), Key("", 0, True))
 
 
+@lru_cache(maxsize=4096)
+def _key(predicate: str, arity: int, negated: bool) -> Key:
+    return Key(predicate, arity, negated)
+
+
 def literal_of(atom: Atom) -> Literal:
     """Atoms without arguments share one relation, since a program may have very many of them."""
     if atom.args:
-        return Literal(Key(atom.predicate, len(atom.args), atom.negated), atom.args)
+        return Literal(_key(atom.predicate, len(atom.args), atom.negated), atom.args)
     return Literal(_PROPOSITIONS[atom.negated], (atom.predicate,))
+
+
+def rows_of(facts: Iterable[Atom]) -> dict[Key, list[Row]]:
+    """Ground atoms by relation. Equal names become one object, which makes looking them up much quicker."""
+    by_predicate = defaultdict(list)
+    for predicate, args, negated in facts:
+        by_predicate[predicate, len(args), negated].append(args or (predicate,))
+    names: dict[str, str] = {}
+    rows: defaultdict[Key, list[Row]] = defaultdict(list)
+    for signature, group in by_predicate.items():
+        columns = [map(names.setdefault, column, column) for column in zip(*group, strict=True)]
+        rows[Key(*signature) if signature[1] else _PROPOSITIONS[signature[2]]] += zip(*columns, strict=True)
+    return rows
 
 
 def atom_of(key: Key, terms: Terms) -> Atom:

@@ -9,13 +9,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from veritool.claims.horn.relation import ABSENT, Positions
 from veritool.claims.syntax import Term, Var
 
 Terms = tuple[Term, ...]
 _Names = tuple[str, ...]
+_Run = Callable[..., object]
 
 # CPython refuses a function with more than 20 nested loops.
 _LOOPS_PER_FUNCTION = 16
@@ -26,9 +27,12 @@ class Join(NamedTuple):
 
     It needs a source for each further body atom: the index on its `lookups` entry, or for None its stamps.
     It sees stamps below `horizon`, and stops early once `head` has more than `room` rows.
+    `run_grouped` takes `Relation.groups` and joins once for each. It exists if the last value of a row is
+    only passed on to the head.
     """
 
-    run: Callable[..., None]
+    run: _Run
+    run_grouped: _Run | None
     lookups: tuple[Positions | None, ...]
 
 
@@ -118,25 +122,37 @@ def _nested(blocks: Sequence[str], innermost: list[str]) -> list[str]:
     return lines
 
 
-@lru_cache(maxsize=4096)
-def _compile(head: _Names, body: tuple[_Names, ...], constant_count: int) -> Join:
-    constants = [f"c{number}" for number in range(constant_count)]
-    blocks, lookups = _blocks(head, body, set(constants))
+def _function(head: _Names, blocks: list[str], constants: list[str], sources: int, each: str = "") -> _Run:
     record = [
-        f"last_values = stamps[{_packed(head[:-1])}]",
         f"if {head[-1]} not in last_values:",
         f" last_values[{head[-1]}] = stamp",
         *(f" column{position}.append({name})" for position, name in enumerate(head)),
         " if len(column0) > room: return True",
     ]
+    innermost = [f"last_values = stamps[{_packed(head[:-1])}]", *_nested([each] if each else [], record)]
     lines = [
         f"[{', '.join(constants)}] = constants",
         f"[{', '.join(f'column{position}' for position in range(len(head)))}] = head.columns",
         "stamps = head.stamps",
-        *(f"get{number} = sources[{number}].get" for number in range(len(lookups))),
-        *_nested(blocks, record),
+        *(f"get{number} = sources[{number}].get" for number in range(sources)),
+        *_nested(blocks, innermost),
     ]
     source = "\n ".join(["def run(rows, sources, constants, head, stamp, horizon, room):", *lines])
     namespace: dict[str, Any] = {"EMPTY": {}, "ABSENT": ABSENT}
     exec(compile(source, "<join>", "exec"), namespace)
-    return Join(namespace["run"], tuple(lookups))
+    return cast(_Run, namespace["run"])
+
+
+@lru_cache(maxsize=4096)
+def _compile(head: _Names, body: tuple[_Names, ...], constant_count: int) -> Join:
+    constants = [f"c{number}" for number in range(constant_count)]
+    blocks, lookups = _blocks(head, body, set(constants))
+    run = _function(head, blocks, constants, len(lookups))
+    *prefix, last = body[0]
+    is_only_passed_on = last == head[-1] and sum(names.count(last) for names in (head, *body)) == 2
+    if not is_only_passed_on or len(set(prefix).difference(constants)) < len(prefix):
+        return Join(run, None, tuple(lookups))
+    grouped = [f"for {_packed(prefix)}, group in rows:", *blocks[1:]]
+    return Join(
+        run, _function(head, grouped, constants, len(lookups), f"for {last} in group:"), tuple(lookups)
+    )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from veritool.claims.horn.clauses import Clause, Key, Literal
@@ -11,6 +11,9 @@ from veritool.claims.horn.joins import Join, compile_join, join_order
 from veritool.claims.horn.relation import Positions, Relation, Row
 from veritool.claims.syntax import Var
 from veritool.errors import InputError
+
+# Grouping new rows pays once this many share a prefix.
+_DENSE = 3
 
 
 class TooManyFacts(InputError):
@@ -47,7 +50,7 @@ class Model:
     A row's stamp is its place in `causes`: the clause that derived it from rows with lower stamps, or None.
     """
 
-    def __init__(self, given: Callable[[Key], Iterable[Row]], limit: int) -> None:
+    def __init__(self, given: Callable[[Key], Collection[Row]], limit: int) -> None:
         self.relations: dict[Key, Relation] = {}
         self.causes: list[Clause | None] = [None]
         self._given = given
@@ -63,10 +66,7 @@ class Model:
         relation = self.relations.get(key)
         if relation is None:
             width = key.arity if key.asked is None else len(key.asked)
-            relation = self.relations[key] = Relation(max(width, 1))
-            for row in self._given(key):
-                relation.add(row, 0)
-            relation.settled = len(relation)
+            relation = self.relations[key] = Relation(max(width, 1), self._given(key))
         return relation
 
     def add_row(self, key: Key, row: Row, cause: Clause | None = None) -> None:
@@ -121,7 +121,7 @@ class Model:
         for positions, by_constants in self._triggers[relation].items():
             if not positions:
                 for trigger in by_constants[()]:
-                    self._fire(trigger, relation.rows(start, relation.settled))
+                    self._fire_on_news(trigger, relation, start)
                 continue
             groups = defaultdict(list)
             for row in relation.rows(start, relation.settled):
@@ -132,7 +132,14 @@ class Model:
                 for trigger in by_constants[constants]:
                     self._fire(trigger, rows)
 
-    def _fire(self, trigger: _Trigger, rows: Iterable[Row]) -> None:
+    def _fire_on_news(self, trigger: _Trigger, relation: Relation, start: int) -> None:
+        is_dense = relation.settled - start > _DENSE * len(relation.stamps)
+        if is_dense and (trigger.plan or self._plan(trigger))[0].run_grouped is not None:
+            self._fire(trigger, relation.groups(start), grouped=True)
+        else:
+            self._fire(trigger, relation.rows(start, relation.settled))
+
+    def _fire(self, trigger: _Trigger, rows: Iterable[object], *, grouped: bool = False) -> None:
         for _, relation in trigger.others:
             if not relation.settled:
                 return
@@ -143,7 +150,8 @@ class Model:
         ]
         head = trigger.head
         before = len(head)
-        join.run(rows, sources, constants, head, len(self.causes), self._horizon, before + self._room)
+        run = join.run_grouped if grouped and join.run_grouped else join.run
+        run(rows, sources, constants, head, len(self.causes), self._horizon, before + self._room)
         if found := len(head) - before:
             self._record(head, trigger.clause, found)
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from veritool.claims import engines
 from veritool.claims.engines import Engine
-from veritool.claims.horn.clauses import Clauses, Key, Literal, atom_of, literal_of
+from veritool.claims.horn.clauses import Clauses, Key, Literal, atom_of, literal_of, rows_of
 from veritool.claims.horn.demand import Demands
 from veritool.claims.horn.explain import explain
 from veritool.claims.horn.model import Model, TooManyFacts
@@ -132,13 +132,15 @@ class HornProgram:
         self.add_facts([fact])
 
     def add_facts(self, facts: Iterable[Atom | str]) -> None:
-        literals = [literal_of(_ground(fact)) for fact in facts]
+        if isinstance(facts, str | Atom):
+            raise InputError("expected a list of facts; for one, use add_fact")
+        by_relation = rows_of(map(_ground, facts))
         with self._lock:
-            for literal in literals:
-                self._facts.setdefault(literal.key, {})[literal.row] = None
-            if self._model is not None:
-                for literal in literals:
-                    self._model.add_row(self._clauses().home(literal.key), literal.row)
+            for key, rows in by_relation.items():
+                self._facts.setdefault(key, {}).update(dict.fromkeys(rows))
+                if self._model is not None:
+                    for row in rows:
+                        self._model.add_row(self._clauses().home(key), row)
 
     def remove_fact(self, fact: Atom | str) -> bool:
         """Whether it was a given fact."""
@@ -236,7 +238,7 @@ class HornProgram:
     def _new_model(self, *, complete: bool) -> tuple[Model, Demands | None]:
         clauses, facts = self._clauses(), self._facts
 
-        def given(key: Key) -> Iterable[Row]:
+        def given(key: Key) -> Collection[Row]:
             predicate = key._replace(link=False)
             return facts.get(predicate, ()) if clauses.home(predicate) == key else ()
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, cast
 
 from veritool.claims.syntax import Term, Var
@@ -27,11 +27,13 @@ class Relation:
 
     __slots__ = ("_indexes", "columns", "settled", "stamps")
 
-    def __init__(self, arity: int) -> None:
-        self.columns: list[list[str]] = [[] for _ in range(arity)]
+    def __init__(self, arity: int, given: Collection[Row]) -> None:
+        self.columns: list[list[str]] = [[row[position] for row in given] for position in range(arity)]
         # All but the last value -> the last value -> its stamp.
         self.stamps: defaultdict[str | Row, dict[str, int]] = defaultdict(dict)
-        self.settled = 0
+        self.settled = len(given)
+        for prefix, last in zip(self._project(range(arity - 1), 0), self.columns[-1], strict=True):
+            self.stamps[prefix][last] = 0
         self._indexes: dict[Positions, tuple[int, defaultdict[Any, list[Any]]]] = {}
 
     def __len__(self) -> int:
@@ -53,6 +55,14 @@ class Relation:
 
     def rows(self, start: int, stop: int) -> Iterator[Row]:
         return zip(*[column[start:stop] for column in self.columns], strict=True)
+
+    def groups(self, start: int) -> Iterable[tuple[str | Row, list[str]]]:
+        """The settled rows from `start` on, as each prefix with its last values."""
+        groups = defaultdict(list)
+        prefixes = self._project(range(len(self.columns) - 1), start)
+        for prefix, last in zip(prefixes, self.columns[-1][start : self.settled], strict=True):
+            groups[prefix].append(last)
+        return groups.items()
 
     def index(self, known: Positions) -> dict[Any, list[Any]]:
         """The packed values at `known` -> the packed other values of each settled row that has them.

@@ -8,7 +8,7 @@ from veritool.claims.reasoner import GroundedReasoner
 
 
 class DiffusionScore:
-    """Call it with `(subject, relation, object)` for that entry of Σ αᵏPᵏ. It keeps the graph as it is now."""
+    """Call it with `(subject, relation, object)` for that entry of Σ αᵏPᵏ. Later facts are not seen."""
 
     def __init__(self, reasoner: GroundedReasoner, *, alpha: float = 0.6, depth: int = 8) -> None:
         self._operators = reasoner.operators()

@@ -21,10 +21,10 @@ from veritool.errors import InputError, unknown_name
 
 MIN_FALSE_CLAIMS = 100
 
-_FACTS_SAMPLED = 4000
+_FACTS_SAMPLED = 5000
 _DECOYS_PER_FACT = 2
-_DECOYS_BESIDE_LABELS = 300
-_PENALTY = 3.0
+_DECOYS_BESIDE_LABELS = 50
+_PENALTY = 5.0
 # How far one relation, and one object of a relation, may depart from the weights that all share.
 _RELATION_SCALE = 0.6
 _OBJECT_SCALE = 1.5

@@ -1,0 +1,65 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from veritool.claims.parser import parse_atom, parse_claim, parse_rules
+from veritool.claims.syntax import Atom, Rule, Var
+from veritool.errors import InputError
+
+
+@given(st.text(), st.lists(st.text(), max_size=3), st.booleans())
+def test_any_atom_parses_back_from_its_text(predicate, args, negated):
+    atom = Atom(predicate, tuple(args), negated)
+    assert parse_claim(str(atom)) == parse_atom(str(atom)) == atom
+    assert parse_rules(str(Rule(atom, (atom,)))) == [Rule(atom, (atom,))]
+
+
+@given(st.text("pX_(),.:-\"'\\% \n1é", max_size=20))
+def test_any_text_is_parsed_or_refused_with_a_place(text):
+    try:
+        rules = parse_rules(text)
+    except InputError as error:
+        assert error.line >= 1 and error.column >= 1
+    else:
+        assert parse_rules(" ".join(map(str, rules))) == rules
+
+
+def test_the_forms_of_a_term():
+    atom = parse_atom("""P31(É, é, हिन्दी, 007, -1.5, 'it\\'s "so"', "50% off", _, _) % a comment""")
+    assert atom.args[:7] == (Var("É"), "é", "हिन्दी", "007", "-1.5", 'it\'s "so"', "50% off")
+    assert len(set(atom.variables)) == 3
+
+
+def test_every_argument_of_a_claim_is_a_name():
+    claim = parse_claim(""" -met(Ada Lovelace , O'Brien, #W-1, "a, b" ). """)
+    assert claim == Atom("met", ("Ada Lovelace", "O'Brien", "#W-1", "a, b"), negated=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "column", "cause"),
+    [
+        ("p(a).\nq(X, Y) :- p(X).", 2, 6, "unsafe rule: the variable Y"),
+        ("parent(Alice, bob).", 1, 8, 'write "Alice"'),
+        ("p(_) :- q(_).", 1, 3, "unsafe"),
+        ("p(a)\nq(b).", 2, 1, "expected ':-' or '.'"),
+        ("p(a) :- q(a)\n\n", 1, 13, "the text ends"),
+        ("p(X) :- q(X), not r(X).", 1, 15, "no 'not'"),
+        ("p(X) :- q(X, Y), X != Y.", 1, 20, "no comparisons"),
+        ('p("a).', 1, 3, "not closed"),
+        ('p("C:\\dir").', 1, 3, "unknown escape"),
+        ("p(f(a)).", 1, 4, "cannot have arguments"),
+        ("p(a,).", 1, 5, "a constant or a variable"),
+        ("p(X) :- " + ", ".join(["q(X)"] * 65) + ".", 1, 1, "64 atoms"),
+    ],
+)
+def test_refusals_name_the_place_and_the_cause(text, line, column, cause):
+    with pytest.raises(InputError) as refusal:
+        parse_rules(text, file="my.rules")
+    assert str(refusal.value).startswith(f"my.rules:{line}:{column}: ")
+    assert cause in refusal.value.cause
+
+
+@pytest.mark.parametrize("text", ["", "p(a", "p(a, )", "p(a), q(b)", "alice is a parent", 'p("a)'])
+def test_a_claim_is_one_atom(text):
+    with pytest.raises(InputError, match="column"):
+        parse_claim(text)
