@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+# As pip does for an ordinary install, so that start-up is quick even where Python may not write bytecode.
+COMPILE := $(BIN)/python -m compileall -q veritool
 PYTEST := $(BIN)/python -m pytest -q
 
 .PHONY: all demo test verify lint bench long mutants test-postgres test-frameworks test-models checker clean
@@ -55,8 +57,10 @@ $(BIN)/python:
 
 .venv/.base: pyproject.toml constraints.txt | $(BIN)/python
 	$(PIP) -e .
+	$(COMPILE)
 	@touch $@
 
 .venv/.with-%: pyproject.toml constraints.txt | $(BIN)/python
 	$(PIP) -e ".[$*]"
+	$(COMPILE)
 	@touch $@

@@ -143,6 +143,11 @@ class Verifier:
         finally:
             self._identity.reset(token)
 
+    @property
+    def acting(self) -> tuple[str, str]:
+        """The current agent and session."""
+        return self._identity.get()
+
     def _who(self, agent: str | None, session: str | None) -> tuple[str, str]:
         current = self._identity.get()
         return (
