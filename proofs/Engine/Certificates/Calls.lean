@@ -1,5 +1,5 @@
-import Engine.Actions.Summary
 import Engine.Certificates.Claims
+import Engine.Certificates.Summary
 import Spec.Certificates.Calls
 
 /-! Checking verdicts on calls, with the summary that is proved equal to a scan of the history. -/
@@ -39,12 +39,13 @@ def Entry.objection (entry : Entry) (policy : Policy) (source : Source) : Option
   | some _, _ => "only a call can have a verdict"
 
 /-- For each entry, the objection to it if there is one, after those in `found`. -/
-def objectionsAfter (policy : Policy) (summary : Summary) (found : Array (Option String)) :
+def objectionsAfter (policy : Policy) (summary : HashSummary) (found : Array (Option String)) :
     List Entry → Array (Option String)
   | [] => found
   | entry :: rest =>
-    objectionsAfter policy (summary.step (entry.trace policy summary.source))
-      (found.push (entry.objection policy summary.source)) rest
+    -- The summary is read before it steps, so that it can change in place.
+    let found := found.push (entry.objection policy summary.source)
+    objectionsAfter policy (summary.step (entry.trace policy summary.source)) found rest
 
 def ascending : List Int → Bool
   | first :: second :: rest => first ≤ second && ascending (second :: rest)

@@ -1,6 +1,7 @@
 import Engine.Certificates.Calls
 import Thm.Actions.Summary
 import Thm.Certificates.Claims
+import Thm.Certificates.Lemmas.Summary
 
 /-! If the checker has no objection to a certificate about calls, every verdict in it is right. -/
 
@@ -43,7 +44,7 @@ private theorem entry_sound (wellFormed : ∀ rule ∈ policy, rule.WellFormed)
 
 private theorem objectionsAfter_sound (wellFormed : ∀ rule ∈ policy, rule.WellFormed) {entries : List Entry}
     {found : Array (Option String)} (ordered : Chronological (history ++ entries.map (·.event)))
-    (accepted : ∀ objection ∈ objectionsAfter policy (policy.summarise history) found entries, objection = none) :
+    (accepted : ∀ objection ∈ objectionsAfter policy (hashedSummary policy history) found entries, objection = none) :
     (∀ objection ∈ found, objection = none) ∧ RightAfter policy history entries := by
   induction entries generalizing history found with
   | nil => exact ⟨accepted, trivial⟩
@@ -59,7 +60,7 @@ private theorem objectionsAfter_sound (wellFormed : ∀ rule ∈ policy, rule.We
           (List.sublist_cons_self entry.event (rest.map (·.event))).filterMap Event.time
     have ⟨clear, right⟩ := later stillOrdered
       (found := found.push (entry.objection policy (policy.summarise history).source))
-      (by rw [objectionsAfter, same] at accepted; simpa [Policy.summarise] using accepted)
+      (by rw [objectionsAfter, source_hashedSummary, same] at accepted; simpa [hashedSummary] using accepted)
     exact ⟨fun objection member => clear objection (Array.mem_push_of_mem _ member),
       entry_sound wellFormed ordered.first (clear _ Array.mem_push_self), right⟩
 

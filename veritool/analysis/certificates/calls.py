@@ -13,12 +13,16 @@ from veritool.analysis.certificates.transcript import Transcript
 from veritool.errors import InputError
 from veritool.store.replay import Past, Release, SessionEnd
 
+# A call is also denied if the guard fails, or if its id has been used.
+NOT_RULES = ("error", "repeat")
+
 
 def call_certificate(decision: Decision, past: Sequence[Past]) -> Certificate:
     """`past` is the store's log. What came after the decision is left out."""
     call = decision.call
-    if any(violation.kind == "error" for violation in decision.violations):
-        raise InputError(f"no rule decided this call, so there is nothing to certify: {decision.reason}")
+    if decision.repeated or any(violation.kind in NOT_RULES for violation in decision.violations):
+        cause = decision.reason or "its id had been admitted before"
+        raise InputError(f"no rule decided this call, so there is nothing to certify: {cause}")
     if not hasattr(call, "plan"):
         raise InputError("this decision came from another process; ask the verifier that made it")
     # A running call is given a new plan when the policy changes, but keeps its first parts.

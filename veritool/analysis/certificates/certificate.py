@@ -22,7 +22,7 @@ _PRIVATE_USE = 0x10F000
 
 def _ratio(value: object) -> object:
     if not isinstance(value, Fraction):
-        raise TypeError(f"{value!r} has no JSON form")
+        raise InputError(f"expected a whole number or [numerator, denominator], not {str(value)[:60]}")
     return value.numerator if value.denominator == 1 else [value.numerator, value.denominator]
 
 

@@ -6,12 +6,12 @@ import json
 import os
 import shutil
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from veritool.analysis.certificates.certificate import json_text
-from veritool.errors import InputError, VeritoolError
+from veritool.errors import VeritoolError
 
 PROGRAM = "veritool-check"
 ENVIRONMENT_VARIABLE = "VERITOOL_CHECK"
@@ -32,8 +32,11 @@ class Objection(NamedTuple):
 
 
 class Report(NamedTuple):
+    """`unreadable` says why the checker could not read the certificate, and then nothing was checked."""
+
     verdicts: int
     objections: tuple[Objection, ...]
+    unreadable: str | None = None
 
 
 def find_checker() -> str:
@@ -52,23 +55,26 @@ def find_checker() -> str:
     return found
 
 
-def check(certificate: Mapping[str, Any], *, seconds: float = DEFAULT_SECONDS) -> Report:
-    """Raises InputError if the checker cannot read the certificate."""
+def check(certificates: Sequence[Mapping[str, Any]], *, seconds: float = DEFAULT_SECONDS) -> list[Report]:
+    """A report on each, from one run of the checker."""
     program = find_checker()
-    request = json_text({"request": "certify", "certificate": certificate})
+    requests = "".join(json_text({"request": "certify", "certificate": one}) + "\n" for one in certificates)
     try:
-        done = subprocess.run(
-            [program], input=request + "\n", capture_output=True, encoding="utf-8", timeout=seconds
-        )
+        done = subprocess.run([program], input=requests.encode(), capture_output=True, timeout=seconds)
     except subprocess.TimeoutExpired:
         raise CheckerError(f"{program} gave no answer within {seconds:g} s") from None
     except OSError as error:
         raise CheckerError(f"{program} cannot be run: {error.strerror}") from None
     try:
-        answer = json.loads(done.stdout)
-        if "error" not in answer:
-            return Report(answer["verdicts"], tuple(Objection(**one) for one in answer["objections"]))
-        cause = answer["error"]
+        reports = [_report(json.loads(line)) for line in done.stdout.splitlines()]
     except (ValueError, KeyError, TypeError):
-        raise CheckerError(f"{program} ended with status {done.returncode} and no answer") from None
-    raise InputError(cause)
+        reports = []
+    if done.returncode != 0 or len(reports) != len(certificates):
+        raise CheckerError(f"{program} ended with status {done.returncode}, and without a whole answer")
+    return reports
+
+
+def _report(answer: Any) -> Report:
+    if "error" in answer:
+        return Report(0, (), answer["error"])
+    return Report(answer["verdicts"], tuple(Objection(**one) for one in answer["objections"]))

@@ -42,6 +42,10 @@ class Transcript:
         # For each running call: the twin that is replayed in its place, and the index of its start.
         self._running: dict[Call, tuple[Call, int]] = {}
         self._mentions = Mentions()
+        self._now: int | None = None
+
+    def __len__(self) -> int:
+        return len(self._events)
 
     def events(self) -> list[Record]:
         self._mentions.fill_in()
@@ -96,14 +100,13 @@ class Transcript:
             if part.test is never
         )
 
-    def finish(self, call: Call) -> None:
+    def finish(self, call: Call, *, judge_success: bool = False) -> None:
+        """`judge_success` is for a call that returned under another policy, whose `succeeded` may differ."""
         twin, start = self._running.pop(call)
         twin.outcome, twin.result = call.outcome, call.result
-        twin.finish, twin.finish_time = len(self._events) + 1, call.finish_time
+        twin.finish, twin.finish_time = len(self._events) + 1, self._clock(call.finish_time)
         if not self._was_read_under_this_policy(call):
-            if twin.plan.concludes and not is_whole(call.result):
-                raise _not_kept("result", call)
-            self.engine.read_result(twin)
+            self._read_result(twin, judge_success)
         views: list[Record] = [{"key": None, "fields": [], "mentions": []} for _ in self.policy.rules]
         for place, part in self._parts(twin):
             evidence, selectors = part.evidence or {}, range(len(part.step.monitor.core.selectors))
@@ -119,12 +122,22 @@ class Transcript:
             {
                 "event": "finish",
                 "start": start,
-                "outcome": call.outcome,
-                "time": call.finish_time,
+                "outcome": twin.outcome,
+                "time": twin.finish_time,
                 "views": views,
             }
         )
         self.engine.finish(twin.scope, twin)
+
+    def _read_result(self, twin: Call, judge_success: bool) -> None:
+        whole = is_whole(twin.result)
+        if judge_success and whole:
+            self.engine.conclude(twin, "ok", twin.result)
+            return
+        steps = twin.plan.steps
+        if not whole and any(step.late_key or (step.evidence and twin.outcome == "ok") for step in steps):
+            raise _not_kept("result", twin)
+        self.engine.read_result(twin)
 
     def release(self, agent: str, session: str, resource: Any) -> None:
         holding = [rule for rule in self.policy.rules if getattr(rule, "hold", None) == "release"]
@@ -136,6 +149,11 @@ class Transcript:
     def end_session(self, session: str) -> None:
         self._events.append({"event": "reset", "session": session})
         self.engine.end_session(self._scopes.end(session), session)
+
+    def _clock(self, time: int) -> int:
+        """On PostgreSQL, calls that share no key can take their times and positions in different orders."""
+        self._now = time if self._now is None else max(self._now, time)
+        return self._now
 
     def _parts(self, call: Call) -> Iterator[tuple[int, Part]]:
         return ((self._places[id(part.step.monitor.rule)], part) for part in call.parts)
@@ -151,14 +169,15 @@ class Transcript:
 
     def _twin(self, call: Call) -> Call:
         twin = Call(call.tool, call.args, call.agent, call.session)
-        twin.start_time, twin.scope, twin.resource = call.start_time, self._scopes[call.session], ""
+        twin.start_time = self._clock(call.start_time)
+        twin.scope, twin.resource = self._scopes[call.session], ""
         if self._was_read_under_this_policy(call):
             twin.plan, twin.parts, twin.faults = call.plan, call.parts, call.faults
             twin.resource = getattr(call, "resource", "")
             return twin
         self.engine.prepare(twin)
         for part in twin.parts:
-            if (part.key is None or None in part.atoms or part.step.evidence) and not is_whole(call.args):
+            if _lacks_a_value(part) and not is_whole(call.args):
                 raise _not_kept("arguments", call)
             if part.step.test is not None and part.step.monitor.translation.recalled:
                 part.step.monitor.recall(twin.scope, twin, part)
@@ -190,7 +209,10 @@ class Transcript:
         self.engine.start(twin.scope, twin)
 
 
+def _lacks_a_value(part: Part) -> bool:
+    subjects = part.subject if isinstance(part.subject, list) else []
+    return part.key is None or None in part.atoms or None in subjects or not is_whole(subjects)
+
+
 def _not_kept(what: str, call: Call) -> InputError:
-    return InputError(
-        f"a certificate needs the {what} of an earlier call of {call.tool}, and the log has only a part"
-    )
+    return InputError(f"a certificate needs the {what} of a call of {call.tool}, and the log has only a part")

@@ -1,0 +1,199 @@
+import gzip
+import json
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given, settings
+
+from tests import lean
+from tests.actions import strategies
+from tests.analysis.certificates.checking import objections
+from veritool import GroundedReasoner, QuotaInvariant, Verifier
+from veritool.analysis.certificates import checker
+from veritool.analysis.certificates.calls import call_certificate
+from veritool.cli.app import run
+from veritool.store import open_store
+from veritool.store.durable.export import Filter, as_json, export
+from veritool.testing import play
+
+POLICY = {"tools": {"refund": {}}, "rules": [{"quota": "refund", "value": "args.amount", "max": 100}]}
+
+
+@pytest.fixture(autouse=True)
+def built_checker(monkeypatch):
+    monkeypatch.setenv(checker.ENVIRONMENT_VARIABLE, str(lean.executable()))
+
+
+@pytest.fixture
+def certify(tmp_path, capsys):
+    """The exit status and all the output of `certify` on a file with these records."""
+
+    def certify(records, *options):
+        (tmp_path / "file").write_text("".join(as_json(record) + "\n" for record in records))
+        status = run(["certify", str(tmp_path / "file"), *options])
+        return status, "".join(capsys.readouterr()).replace(str(tmp_path / "file"), "FILE")
+
+    return certify
+
+
+@pytest.fixture
+def store(tmp_path):
+    store = open_store(tmp_path / "state.db")
+    yield store
+    store.close()
+
+
+def refund(verifier, amount, outcome="ok", **more):
+    decision = verifier.begin("refund", {"amount": amount}, **more)
+    if decision.started:
+        verifier.finish(decision, outcome=outcome)
+    return decision
+
+
+@pytest.fixture
+def certificate():
+    verifier = Verifier.from_policy(POLICY)
+    refund(verifier, 80)
+    return verifier.certificate(refund(verifier, 30))
+
+
+@pytest.fixture
+def log(store):
+    verifier = Verifier.from_policy(POLICY, store=store)
+    for amount in (80, 30, 20):
+        refund(verifier, amount)
+    return list(export(store.ledger))
+
+
+def test_certificates_of_several_kinds_in_one_file(certify, certificate):
+    claim = Verifier().certificate(GroundedReasoner(), "a", "b")
+    assert certify([certificate.as_dict(), claim.as_dict()]) == (0, "2 verdicts certified\n")
+
+
+def test_saved_indented_and_gzipped_files(certificate, tmp_path):
+    certificate.save(tmp_path / "plain.json")
+    certificate.save(tmp_path / "query.smt2")
+    indented = json.dumps(certificate.as_dict(), indent=2).replace("\n", "\r\n").encode("utf-16")
+    (tmp_path / "other.gz").write_bytes(gzip.compress(indented))
+    assert run(["certify", str(tmp_path / "plain.json"), str(tmp_path / "other.gz")]) == 0
+    assert (tmp_path / "query.smt2").read_text().endswith("(check-sat)\n")
+
+
+def test_a_wrong_verdict_exits_1(certify, certificate):
+    status, output = certify(
+        [certificate.as_dict(), certificate.as_dict() | {"verdict": "allowed"}], "--json"
+    )
+    assert status == 1
+    assert list(map(json.loads, output.splitlines())) == [
+        {"file": "FILE", "line": 2, "reason": "the call breaks the rules at [0]"},
+        {"certified": False, "verdicts": 2, "objections": 1, "undecided": 0},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"version": 2}, "FILE:1: this checker reads certificates of version 1, not 2"),
+        ({"format": "other"}, "FILE:1: expected a certificate, or a log"),
+        ({"kind": "spell"}, "FILE:1: kind: unknown 'spell'"),
+        ({"history": [{"event": "start"}]}, "FILE:1: event 0: tool:"),
+        ({"broken": [0.5]}, "FILE:1: broken:"),
+        ({"kind": "log", "history": []}, "no verdict in this file"),
+    ],
+)
+def test_what_cannot_be_read_exits_2(certify, certificate, change, message):
+    status, output = certify([certificate.as_dict() | change])
+    assert (status, message in output) == (2, True), output
+
+
+def test_a_missing_or_broken_checker_certifies_nothing(certify, certificate, monkeypatch, tmp_path):
+    monkeypatch.setenv(checker.ENVIRONMENT_VARIABLE, "true")
+    assert certify([certificate.as_dict()])[0] == 2
+    monkeypatch.delenv(checker.ENVIRONMENT_VARIABLE)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(checker, "_IN_CHECKOUT", tmp_path / checker.PROGRAM)
+    status, output = certify([certificate.as_dict()])
+    assert (status, "Run `make verify`" in output) == (2, True)
+
+
+def test_checking_a_certificate_loads_no_engine(certificate, tmp_path):
+    certificate.save(tmp_path / "c.json")
+    code = "import sys, veritool.cli.app as app; app.run(['certify', 'c.json']); print(*sys.modules)"
+    output = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True).stdout
+    assert output.startswith("1 verdict certified")
+    assert not any(name in output for name in ("veritool.actions", "veritool.claims", "veritool.smt", "z3"))
+
+
+def test_an_edited_log_is_rejected_at_the_verdicts_that_become_wrong(certify, log):
+    assert certify(log) == (0, "3 verdicts certified\n")
+    next(line for line in log if "tool" in line)["args"]["amount"] = 8
+    denial = next(number for number, line in enumerate(log, 1) if line.get("denied"))
+    assert certify(log) == (
+        1,
+        f"FILE:{denial}: rejected: the policy allows this call\n1 objection to 3 verdicts\n",
+    )
+
+
+def test_a_log_with_a_gap_or_another_policy_is_refused(certify, log, store):
+    assert "was filtered" in certify(export(store.ledger, Filter(verdict="allowed")))[1]
+    assert "no running call" in certify([line for line in log if line.get("args") != {"amount": 80}])[1]
+    edited = [line | {"text": line["text"].replace("100", "500")} if "text" in line else line for line in log]
+    assert "does not have the hash" in certify(edited)[1]
+
+
+def test_a_log_with_any_field_missing_or_of_another_type_gets_a_clear_answer(certify, log, monkeypatch):
+    monkeypatch.setattr(checker, "check", lambda *_, **__: [checker.Report(1, ())])
+    for place, line in enumerate(log[:5]):
+        for key in line:
+            for value in (None, [[]]):
+                assert certify([*log[:place], line | {key: value}, *log[place + 1 :]])[0] in (0, 2)
+
+
+def test_each_verdict_is_judged_by_the_policy_and_the_outcomes_of_its_time(certify, store):
+    verifier = Verifier.from_policy(POLICY, store=store)
+    lost = refund(verifier, 80, outcome="unknown", id="first")
+    assert not refund(verifier, 30)
+    store.settle(lost.call.start, "failed")
+    assert refund(verifier, 30)
+    verifier.add_invariant(QuotaInvariant("refund", max=1))
+    assert not refund(verifier, 1)
+    assert not refund(verifier, 2, id="first")
+    status, output = certify(export(store.ledger), "--json")
+    assert (status, json.loads(output)) == (
+        0,
+        {"certified": True, "verdicts": 4, "objections": 0, "undecided": 1},
+    )
+
+
+def test_a_log_that_lacks_what_a_rule_reads_is_refused(certify, store):
+    rules = [{"quota": "pay", "same": "args.card", "max": 1}]
+    verifier = Verifier.from_policy({"tools": {"pay": {"redact": "card"}}, "rules": rules}, store=store)
+    verifier.begin("pay", {"card": "4242 4242"})
+    status, output = certify(export(store.ledger))
+    assert (status, "needs the arguments of a call of pay" in output) == (2, True)
+
+
+def test_a_policy_with_a_function_certifies_only_in_its_own_program(certify, store):
+    verifier = Verifier(store=store)
+    verifier.register_tool("refund")
+    verifier.add_invariant(QuotaInvariant("refund", value=lambda args: args["amount"], max=100))
+    refund(verifier, 80)
+    assert certify([verifier.certificate(refund(verifier, 30)).as_dict()])[0] == 0
+    assert "uses Python functions" in certify(export(store.ledger))[1]
+
+
+@pytest.mark.parametrize("mode", ["enforce", "observe"])
+def test_generated_logs_certify(certify, tmp_path_factory, mode):
+    @settings(max_examples=settings().max_examples // 10)
+    @given(strategies.policies(), strategies.interleavings())
+    def check(policy, steps):
+        path = tmp_path_factory.mktemp("store") / "state.db"
+        decisions = [one for _, one in play(strategies.case_of(policy, steps), store=path, mode=mode)]
+        store = open_store(path)
+        status, output = certify(export(store.ledger), "--json")
+        assert not decisions or not objections(call_certificate(decisions[-1], store.past()).as_dict())
+        store.close()
+        assert not decisions or (status, json.loads(output)["verdicts"]) == (0, len(decisions))
+
+    check()
