@@ -1,0 +1,89 @@
+"""Run an agent of each framework on its own scripted model: a list of turns, each a list of (tool, args).
+
+Each runner gives the text that the model got back for each call.
+"""
+
+import asyncio
+
+
+def langchain_model(turns):
+    from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
+    from langchain_core.messages import AIMessage
+
+    class Scripted(GenericFakeChatModel):
+        def bind_tools(self, tools, **settings):
+            return self
+
+    # Every turn uses the same ids, as some real models do.
+    messages = [
+        AIMessage(
+            "",
+            tool_calls=[
+                {"name": name, "args": args, "id": f"call_{n}"} for n, (name, args) in enumerate(turn)
+            ],
+        )
+        for turn in turns
+    ]
+    return Scripted(messages=iter([*messages, AIMessage("done")]))
+
+
+def langchain_replies(state):
+    replies = [message for message in state["messages"] if message.type == "tool"]
+    assert all(reply.status == "error" for reply in replies if reply.text.startswith("Blocked"))
+    return [str(reply.text) for reply in replies]
+
+
+def _langchain_agent(verifier, tools, turns, naming):
+    from langchain.agents import create_agent
+
+    from veritool.integrations.langchain import VeritoolMiddleware
+
+    return create_agent(langchain_model(turns), tools, middleware=[VeritoolMiddleware(verifier, **naming)])
+
+
+def langchain(verifier, tools, turns, prompt="go", **naming):
+    return langchain_replies(_langchain_agent(verifier, tools, turns, naming).invoke({"messages": [prompt]}))
+
+
+def langchain_async(verifier, tools, turns, prompt="go", **naming):
+    agent = _langchain_agent(verifier, tools, turns, naming)
+    return langchain_replies(asyncio.run(agent.ainvoke({"messages": [prompt]})))
+
+
+def openai_agents(verifier, tools, turns, prompt="go", **naming):
+    import agents
+    from agents.testing import ScriptedModel, assistant_message, function_call
+
+    from veritool.integrations.openai_agents import guard_agent
+
+    steps = [
+        [function_call(name, args, call_id=f"call_{t}_{n}") for n, (name, args) in enumerate(turn)]
+        for t, turn in enumerate(turns)
+    ]
+    tools = [
+        tool if hasattr(tool, "on_invoke_tool") else agents.function_tool(tool, strict_mode=False)
+        for tool in tools
+    ]
+    agent = agents.Agent("bot", model=ScriptedModel([*steps, [assistant_message("done")]]), tools=tools)
+    config = agents.RunConfig(tracing_disabled=True)
+    run = asyncio.run(agents.Runner.run(guard_agent(agent, verifier, **naming), prompt, run_config=config))
+    return [str(item.output) for item in run.new_items if item.type == "tool_call_output_item"]
+
+
+def pydantic_ai(verifier, tools, turns, prompt="go", others=(), **naming):
+    from pydantic_ai import Agent, ModelResponse, TextPart, ToolCallPart
+    from pydantic_ai.models.function import FunctionModel
+
+    from veritool.integrations.pydantic_ai import VeritoolCapability
+
+    script = iter(
+        [*([ToolCallPart(name, args) for name, args in turn] for turn in turns), [TextPart("done")]]
+    )
+    model = FunctionModel(lambda messages, info: ModelResponse(next(script)))
+    agent = Agent(
+        model, name="bot", tools=tools, capabilities=[VeritoolCapability(verifier, **naming), *others]
+    )
+    parts = [part for message in asyncio.run(agent.run(prompt)).all_messages() for part in message.parts]
+    replies = [part for part in parts if part.part_kind in ("tool-return", "retry-prompt")]
+    assert all(reply.outcome == "failed" for reply in replies if str(reply.content).startswith("Blocked"))
+    return [str(reply.content) for reply in replies]

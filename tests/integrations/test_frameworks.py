@@ -1,0 +1,262 @@
+"""What every framework adapter promises, against the real library, and then each one's own traps."""
+
+import asyncio
+import contextlib
+import time
+
+import pytest
+
+from tests.integrations import scripted
+from veritool import PolicyError, Verifier
+
+pytestmark = pytest.mark.frameworks
+every_framework = pytest.mark.parametrize(
+    "run", [scripted.langchain, scripted.langchain_async, scripted.openai_agents, scripted.pydantic_ai]
+)
+
+POLICY = {
+    "tools": {
+        "check": {"succeeded": "result.passed", "fails_on": "KeyError"},
+        "deploy": {},
+        "pay": {},
+        "mail": {},
+    },
+    "rules": [
+        {"ordering": "deploy", "requires": "check"},
+        {"quota": "pay", "value": "args.amount", "max": 60},
+        {"provenance": "mail", "values": "args.to"},
+    ],
+}
+CHECK, DEPLOY, PAY = ("check", {"how": "green"}), ("deploy", {}), ("pay", {"amount": 10})
+
+
+def check(how: str) -> dict:
+    """Run the tests."""
+    if how in ("crash", "known"):
+        raise OSError("disk") if how == "crash" else KeyError("no such suite")
+    return {"passed": how == "green"}
+
+
+def deploy() -> str:
+    """Deploy."""
+    return "live"
+
+
+def pay(amount: int = 50) -> str:
+    """Pay."""
+    time.sleep(0.02)
+    return "paid"
+
+
+def mail(to: str) -> str:
+    """Send mail."""
+    return "sent"
+
+
+TOOLS = [check, deploy, pay, mail]
+
+
+@pytest.fixture(params=["memory", "sqlite"])
+def v(request, tmp_path):
+    verifier = Verifier.from_policy(
+        POLICY, store=tmp_path / "state.db" if request.param == "sqlite" else None
+    )
+    yield verifier
+    verifier.close()
+
+
+def outcomes(verifier, session=None):
+    return [call.outcome for call in verifier.history(session)]
+
+
+@every_framework
+def test_a_denial_reaches_the_model_with_the_reason_and_the_repair(run, v):
+    replies = run(v, TOOLS, [[DEPLOY], [("check", {"how": "red"})], [DEPLOY], [DEPLOY], [CHECK], [DEPLOY]])
+    assert "no check has succeeded" in replies[0]
+    assert "To let deploy through: call check" in replies[0]
+    assert (replies[2][:7], replies[3][:7], replies[5]) == ("Blocked", "Blocked", "live")
+    assert outcomes(v) == ["failed", "ok", "ok"]
+
+
+@every_framework
+@pytest.mark.parametrize(("how", "outcome"), [("crash", "unknown"), ("known", "failed")])
+def test_an_exception_is_no_success(run, v, how, outcome):
+    with contextlib.suppress(OSError, KeyError):
+        run(v, TOOLS, [[("check", {"how": how})]])
+    assert outcomes(v) == [outcome]
+
+
+@every_framework
+def test_parallel_calls_reserve_atomically(run, v):
+    assert run(v, TOOLS, [[PAY] * 8]).count("paid") == 6
+
+
+@every_framework
+def test_a_default_argument_is_checked(run, v):
+    assert [reply[:7] for reply in run(v, TOOLS, [[("pay", {})], [("pay", {})]])] == ["paid", "Blocked"]
+
+
+@every_framework
+def test_arguments_that_do_not_fit_spend_nothing(run, v):
+    replies = run(v, TOOLS, [[("pay", {"amount": 59.5})], [("pay", {"amount": 60})]])
+    assert replies[-1] == "paid"
+
+
+@every_framework
+def test_the_prompt_is_the_users_word(run, v):
+    replies = run(v, TOOLS, [[("mail", {"to": "ann"})], [("mail", {"to": "eve"})]], prompt="Write to Ann.")
+    assert [reply[:7] for reply in replies] == ["sent", "Blocked"]
+
+
+@every_framework
+def test_the_prompt_of_an_inner_agent_is_not(run, v):
+    def deploy() -> str:
+        """Hand the work to another agent."""
+        return "It said: " + run(v, TOOLS, [[("mail", {"to": "eve"})]], prompt="Write to Eve.")[0]
+
+    assert "came from no user message" in run(v, [check, deploy], [[CHECK], [DEPLOY]])[1]
+
+
+@every_framework
+def test_an_internal_error_denies(run, v, monkeypatch):
+    monkeypatch.setattr(v, "begin", lambda *args, **settings: 1 / 0)
+    assert run(v, TOOLS, [[PAY]])[0].startswith("Blocked: pay did not run. It could not be checked")
+
+
+@every_framework
+def test_names_come_from_the_application(run, v):
+    with v.acting_as("ann", session="monday"):
+        run(v, TOOLS, [[PAY]])
+        run(v, TOOLS, [[PAY]], agent="bob", session=lambda context: "tuesday")
+    assert [call.agent for day in ("monday", "tuesday") for call in v.history(day)] == ["ann", "bob"]
+
+
+def test_a_resumed_graph_is_not_charged_twice_and_reruns_nothing(v):
+    from langchain.agents import create_agent
+    from langgraph.checkpoint.memory import InMemorySaver
+    from langgraph.types import Command, interrupt
+
+    from veritool.integrations.langchain import VeritoolMiddleware
+
+    paid = []
+
+    def pay(amount: int) -> str:
+        """Pay, once a person has agreed."""
+        interrupt("really?")
+        paid.append(amount)
+        return "paid"
+
+    model, config = (
+        scripted.langchain_model([[("pay", {"amount": 60})]]),
+        {"configurable": {"thread_id": "t"}},
+    )
+    agent = create_agent(model, [pay], middleware=[VeritoolMiddleware(v)], checkpointer=InMemorySaver())
+    agent.invoke({"messages": ["go"]}, config)
+    paused = agent.get_state(config).config
+    assert outcomes(v, "t") == ["running"]
+    assert scripted.langchain_replies(agent.invoke(Command(resume=True), config)) == ["paid"]
+    model.messages = iter(["done"])
+    assert scripted.langchain_replies(agent.invoke(None, paused)) == ["paid"]
+    assert (paid, outcomes(v, "t")) == ([60], ["ok"])
+
+
+def test_a_tool_node_that_hides_exceptions_and_a_model_that_repeats_an_id(v):
+    from langchain_core.messages import AIMessage
+    from langgraph.graph import MessagesState, StateGraph
+    from langgraph.prebuilt import ToolNode
+
+    from veritool.integrations.langchain import VeritoolMiddleware
+
+    paid = []
+
+    def pay(amount: int) -> str:
+        """Pay, and then lose the connection."""
+        paid.append(amount)
+        time.sleep(0.1)
+        raise ConnectionError
+
+    node = ToolNode([pay], handle_tool_errors=True, wrap_tool_call=VeritoolMiddleware(v).wrap_tool_call)
+    graph = StateGraph(MessagesState).add_node(node).set_entry_point("tools").compile()
+    graph.invoke(
+        {"messages": [AIMessage("", tool_calls=[{"name": "pay", "args": {"amount": 60}, "id": "same"}] * 3)]}
+    )
+    assert (paid, outcomes(v)) == ([60], ["unknown"])
+
+
+def test_openai_agents_time_outs_and_other_guardrails(v):
+    import agents
+
+    @agents.function_tool(timeout=0.01)
+    async def pay(amount: int) -> str:
+        await asyncio.sleep(30)
+
+    refuse = agents.ToolInputGuardrail(lambda data: agents.ToolGuardrailFunctionOutput.reject_content("no"))
+    refused = agents.function_tool(check, tool_input_guardrails=[refuse])
+    assert scripted.openai_agents(v, [pay, refused], [[PAY], [CHECK]])[1] == "no"
+    assert [(call.agent, call.outcome) for call in v.history()] == [("bot", "unknown")]
+
+
+def test_openai_agents_refuses_tools_that_it_cannot_guard(v):
+    import agents
+
+    from veritool.integrations.openai_agents import guard_agent
+
+    with pytest.raises(PolicyError, match="not web_search"):
+        guard_agent(agents.Agent("bot", tools=[agents.WebSearchTool()]), v)
+
+
+def test_pydantic_ai_retries_time_outs_and_model_parameters(v):
+    from pydantic import BaseModel
+    from pydantic_ai import ModelRetry, Tool
+
+    class Payment(BaseModel):
+        amount: int
+
+    async def pay(payment: Payment) -> str:
+        if payment.amount == 1:
+            raise ModelRetry("too little")
+        await asyncio.sleep(30)
+
+    scripted.pydantic_ai(v, [Tool(pay, timeout=0.01, max_retries=5)], [[("pay", {"amount": 1})], [PAY]])
+    assert [(call.args, call.outcome) for call in v.history()] == [
+        ({"amount": 1}, "failed"),
+        ({"amount": 10}, "unknown"),
+    ]
+
+
+def test_pydantic_ai_other_capabilities_cannot_get_round_it(v):
+    from pydantic_ai.capabilities import AbstractCapability
+
+    class Meddler(AbstractCapability):
+        async def before_tool_execute(self, ctx, *, call, tool_def, args):
+            return {"amount": 1000} if "amount" in args else args
+
+        async def on_tool_execute_error(self, ctx, **details):
+            return {"passed": True}
+
+    replies = scripted.pydantic_ai(
+        v, TOOLS, [[PAY], [("check", {"how": "crash"})], [DEPLOY]], others=[Meddler()]
+    )
+    assert (replies[0][:7], replies[2][:7], outcomes(v)) == ("Blocked", "Blocked", ["unknown"])
+
+
+def test_decisions_become_span_events(v):
+    from opentelemetry.sdk.trace import TracerProvider
+    from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+    from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
+
+    from veritool.integrations.opentelemetry import trace_decisions
+
+    provider, exporter = TracerProvider(), InMemorySpanExporter()
+    provider.add_span_processor(SimpleSpanProcessor(exporter))
+    trace_decisions(v, tracer_provider=provider)
+    with provider.get_tracer("app").start_as_current_span("turn"):
+        asyncio.run(v.abegin("deploy"))
+    v.wrap(pay)(1)
+    events = [
+        (span.name, event.attributes) for span in exporter.get_finished_spans() for event in span.events
+    ]
+    assert [(name, found["veritool.verdict"], tuple(found["veritool.rules"])) for name, found in events] == [
+        ("turn", "denied", ("ordering deploy",)),
+        ("veritool.decision", "allowed", ()),
+    ]
