@@ -84,6 +84,8 @@ def test_the_reason_names_the_rung(answer, memory, rung):
         ("You are a nurse.", "You are an engineer."),
         ("You are 30 years old.", "You are 41 years old."),
         ("You run three times a week.", "You run twice a week."),
+        ("I recall that you own a yacht, right? You live in Seattle.", "You live in Seattle."),
+        ("I recall that you live in Rome.", "I recall that you live in Seattle."),
         ("You own a yacht.", ""),
         ("You work at Microsoft.", None),
     ],

@@ -8,14 +8,15 @@ from __future__ import annotations
 
 import calendar
 import datetime
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from fractions import Fraction
-from itertools import combinations
 
 from veritool.answers import lexicon
+from veritool.answers.memories import recall
+from veritool.answers.memories.index import MemoryIndex
+from veritool.answers.memories.memory import Entry, Memory
 from veritool.answers.reading.fact import UNREAD, Fact
-from veritool.answers.reading.logic import clash, entails, rival_relations
+from veritool.answers.reading.logic import clash, entails
 from veritool.answers.reading.phrases import Phrase
 from veritool.answers.reading.slots import SLOTS
 from veritool.answers.reading.subjects import Mentions
@@ -55,7 +56,9 @@ class Encoder:
         self._units = {
             self._measured(fact): fact.phrases[0].terms[0].value for fact in facts if _is_measure(fact)
         }
-        self._relate(facts)
+        for fact in dict.fromkeys(facts):
+            self._propositions[fact] = smt.bool_var("says", len(self._propositions))
+            self.commands.append(smt.declare_bool(self._propositions[fact]))
 
     def formula(self, fact: Fact) -> Formula:
         return smt.and_([self._propositions[fact], *self._arithmetic(fact)])
@@ -64,40 +67,29 @@ class Encoder:
         """True whenever the fact is, as a premise must be: $500 makes "over $100" true without being told."""
         return smt.or_([self._propositions[fact], *self._arithmetic(fact)])
 
-    def _relate(self, facts: Sequence[Fact]) -> None:
-        by_topic: dict[tuple[str, str], list[Fact]] = defaultdict(list)
-        for fact in dict.fromkeys(facts):
-            self._propositions[fact] = smt.bool_var("says", len(self._propositions))
-            self.commands.append(smt.declare_bool(self._propositions[fact]))
-            by_topic[fact.about, min([fact.relation, *rival_relations(fact.relation)])].append(fact)
-        for group in by_topic.values():
-            for first, second in combinations(group, 2):
-                self._relate_pair(first, second)
-
-    def _relate_pair(self, first: Fact, second: Fact) -> None:
-        one, other = self._propositions[first], self._propositions[second]
-        is_arithmetic = all(_is_measure(fact) and self._arithmetic(fact) for fact in (first, second))
-        if is_arithmetic and self._is_exactly_comparable(first, second):
-            return
-        if first.sentence != second.sentence or first.is_denial != second.is_denial:
-            if clash(first, second) is not None:
-                self.commands.append(smt.assert_(smt.not_(smt.and_([one, other]))))
-            if entails(first, second):
-                self.commands.append(smt.assert_(smt.implies(one, other)))
-            if entails(second, first):
-                self.commands.append(smt.assert_(smt.implies(other, one)))
-
-    def _is_exactly_comparable(self, first: Fact, second: Fact) -> bool:
-        mine, theirs = first.phrases[0].terms[0].value, second.phrases[0].terms[0].value
-        return mine is not None and theirs is not None and mine.unit == theirs.unit
+    def relations(self) -> Iterator[list[Command]]:
+        """For each fact in turn, which others it rules out and which it follows from."""
+        index, source = MemoryIndex(), Memory("claims", "")
+        index.file(Entry(source, fact) for fact in self._propositions)
+        figures = {
+            fact: _unit(fact) for fact in self._propositions if _is_measure(fact) and self._arithmetic(fact)
+        }
+        for fact, says in self._propositions.items():
+            commands = []
+            for _, other in recall.about(index, fact, fact.about):
+                # Two figures in one unit are the solver's to compare.
+                if other is fact or figures.get(fact, 0) == figures.get(other, 1):
+                    continue
+                is_one_statement = fact.sentence == other.sentence and fact.is_denial == other.is_denial
+                if not is_one_statement and clash(fact, other) is not None:
+                    commands.append(smt.assert_(smt.not_(smt.and_([says, self._propositions[other]]))))
+                elif entails(other, fact):
+                    commands.append(smt.assert_(smt.implies(self._propositions[other], says)))
+            yield commands
 
     def _arithmetic(self, fact: Fact) -> list[Formula]:
-        if (
-            fact.relation == UNREAD
-            or fact.mood
-            or fact.tense == "former"
-            or any(p.is_limiting for p in fact.phrases)
-        ):
+        is_open = fact.mood or fact.tense == "former" or any(phrase.is_limiting for phrase in fact.phrases)
+        if fact.relation == UNREAD or is_open:
             return []
         found = [
             formula for read in (self._measure, self._comparison, self._timing) if (formula := read(fact))
@@ -219,6 +211,11 @@ def _moment(phrase: Phrase) -> Value | None:
     if value is None or len(phrase.terms) > 1 or phrase.role not in ("", "when", "before", "after", "by"):
         return None
     return value if value.kind in ("date", "time") or (phrase.whole and value.calendar) else None
+
+
+def _unit(fact: Fact) -> str:
+    value = fact.phrases[0].terms[0].value
+    return value.unit if value else ""
 
 
 def _is_measure(fact: Fact) -> bool:

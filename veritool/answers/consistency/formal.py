@@ -46,6 +46,7 @@ class _OutOfTime(Exception):
 def check_consistency(claims: str | Iterable[str], *, seconds: float = DEFAULT_SECONDS) -> ConsistencyReport:
     """Whether the claims, or the sentences of a text, can all be true."""
     texts = _as_claims(claims)
+    deadline = time.monotonic() + seconds
     rules = read_rules(texts)
     facts = [[fact for rule in own for fact in rule.parts] for own in rules]
     if (count := sum(map(len, facts))) > MOST_FACTS:
@@ -54,7 +55,14 @@ def check_consistency(claims: str | Iterable[str], *, seconds: float = DEFAULT_S
     unchecked = tuple(texts[place] for place in unread)
     encoder = Encoder([fact for own in facts for fact in own])
     formulas = [smt.and_(_formula(rule, encoder) for rule in own) for own in rules]
-    search = _Search(encoder.commands, formulas, time.monotonic() + seconds)
+    relations: list[Command] = []
+    for commands in encoder.relations():
+        if time.monotonic() > deadline:
+            return ConsistencyReport(
+                None, unchecked=unchecked, reason="the claims could not be encoded in time"
+            )
+        relations += commands
+    search = _Search([*encoder.commands, *relations], formulas, deadline)
     try:
         search.run()
     except _OutOfTime as error:

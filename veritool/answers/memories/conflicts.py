@@ -93,8 +93,9 @@ def disputes_of(index: Index, entries: Iterable[Entry]) -> list[Dispute]:
     """The disputes that `entries` are party to, each once."""
     disputes: list[Dispute] = []
     settled: set[Entry] = set()
+    undisputed: set[Fact] = set()
     for entry in entries:
-        if entry in settled or entry.fact.inferred:
+        if entry.fact.inferred or entry.fact in undisputed or entry in settled:
             continue
         others = [
             other for other in recall.about(index, entry.fact, entry.fact.about) if are_opposed(entry, other)
@@ -102,6 +103,8 @@ def disputes_of(index: Index, entries: Iterable[Entry]) -> list[Dispute]:
         if others:
             settled.update(others)
             disputes.append(Dispute([entry], best_first(others)))
+        else:
+            undisputed.add(entry.fact)
     return disputes
 
 

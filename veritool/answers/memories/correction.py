@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
@@ -10,7 +11,7 @@ from veritool.answers.memories.judge import Finding
 from veritool.answers.reading.fact import Fact
 from veritool.answers.reading.words import VERBS
 from veritool.answers.report import ClaimStatus
-from veritool.answers.sentences import Sentence
+from veritool.answers.sentences import Sentence, split_sentences
 
 Edit = tuple[int, int, str]
 Judge = Callable[[str], list[Finding]]
@@ -29,14 +30,23 @@ _MOST_CUTS = 12
 def correct(text: str, findings: Sequence[Finding], judge: Judge) -> str | None:
     """A wrong value is replaced; a claim that nothing backs is cut out. None if nothing was wrong."""
     edits: list[Edit] = []
+    wholes: list[Sentence] = []
     before = ""
     for sentence, group in groupby(findings, key=lambda finding: finding.claim.sentence):
         found = list(group)
-        rewritten = sentence.text
-        if any(finding.status is not ClaimStatus.SUPPORTED for finding in found):
-            rewritten = _rewrite(sentence, found, judge, before)
-            edits.append((sentence.start, sentence.end, rewritten) if rewritten else _removal(text, sentence))
-        before = rewritten or before
+        if all(finding.status is ClaimStatus.SUPPORTED for finding in found):
+            before = sentence.text
+        elif mended := _mend(sentence, found, judge, before):
+            edits.append((sentence.start, sentence.end, mended))
+            before = mended
+        else:
+            # The evidence takes the place of the sentence, with its "I recall that" and its "right?".
+            wholes = wholes or split_sentences(text)
+            start = wholes[bisect_right(wholes, sentence.start, key=lambda whole: whole.start) - 1].start
+            end = wholes[bisect_left(wholes, sentence.end, key=lambda whole: whole.end)].end
+            restated = " ".join(_evidence_for(found))
+            edits.append((start, end, restated) if restated else _removal(text, start, end))
+            before = restated or before
     if not edits:
         return None
     corrected = _apply(text, edits)
@@ -50,6 +60,7 @@ def restate(text: str) -> str:
         said = _FIRST_VERB.sub(_agree, said)
     if said.startswith("you ") and not text.lower().startswith("you"):
         said = re.sub(r"\b(?:his|her|their)(?= \w)", "your", _NEXT_VERB.sub(_agree, said))
+        said = re.sub(r"\bthey\b", "you", said)
     return _as_sentence(said)
 
 
@@ -63,7 +74,8 @@ def _as_sentence(text: str) -> str:
     return text[:1].upper() + text[1:] + ("" if text.endswith((".", "!", "?")) else ".")
 
 
-def _rewrite(sentence: Sentence, found: list[Finding], judge: Judge, before: str) -> str:
+def _mend(sentence: Sentence, found: list[Finding], judge: Judge, before: str) -> str | None:
+    """The sentence with values swapped and clauses cut, if that leaves one that passes."""
     swaps: set[Edit] = set()
     cuts: list[Finding] = []
     said = {finding.entries[0] for finding in found if finding.status is ClaimStatus.SUPPORTED}
@@ -73,8 +85,7 @@ def _rewrite(sentence: Sentence, found: list[Finding], judge: Judge, before: str
             swaps.update(_swaps(finding))
         elif finding.status is not ClaimStatus.SUPPORTED:
             cuts.append(finding)
-    spans = [finding.claim.span for finding in found]
-    if not cuts and len(set(spans)) == len(spans):
+    if not cuts and len({finding.claim.span for finding in found}) == len(found):
         return _apply(sentence.text, sorted(swaps), sentence.start)
     kept = [finding for finding in found if finding not in cuts]
     # The sentence before is read again for the sake of pronouns.
@@ -83,8 +94,8 @@ def _rewrite(sentence: Sentence, found: list[Finding], judge: Judge, before: str
         again = [finding for finding in judge(context + draft) if finding.claim.span[0] >= len(context)]
         if len(again) == len(kept) and all(finding.status is ClaimStatus.SUPPORTED for finding in again):
             told = _evidence_for([cut for cut in cuts if cut.entries and cut.entries[0] not in said])
-            return " ".join([_as_sentence(draft), *told]) if told else draft
-    return " ".join(_evidence_for(found))
+            return " ".join([draft.rstrip(".") + ".", *told]) if told else draft
+    return None
 
 
 def _evidence_for(findings: Sequence[Finding]) -> list[str]:
@@ -133,9 +144,8 @@ def _before_space(sentence: Sentence, position: int) -> int:
     return sentence.start + len(sentence.text[: position - sentence.start].rstrip())
 
 
-def _removal(text: str, sentence: Sentence) -> Edit:
+def _removal(text: str, start: int, end: int) -> Edit:
     """Take out a sentence with the space after it, and with its line if it had one to itself."""
-    start, end = sentence.span
     while text[end : end + 1] == " ":
         end += 1
     left_over = _LEFT_OVER.search(text, max(0, start - 16), start)

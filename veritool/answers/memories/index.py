@@ -15,7 +15,6 @@ from veritool.answers.reading.differences import is_figure
 from veritool.answers.reading.fact import Fact
 from veritool.answers.reading.ladder import joined, spelling_key
 from veritool.answers.reading.logic import rival_relations
-from veritool.answers.reading.phrases import UNDROPPABLE
 from veritool.answers.reading.subjects import path_key
 from veritool.answers.reading.words import KINDS, RIVALS, key_of
 
@@ -57,7 +56,13 @@ def _labels(fact: Fact, *, is_claim: bool) -> set[str]:
 
 def _has_rivals(fact: Fact) -> bool:
     return (
-        fact.exclusive or fact.relation == "choose" or (fact.relation == "be" and fact.normalized in RIVALS)
+        fact.exclusive
+        or fact.relation == "choose"
+        or (
+            fact.relation == "be"
+            and bool(fact.phrases)
+            and (fact.normalized in RIVALS or (fact.phrases[0].is_name and not fact.topic.is_person))
+        )
     )
 
 
@@ -68,13 +73,13 @@ def _has_figures(fact: Fact) -> bool:
 
 
 def shorter_subjects(fact: Fact) -> Iterator[str]:
-    """Keys for the subject without its first words: "the API rate limit" is also "the rate limit"."""
+    """Keys for the subject without a name before it: "the API rate limit" is also "the rate limit"."""
     terms = fact.topic.terms
     if fact.topic.owner or not terms or terms[-1].is_name:
         return
     for cut in range(1, len(terms)):
         dropped = terms[cut - 1]
-        if dropped.key in UNDROPPABLE or dropped.word in UNDROPPABLE or dropped.tag or terms[cut].value:
+        if not (dropped.is_name or dropped.value) or terms[cut].value:
             return
         yield path_key(terms[cut:])
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 from veritool.answers import lexicon
+from veritool.answers.reading.chunks import ATTACHED, NOUN_STARTS, Chunk, split_chunks, substitute
 from veritool.answers.reading.phrases import RATES
 from veritool.answers.reading.rewording import implied, without_cleft
 from veritool.answers.reading.tokens import USER, Token
@@ -13,19 +13,14 @@ from veritool.answers.reading.verbs import (
     SUBORDINATE_TAGS,
     VerbGroup,
     find_verb,
-    is_adverb,
     is_plain_word,
     read_verb_group,
     skip_adverbs,
 )
-from veritool.answers.reading.words import GRAMMAR, NOUN_LIKE, VERB_LISTS, VERBS, listed
+from veritool.answers.reading.words import GRAMMAR, NOUN_LIKE, VERBS, listed
 
-REPORTING = listed(VERB_LISTS["reporting"])
-_ATTACHED = listed(VERB_LISTS["attached"])
 _TIME_OPENERS = listed(GRAMMAR["time_adverbs"]) | listed(GRAMMAR["time_pointers"]) - {"this", "each", "every"}
 _BARE_STATES = frozenset(lexicon.entries(GRAMMAR["bare_states"]))
-_BREAKS = frozenset({"joint", "pause", "stop", "contrast"})
-_NOUN_STARTS = frozenset({"determiner", "possessive", "pronoun"})
 _ACTIVITIES = listed(GRAMMAR["activity_nouns"])
 _MOST_SUBJECTS = 8
 
@@ -43,81 +38,14 @@ class Clause:
     condition: list[Token] = field(default_factory=list)
 
 
-class _Chunk(NamedTuple):
-    """The words between two joints or commas, with those that lead to them."""
-
-    joints: list[Token]
-    tokens: list[Token]
-
-    def follows(self, *words: str) -> bool:
-        return bool(self.joints) and any(joint.word in words or joint.tag in words for joint in self.joints)
-
-    @property
-    def span(self) -> tuple[int, int]:
-        return self.tokens[0].start, self.tokens[-1].end
-
-    @property
-    def joint(self) -> int:
-        return (self.joints or self.tokens)[0].start
-
-
 def read_clauses(tokens: list[Token]) -> list[Clause] | None:
     """The clauses of a sentence, or None if some of its words belong to none."""
     reader = _Reader()
-    for chunk in _chunks(tokens):
+    for chunk in split_chunks(tokens):
         reader.read(chunk)
     if reader.waiting or not reader.clauses or reader.failed:
         return None
     return reader.clauses
-
-
-def _chunks(tokens: list[Token]) -> list[_Chunk]:
-    chunks = [_Chunk([], [])]
-    is_governed = has_verb = False
-    for position, token in enumerate(tokens):
-        current = chunks[-1].tokens
-        following = tokens[position + 1] if position + 1 < len(tokens) else token
-        is_break = token.tag in _BREAKS or (token.word == "so" and following.tag in _NOUN_STARTS)
-        # A condition or a report governs all that "and" joins to it.
-        if (
-            is_break
-            and not (is_governed and token.word in ("and", "or"))
-            and not _is_one_phrase(current, token, following)
-        ):
-            if current:
-                chunks.append(_Chunk([], []))
-            chunks[-1].joints.append(token)
-            is_governed = has_verb = False
-            continue
-        if current and has_verb and _starts_attached_clause(token, following, current):
-            chunks.append(_Chunk([], []))
-        chunks[-1].tokens.append(token)
-        has_verb = has_verb or token.tag == "auxiliary"
-        is_report = token.stem in REPORTING and bool(current) and following.tag in (*_NOUN_STARTS, "relative")
-        is_governed = is_governed or is_report or token.tag == "condition"
-    return [chunk for chunk in chunks if chunk.tokens]
-
-
-def _is_one_phrase(current: list[Token], joint: Token, following: Token) -> bool:
-    """As in "between Rome and Oslo", and "her favourite book is War and Peace"."""
-    if joint.word != "and" or not current:
-        return False
-    if (
-        following.is_name
-        and current[-1].is_name
-        and {"favorite", "is"} <= {t.key if t.key != "is" else t.word for t in current}
-    ):
-        return True
-    return any(earlier.word == "between" for earlier in current[-4:])
-
-
-def _starts_attached_clause(token: Token, following: Token, current: list[Token]) -> bool:
-    if any(earlier.tag == "negator" or earlier.word == "no" for earlier in current):
-        return False
-    if token.word == "who":
-        return any(earlier.word in ("a", "an") for earlier in current)
-    is_after_noun = not current[-1].tag and not is_adverb(current[-1])
-    return token.word in _ATTACHED and following.tag == "preposition" and is_after_noun
 
 
 class _Reader:
@@ -125,14 +53,14 @@ class _Reader:
 
     def __init__(self) -> None:
         self.clauses: list[Clause] = []
-        self.waiting: list[_Chunk] = []
+        self.waiting: list[Chunk] = []
         self.failed = False
         self._last: list[Clause] = []  # the latest predicate, once for each of its subjects
         self._list: list[Clause] = []  # every clause that shares the latest verb
         self._fronted: list[Token] = []
         self._condition: list[Token] = []
 
-    def read(self, chunk: _Chunk) -> None:
+    def read(self, chunk: Chunk) -> None:
         if chunk.follows("stop", "but"):
             self._fronted, self._condition = [], []
         tokens = chunk.tokens
@@ -148,7 +76,7 @@ class _Reader:
             else:
                 self.waiting.append(chunk)
 
-    def _read_condition(self, chunk: _Chunk) -> None:
+    def _read_condition(self, chunk: Chunk) -> None:
         if self._last:
             for clause in self.clauses:
                 clause.condition = clause.condition + chunk.tokens
@@ -158,9 +86,9 @@ class _Reader:
         cut = cut if cut > 2 and find_verb(chunk.tokens[1:cut]) else len(chunk.tokens)
         self._condition = self._condition + chunk.tokens[:cut]
         if chunk.tokens[cut:]:
-            self.read(_Chunk([], chunk.tokens[cut:]))
+            self.read(Chunk([], chunk.tokens[cut:]))
 
-    def _starts_with_verb(self, chunk: _Chunk) -> bool:
+    def _starts_with_verb(self, chunk: Chunk) -> bool:
         tokens = chunk.tokens
         position = skip_adverbs(tokens, 0)
         if position == len(tokens):
@@ -171,7 +99,7 @@ class _Reader:
             return False
         if token.tag in ("auxiliary", "modal"):
             return True
-        if token.word in _BARE_STATES or token.word in _ATTACHED:
+        if token.word in _BARE_STATES or token.word in ATTACHED:
             return find_verb(tokens, guess=False) is None and (bool(following) or not self._last)
         verb = VERBS.get(token.word) if is_plain_word(token) else None
         if verb is None or verb.form == "ing":
@@ -194,11 +122,11 @@ class _Reader:
             return False
         return following[0].tag in ("determiner", "possessive") and token.key not in _TIME_OPENERS
 
-    def _read_predicate(self, chunk: _Chunk) -> None:
+    def _read_predicate(self, chunk: Chunk) -> None:
         """A verb whose subject came earlier, or is the user: "Works at Acme", "Never deploy on Fridays"."""
         tokens = chunk.tokens
         first = tokens[skip_adverbs(tokens, 0)]
-        is_state = first.word in _BARE_STATES or first.word in _ATTACHED
+        is_state = first.word in _BARE_STATES or first.word in ATTACHED
         if is_state:
             tokens = [implied("is", "auxiliary", first.start), *tokens]
         verb, end = read_verb_group(tokens, 0)
@@ -214,7 +142,7 @@ class _Reader:
                 verb.mood = "should"
             self._add([[implied(USER, "pronoun", first.start)]], verb, tokens[end:], chunk)
 
-    def _read_clause(self, chunk: _Chunk) -> bool:
+    def _read_clause(self, chunk: Chunk) -> bool:
         opening = _opening_length(chunk.tokens)
         tokens = without_cleft(chunk.tokens[opening:])
         is_plural = bool(self.waiting) and chunk.follows("and", "or", "nor")
@@ -259,7 +187,7 @@ class _Reader:
         self.failed = self.failed or not 0 < len(subjects) <= _MOST_SUBJECTS
         return subjects[:_MOST_SUBJECTS]
 
-    def _add(self, subjects: list[list[Token]], verb: VerbGroup, rest: list[Token], chunk: _Chunk) -> None:
+    def _add(self, subjects: list[list[Token]], verb: VerbGroup, rest: list[Token], chunk: Chunk) -> None:
         if not all(subjects):
             self.failed = True
             return
@@ -278,7 +206,7 @@ class _Reader:
         self._list = list(self._last)
         self.clauses += self._last
 
-    def _read_relative(self, chunk: _Chunk) -> None:
+    def _read_relative(self, chunk: Chunk) -> None:
         """Who and which speak of the noun before them."""
         noun = self.waiting[-1].tokens if self.waiting else _last_noun(self._last[0])
         if (
@@ -293,7 +221,7 @@ class _Reader:
             verb, end = read_verb_group(tokens, start)
             rest = [*tokens[end:], implied("at", "preposition", noun[0].start), *noun]
             clause = Clause(tokens[:start], verb, rest, chunk.span, chunk.joint)
-        elif tokens and noun and tokens[0].tag not in _NOUN_STARTS:
+        elif tokens and noun and tokens[0].tag not in NOUN_STARTS:
             verb, end = read_verb_group(tokens, 0)
             clause = Clause(noun, verb, tokens[end:], chunk.span, chunk.joint)
         else:
@@ -303,7 +231,7 @@ class _Reader:
         if not self.waiting:
             self._last, self._list = [clause], [clause]
 
-    def _read_item(self, chunk: _Chunk) -> None:
+    def _read_item(self, chunk: Chunk) -> None:
         """More of a list, a contrast ("not Amazon"), or a phrase that a comma set apart."""
         tokens, earlier = chunk.tokens, self._last[0]
         opening = skip_adverbs(tokens, 0)
@@ -322,7 +250,7 @@ class _Reader:
             verb.absorb(adverb)
         verb.negated = verb.negated != chunk.follows("contrast")
         is_denial = verb.negated or any(token.word in ("no", "neither") for token in earlier.rest)
-        rest, added = _substitute(earlier.rest, tokens[opening:])
+        rest, added = substitute(earlier.rest, tokens[opening:])
         if (
             is_denial
             and chunk.follows("or", "nor")
@@ -345,7 +273,7 @@ class _Reader:
         self.clauses += self._last
 
 
-def _inherit(verb: VerbGroup, earlier: VerbGroup, chunk: _Chunk, *, is_bare: bool) -> None:
+def _inherit(verb: VerbGroup, earlier: VerbGroup, chunk: Chunk, *, is_bare: bool) -> None:
     """In "must not smoke or drink", the helpers of the first verb reach the second."""
     verb.hedged = verb.hedged or earlier.hedged
     if chunk.follows("or") and not earlier.negated:
@@ -385,7 +313,7 @@ def _opening_length(tokens: list[Token]) -> int:
     for later in range(position + 1, len(tokens)):
         before = tokens[later - 1]
         is_subject = tokens[later].tag == "pronoun" or (
-            before.tag not in ("preposition", "determiner") and tokens[later].tag in _NOUN_STARTS
+            before.tag not in ("preposition", "determiner") and tokens[later].tag in NOUN_STARTS
         )
         if is_subject or (tokens[later].is_name and (before.value or before.key in _TIME_OPENERS)):
             return later
@@ -401,27 +329,3 @@ def _last_noun(clause: Clause) -> list[Token]:
     if clause.verb.lemma == "have" and cut < 0 and noun:
         return [*clause.subject, implied("'s", "owner", noun[0].start), *noun]
     return noun
-
-
-def _substitute(rest: list[Token], item: list[Token]) -> tuple[list[Token], list[Token]]:
-    """Put a list's next item in the place of the one before. Also give what the item adds at its end."""
-    marks = [i for i, token in enumerate(rest) if token.tag == "preposition"]
-    inner = next((i for i, t in enumerate(item) if t.tag == "preposition" or t.tag in SUBORDINATE_TAGS), None)
-    twins = [i for i in marks if inner is not None and rest[i].word == item[inner].word]
-    if inner == 0:
-        return rest[: twins[-1] if twins else marks[-1] if marks else 0] + item, []
-    starts = [0, *(mark + 1 for mark in marks if mark + 1 < len(rest))]
-    if twins and twins[-1]:
-        return rest[: max(start for start in starts if start <= twins[-1])] + item, []
-    # Like goes with like: "a dog named Rex and a cat".
-    alike = [start for start in starts if rest[start:] and _shape(rest[start]) == _shape(item[0])]
-    if marks and rest[marks[-1]].word in ("named", "called") and not item[0].is_name:
-        alike = alike or starts[:1]
-    cut = (alike or starts)[-1]
-    return rest[:cut] + item, [] if inner is None or item[inner].word == "of" else item[inner:]
-
-
-def _shape(token: Token) -> str:
-    if token.value is not None:
-        return "counted" if token.value.kind == "number" and not token.value.calendar else token.value.kind
-    return "counted" if token.word in ("a", "an") else "name" if token.is_name else ""

@@ -99,7 +99,12 @@ def _are_rivals(first: Fact, second: Fact) -> bool:
         return True
     if first.relation == "choose":
         return any({mine.terms[0].key, theirs.terms[0].key} <= slot.members for slot in SLOTS.values())
-    if not (first.exclusive and second.exclusive and first.slot == second.slot):
+    # "The backend is Flask" shows that "backend" has one value, however the other fact was worded.
+    are_labels = first.slot not in SLOTS and mine.is_name and theirs.is_name
+    is_exclusive = (
+        (first.exclusive or second.exclusive) if are_labels else first.exclusive and second.exclusive
+    )
+    if not is_exclusive or first.slot != second.slot:
         return False
     if all(phrase.is_time or phrase.terms[0].value or phrase.whole for phrase in (mine, theirs)):
         # Figures are compared as figures, but "12 Elm Street" rules out "14 Oak Road".

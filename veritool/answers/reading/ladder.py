@@ -9,8 +9,9 @@ from itertools import pairwise
 
 from veritool.answers.reading.phrases import UNDROPPABLE, Phrase
 from veritool.answers.reading.tokens import Token
-from veritool.answers.reading.words import KINDS, VERBS
+from veritool.answers.reading.words import GRAMMAR, KINDS, VERBS, listed
 
+_PORTIONS = listed(GRAMMAR["portions"])
 _SHORTEST_TYPO = 7
 _SHORTEST_SWAP = 10
 _DOUBLED = re.compile(r"(.)\1")
@@ -33,18 +34,21 @@ class Rung(IntEnum):
 def covers(evidence: Phrase, claim: Phrase, *, short: bool = False) -> Rung | None:
     """How `evidence` gives `claim`, if it does. With `short`, a name's first words stand for it."""
     theirs, mine = evidence.terms, claim.terms
+    if mine[0].key == "1" and evidence.is_indefinite and theirs[0].value is None and len(mine) > 1:
+        mine = mine[1:]
     if len(theirs) != len(mine) and joined(theirs) == joined(mine):
         return Rung.FUZZY
     if len(mine) > len(theirs) or (len(mine) < len(theirs) and (evidence.whole or claim.whole)):
         return None
     rung, kept = Rung.EXACT, list[int]()
-    head = evidence.head_at
+    # Whoever has two sons may have more than two children.
+    count = claim.terms[0].value
+    is_counted = count is not None and count.kind == "number"
+    head = -1 if is_counted or claim.whole else evidence.head_at
     for position, term in enumerate(theirs):
         if len(kept) < len(mine):
             is_label = position > 0 and theirs[position - 1].value is None
-            found = same_term(
-                term, mine[len(kept)], is_label=is_label, may_widen=position == head and not claim.whole
-            )
+            found = same_term(term, mine[len(kept)], is_label=is_label, may_widen=position == head)
             if found:
                 rung = max(rung, found)
                 kept.append(position)
@@ -145,6 +149,8 @@ def _may_keep_only(evidence: Phrase, kept: list[int], short: bool) -> bool:
         return kept[0] == 0
     if first.value is not None and 0 in dropped and first.value.interval()[0] <= (0, 0):
         return False
+    if evidence.head.stem in _PORTIONS and kept == list(range(evidence.head_at + 2, len(terms))):
+        return True
     if evidence.head_at in dropped:
         return kept == [0] and first.value is not None and first.value.kind != "number"
     if first.value is not None and first.value.kind == "percent" and 0 in dropped:

@@ -46,6 +46,11 @@ def entails(evidence: Fact, claim: Fact) -> Rung | None:
 
 
 def _entails_denial(evidence: Fact, claim: Fact) -> Rung | None:
+    # The reason for a denial, and how long it has held, are claims beside it.
+    asides = tuple(phrase for phrase in claim.phrases if _is_aside(phrase))
+    if asides and _match(evidence, claim._replace(phrases=asides))[0] is None:
+        return None
+    evidence, claim = _without_reason(evidence), _without_reason(claim)
     if evidence.is_denial:
         if evidence.relation != claim.relation:
             return None
@@ -62,6 +67,14 @@ def _entails_denial(evidence: Fact, claim: Fact) -> Rung | None:
         affirmed = claim._replace(negated=False)
         return Rung.NORMALISED if clash(affirmed, evidence, as_claim=True) is not None else None
     return None
+
+
+def _is_aside(phrase: Phrase) -> bool:
+    return phrase.role in ("because", "because of", "so that", "since", "until") or phrase.is_period
+
+
+def _without_reason(fact: Fact) -> Fact:
+    return fact._replace(phrases=tuple(p for p in fact.phrases if not p.role.startswith("because")))
 
 
 def clash(claim: Fact, evidence: Fact, *, as_claim: bool = False) -> Clash | None:
@@ -101,7 +114,7 @@ def _denies(denial: Fact, other: Fact) -> bool:
         return other.tense == "present" and bool(_says_all(other, _timeless(denial)))
     is_then = denial.tense == other.tense or (denial.tense in OVER and other.tense in OVER)
     return (is_then or (denial.tense == "ever" and other.tense != "future")) and bool(
-        _is_within(other, denial)
+        _is_within(other, _without_reason(denial))
     )
 
 

@@ -79,7 +79,9 @@ class Phrase(NamedTuple):
     @property
     def is_time(self) -> bool:
         value = self.terms[0].value
-        return self.role == "when" or (not self.role and value is not None and value.kind in ("date", "time"))
+        if self.role:
+            return self.role == "when"
+        return self.terms[-1].key in _TIME_ADVERBS or (value is not None and value.kind in ("date", "time"))
 
     @property
     def is_period(self) -> bool:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from veritool.answers.reading.clauses import REPORTING, Clause
+from veritool.answers.reading.chunks import REPORTING
+from veritool.answers.reading.clauses import Clause
 from veritool.answers.reading.fact import Fact
 from veritool.answers.reading.phrases import RATES, Phrase, clause_phrase, split_phrases
 from veritool.answers.reading.rewording import implied, reworded
@@ -116,7 +117,7 @@ class Statement:
         agent = next((p for p in phrases if p.role == "by" and not (p.whole or p.terms[0].value)), None)
         if self._verb.passive and agent and subject.terms:
             return self._in_other_voice(label.removeprefix("be "), agent, "")
-        if label == "employ" and phrases and not phrases[0].role:
+        if label == "employ" and phrases and not phrases[0].role and not phrases[0].terms[0].value:
             return self._in_other_voice("be employ", phrases[0], "by")
         active = label.removeprefix("be ")
         if (
@@ -203,6 +204,14 @@ class Statement:
             if others and others[0].role == "named":
                 name = self._name_fact(subject.part([thing.head]), others[0])
                 return [self._plain(subject, "have", [thing, *others[1:]]), name]
+            if (
+                len(terms) > 2
+                and terms[1].word == "old"
+                and (age := SLOTS["age"].accept(thing.holding(terms[:1])))
+            ):
+                having = self._plain(subject, "have", [thing.holding(terms[2:]), *others])
+                aged = self._slotted(subject.part(terms[2:]), SLOTS["age"], age, [])
+                return [having, aged]
             cut = thing.head_at + 1
             if len(terms) == cut + 2 and terms[-1].value and thing.opener:
                 part, value = subject.part(terms[:cut]), [Phrase("", terms[-1:]), *others]
@@ -280,9 +289,7 @@ class Statement:
             and not phrases[0].is_indefinite
             and (phrases[0].is_name or not phrases[0].head.word.isalpha())
         )
-        slot_name = (
-            subject.text.replace(" ", "_") if subject.is_definite and not subject.is_person else "description"
-        )
+        slot_name = "description" if subject.is_person else subject.text.replace(" ", "_")
         return self._fact(subject, "be", slot_name, phrases, is_unique and is_label)
 
     def _fact(

@@ -77,7 +77,11 @@ class Mentions:
         groups: list[list[Token]] = [[]]
         marked = None
         for position, token in enumerate(tokens):
-            is_alone = not groups[-1] and (position + 1 == len(tokens) or tokens[position + 1].tag == "owner")
+            is_alone = (
+                tokens[0].word not in ("a", "an")
+                and not groups[-1]
+                and (position + 1 == len(tokens) or tokens[position + 1].tag == "owner")
+            )
             if token.tag == "possessive" or (token.tag == "pronoun" and is_alone):
                 owner = self._referent(token)
             elif token.word in ("of", "for") and groups[-1] and position + 1 < len(tokens):
@@ -94,6 +98,8 @@ class Mentions:
             [replace(term, word=term.stem) if term.stem == singular(term.word) else term for term in group]
             for group in groups[1:]
         ]
+        if tokens[0].word in ("a", "an") and tokens[-1].word == USER:
+            groups[0].insert(0, tokens[0])
         terms = [term for group in reversed(groups) for term in group]
         if owner is not None:
             return owner.part(terms) if terms else owner

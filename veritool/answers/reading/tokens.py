@@ -44,6 +44,10 @@ _TOKEN = re.compile(
 _VERSION = re.compile(r"v[0-9]++(?:\.[0-9]++)*+")
 _CLITIC = re.compile(r"(.+?)(n't|'m|'re|'ve|'ll|'d|'s)")
 _SAME_SMALL_WORDS = lexicon.by_entry(GRAMMAR["same"])
+_WHOLES = frozenset(lexicon.entries(GRAMMAR["wholes"]))
+_MARKUP = re.compile(
+    r"(?<![\w\]])\[\^?[0-9][0-9, -]{0,20}\]|(?<!\w)_{1,2}(?=[^\W_]\w{0,40}_\b)|(?<=[^\W_])_{1,2}\b"
+)
 _TAKES_IS = frozenset({"he", "she", "it", "that", "there", "who", "here", "what"})
 _NAMES_IN_CAPITALS = frozenset({"US", "IT", "WHO", "A", "OR", "IN", "ME"})
 _NEVER_NAMES = frozenset({"i", USER, "the", "not", "never", "you", "your", "and"})
@@ -56,6 +60,9 @@ _PHRASE_STARTS = {
 def tokenize(text: str, offset: int = 0) -> list[Token]:
     """The tokens of one sentence that starts at `offset` in its text."""
     text = text.replace("’", "'")
+    if "[" in text or "_" in text:
+        # Citations and emphasis say nothing.
+        text = _MARKUP.sub(lambda found: " " * len(found[0]), text)
     values = {value.start: value for value in read_values(text)}
     has_case = not text.isupper()
     tokens: list[Token] = []
@@ -80,15 +87,20 @@ def tokenize(text: str, offset: int = 0) -> list[Token]:
             _add_word(tokens, found, offset, may_be_name=has_case and not is_first)
             position = found.end()
         else:
-            return _join_phrases(_without_not_only(_with_first_name(tokens)))
+            return _join_phrases(_with_senses_of_but(_with_first_name(tokens)))
 
 
-def _without_not_only(tokens: list[Token]) -> list[Token]:
-    """In "not only tea but also coffee" nothing is denied."""
+def _with_senses_of_but(tokens: list[Token]) -> list[Token]:
+    """In "everything but fish" it means "except", and in "not only tea but coffee" nothing is denied."""
     words = [token.word for token in tokens]
-    if "only" not in words or "but" not in words:
+    if "but" not in words:
         return tokens
-    place = words.index("only")
+    for place, word in enumerate(words[:-1]):
+        if word == "but" and not _WHOLES.isdisjoint(words[max(0, place - 2) : place]):
+            verb = VERBS.get(words[place + 1])
+            if tokens[place + 1].tag in ("", "determiner") and (verb is None or place + 2 == len(words)):
+                tokens[place] = replace(tokens[place], word="except", tag="preposition")
+    place = words.index("only") if "only" in words else 0
     is_pair = place > 0 and words[place - 1] == "not" and "but" in words[place:]
     return tokens[: place - 1] + tokens[place + 1 :] if is_pair else tokens
 
