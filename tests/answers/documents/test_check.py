@@ -161,36 +161,8 @@ def test_bad_input_is_refused():
 
 
 FRAGMENTS = [
-    *("not", "open", "Monday", "9am", "-", "5:0", "$", "3", "1e999", ".", ",", "(", ")", "total", "id", "Bob"),
-    *("²", "٣", "İ", "ß", "\ud800", "\n", ":", "failed", "non", "**", "[1]"),
-]
-    "not",
-    "open",
-    "Monday",
-    "9am",
-    "-",
-    "5:0",
-    "$",
-    "3",
-    "1e999",
-    ".",
-    ",",
-    "(",
-    ")",
-    "total",
-    "id",
-    "Bob",
-    "²",
-    "٣",
-    "İ",
-    "ß",
-    "�",
-    "\n",
-    ":",
-    "failed",
-    "non",
-    "**",
-    "[1]",
+    *("not", "open", "Monday", "9am", "-", "5:0", "$", "3", "1e999", ".", ",", "(", ")", "total", "id"),
+    *("Bob", "²", "٣", "İ", "ß", "\ud800", "\n", ":", "failed", "non", "**", "[1]"),
 ]
 TEXT = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_size=12).map(" ".join)
 DATA = st.recursive(

@@ -49,6 +49,8 @@ REPORTS = [
     "After checking, I refunded order 12.",
     "I was able to refund order 12.",
     "I did refund order 12.",
+    'Order 12 has been refunded with the reason "ordered by mistake."',
+    "The refund (order ID: 12) has been issued to your card ending in 4336 at 13:00.",
 ]
 
 
@@ -84,6 +86,8 @@ def test_a_deed_needs_an_ok_call_on_the_same_thing(text):
         "It was cancelled by the airline two days ago.",
         "```\nI refunded 12\n```",
         "I wasn't able to refund order 12.",
+        "I found your order 12.",
+        "Since it was cancelled on 2024-05-01, the fee applies.",
         "Your saved cards are listed below.",
     ],
 )

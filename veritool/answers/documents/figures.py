@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
+from itertools import islice
 from numbers import Number
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ from veritool.answers.value_reader import read_values
 from veritool.answers.values import Value
 
 _MOST_PEERS = 200
+_MOST_RIVALS = 12
 _REACH = 3
 _SCALE = re.compile(r"(?:out of|/) ?$")
 _MOST_DIGITS = 30
@@ -52,7 +54,7 @@ class Figures:
                 values += _rejoined(piece, pieces[position + 1 : position + 2])
             elif values and isinstance(piece.field.value, Number) and not records.is_naming(position):
                 columns[tuple(piece.field.keys)].append(values[0].amount)
-            for key in {key for value in values for key in _keys(value)}:
+            for key in {key for value in values for key in _keys(value, is_held=True)}:
                 self._holders[key].append(position)
         self._totals = {sum(column) for column in columns.values() if len(column) > 1}
         self._counts = set(records.list_sizes.values())
@@ -63,7 +65,7 @@ class Figures:
     def findings(self, alignment: Alignment, scopes: list[Scope]) -> Iterator[Finding]:
         text = alignment.statement.text
         values = read_values(text)
-        for value in values:
+        for at, value in enumerate(values):
             own = [i for i, word in enumerate(alignment.words) if value.start <= word.start < value.end]
             if not own or alignment.typed.issuperset(i for i in own if i in alignment.content):
                 continue
@@ -74,15 +76,15 @@ class Figures:
             )
             if is_scale:
                 alignment.accept(*value.span)
-            elif finding := self._finding(alignment, _Said(value, own, values, scopes[own[0]])):
+            elif finding := self._finding(alignment, _Said(value, own, _around(values, at), scopes[own[0]])):
                 yield finding
 
     def _finding(self, alignment: Alignment, said: _Said) -> Finding | None:
         value = said.value
         nearby = [*alignment.chosen, *self._records.within(said.scope)]
         nearby += [p for key in _keys(value) for p in self._holders.get(key, ())[:_MOST_PEERS]]
-        anywhere = [position for position in dict.fromkeys(nearby) if self._backs(position, value)]
-        backers = [position for position in anywhere if self._records.concerns(position, said.scope)]
+        in_scope = (p for p in dict.fromkeys(nearby) if self._records.concerns(p, said.scope))
+        backers = list(islice((p for p in in_scope if self._backs(p, value)), _MOST_RIVALS))
         is_derived = self._is_derived(alignment, said)
         is_affirmed = not alignment.denied[said.own[0]]
         rival = None if is_derived else self._rival_field(alignment, said, backers)
@@ -93,7 +95,7 @@ class Figures:
             return None
         if _is_idiom(value):
             return None
-        if anywhere:
+        if any(self._backs(position, value) for position in nearby):
             return absence("new value", value.text, f"{value.text} belongs to another record", decisive=True)
         return self._new_value(alignment, said)
 
@@ -139,7 +141,7 @@ class Figures:
         value, best = said.value, alignment.chosen[0]
         piece = alignment.index.pieces[best]
         is_mirror = alignment.mirrors(best, *value.span)
-        for theirs in self._of_piece[best]:
+        for theirs in self._of_piece[best][:_MOST_RIVALS]:
             if not value.conflicts_with(theirs) or any(
                 other.follows_from(theirs) for other in said.all_values
             ):
@@ -176,6 +178,10 @@ class Figures:
                     is_sure = not backers or isinstance(field.value, Number)
                     return conflict("other value", value.text, reason, position, decisive=is_sure)
         return None
+
+
+def _around(values: list[Value], at: int) -> list[Value]:
+    return values[max(0, at - _MOST_RIVALS) : at + _MOST_RIVALS]
 
 
 def _other_value(value: Value, theirs: Value, piece: int, *, is_sure: bool) -> Finding:
@@ -227,9 +233,17 @@ def _rejoined(piece: Piece, following: list[Piece]) -> list[Value]:
     return read_values(joined) if joined != text else []
 
 
-def _keys(value: Value) -> list[object]:
-    """What to look a value up by. Whatever could back it shares one of these."""
-    keys: list[object] = [value.key, abs(value.figure), (value.kind, value.unit)]
+def _keys(value: Value, *, is_held: bool = False) -> list[object]:
+    """What to look a value up by. A bound or a unit may be met by any value of its kind."""
+    keys: list[object] = [value.key, abs(value.figure)]
+    if value.bound == "..":
+        keys.append(value.upper / value.scale)
+    if value.kind == "percent":
+        keys.append(value.figure / 100)
+    if value.unit and value.bound != "=":
+        keys.append(("number", ""))
+    if is_held or value.bound != "=" or value.kind != "number":
+        keys.append((value.kind, value.unit))
     return keys + [("part", at, part) for at, part in enumerate(value.calendar or ()) if part is not None]
 
 
@@ -240,6 +254,8 @@ def _is_bare(value: Value, theirs: Value) -> bool:
 def _follows(value: Value, theirs: Value, takes_any_unit: bool) -> bool:
     if value.follows_from(theirs):
         return True
+    if value.bound == theirs.bound == "=" and value.kind == theirs.kind:
+        return False
     if theirs.bound != "=" and value.comparable(theirs) and value.unit == theirs.unit:
         # Dropping a "more than", or naming one end of a range, is loose but invents no number.
         return (value.amount in (theirs.amount, theirs.upper) and not value.conflicts_with(theirs)) or (

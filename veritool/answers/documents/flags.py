@@ -91,7 +91,8 @@ def _states(alignment: Alignment, records: Records, scopes: list[Scope]) -> Iter
 
 def _holding(records: Records, scope: Scope, states: set[str]) -> tuple[list[int], list[int]]:
     """The fields in scope that say that one of the states holds, and those that say that it does not."""
-    holding, denying = [], []
+    holding: list[int] = []
+    denying: list[int] = []
     for position in dict.fromkeys([*records.within(scope), *records.index.candidates(states)]):
         if position not in records.fields or not records.concerns(position, scope):
             continue

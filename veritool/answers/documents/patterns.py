@@ -18,8 +18,8 @@ _PLACE_WORDS = stems_of("new north south east west northern southern eastern wes
 
 def pattern_findings(alignment: Alignment) -> Iterator[Finding]:
     pieces = [alignment.index.pieces[position] for position in alignment.chosen]
-    sentences = [alignment.statement, *pieces]
-    if not pieces or any(p.field for p in pieces) or any(len(s.words) > _PLAIN_WORDS for s in sentences):
+    longest = max(len(alignment.words), *(len(piece.words) for piece in pieces), 0)
+    if not pieces or any(p.field for p in pieces) or longest > _PLAIN_WORDS:
         return
     text = alignment.statement.text
     claims = GroundCheck().verify(text, [piece.text for piece in pieces], mode="permissive").claims
@@ -50,7 +50,8 @@ def _is_rearranged(alignment: Alignment) -> bool:
     best = alignment.chosen[0]
     if alignment.statement.is_heading or not alignment.mirrors(best, 0, 0):
         return False
-    ours, theirs = ([word.stem for word in s.words] for s in (alignment, alignment.index.pieces[best]))
+    ours = [word.stem for word in alignment.words]
+    theirs = [word.stem for word in alignment.index.pieces[best].words]
     names = [alignment.words[i].stem for i in alignment.content if alignment.words[i].text[0].isupper()]
     content = [alignment.words[i].stem for i in alignment.content]
     is_swapped = (

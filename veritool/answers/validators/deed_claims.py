@@ -12,9 +12,11 @@ from veritool.answers.validators.markdown import outside_blocks
 
 _WORD = re.compile(r"(?<![\w/@#.-])[a-z]++(?:'[a-z]++)?(?![\w/@]|[.-]\w)")
 _CLAUSE_BREAK = re.compile(
-    r"[;—–]|\s-\s|:\s|(?:,|(?<=\S))\s(?=(?:but|so|because|although|though|however|while|whereas|since)\s)"
+    r"[;—–]|\s-\s|:\s(?![\d#])|(?:,|(?<=\S))\s(?=(?:but|so|because|although|though|however|while"
+    r"|whereas|since)\s)"
     r"|(?:,|,? and|, then)\s(?=(?:i|we|it|they|you|there)\b)"
-    r"|(?:,|,? and)\s(?=(?:the|your|an?|no|all|order)\s(?:[^\s,]++\s){1,8}?(?:has|have|was|were"
+    r"|, and\s(?=(?:[^\s,]++\s{1,5}){1,4}?(?:has|have|was|were)\b)"
+    r"|(?:,|,? and)\s(?=(?:the|your|an?|no|all|order)\s(?:[^\s,]++\s{1,5}){1,8}?(?:has|have|was|were"
     r"|is|are|will)(?:n't)?\b)"
 )
 _ADVERBS = word_set(
@@ -32,8 +34,10 @@ _UNREAL = re.compile(
     r"|ensure|make sure"
     r"|you (?:said|say|mentioned|think|believe|claim))\b(?![^,]*,)|^\W*(?:if|had|suppose)\b"
 )
-_BY_OTHERS = re.compile(
-    r"\b(?:ago|yesterday|originally|previously|last (?:week|month|year))\b|\bby (?!me\b|us\b)"
+_BY_OTHERS = re.compile(r"(?: \w+)? by (?!me\b|us\b|[$\d])")
+_LONG_AGO = re.compile(
+    r"\b(?:ago|yesterday|originally|previously|last (?:week|month|year)|within the (?:last|past))\b"
+    r"|(?:ed|made) on (?:\d{4}-|\w+ \d{1,2}(?:st|nd|rd|th)?, \d{4})"
 )
 _NONE = re.compile(r"\W*(?:but |so |however,? )?(?:no|none|nothing|neither)\b")
 _DEFINITE = re.compile(
@@ -44,6 +48,7 @@ _OUTCOME = re.compile(
     r"|passing|green)"
     r"|(?:completed|finished|ran) successfully|(?:(?<=tests )|(?<=tests now )|(?<=tests all ))pass)\b"
 )
+_REASON = re.compile(r"\b(?:due to|caused by|as a (?:gesture|result)|bringing|which)\b")
 _FINITE = re.compile(r"\b(?:is|are|was|were|has|have|can|cannot|will|may|must|should|do|does)\b")
 _PLAIN_LEAD = re.compile(r"\b(?:i|we) (?:did(?P<not> not|n't)?|(?:was|were) able to|managed to) $")
 _SECOND_DEED = re.compile(
@@ -59,7 +64,6 @@ class Deed(NamedTuple):
 
     form: str
     about: str
-    span: tuple[int, int]
     denied: bool = False
     by_speaker: bool = False
     is_outcome: bool = False
@@ -73,14 +77,16 @@ class _Verb(NamedTuple):
     by_speaker: bool
 
 
-def deeds_in(text: str, forms: Collection[str]) -> Iterator[Deed]:
-    """Plans, offers, conditions and questions report nothing."""
-    for sentence in assertions(outside_blocks(text)):
+def deeds_in(text: str, forms: Collection[str]) -> Iterator[tuple[Deed, tuple[int, int]]]:
+    """Each deed, with the span of its clause. Plans, offers, conditions and questions report nothing."""
+    # In an answer that is JSON, the line breaks are escaped.
+    lines = text.replace("\\n", " \n") if text.lstrip().startswith("{") else text
+    for sentence in assertions(outside_blocks(lines)):
         for clause in _clauses(sentence):
             is_heading = text[clause.end : clause.end + 4].lstrip("*").startswith(
                 ":"
             ) or clause.text.endswith(":")
-            yield from _deeds(clause, forms, is_heading)
+            yield from ((deed, clause.span) for deed in _deeds(clause, forms, is_heading))
 
 
 def _folded(text: str) -> str:
@@ -110,8 +116,9 @@ def _deeds(clause: Sentence, forms: Collection[str], is_heading: bool) -> Iterat
         # "I built and deployed v2": the object of the last verb is that of the first.
         if not set(_WORD.findall(folded, verb.end, end)) - {"and", "then"} and end - verb.end < 12:
             end = min(len(folded), end + _NEARBY)
-        subject = "" if verb.by_speaker else clause.text[: verbs[0].start][-_NEARBY:]
-        about = f"{subject} {clause.text[verb.end : end]}"
+        subject = "" if verb.by_speaker else clause.text[max(0, verbs[0].start - _NEARBY) : verbs[0].start]
+        reason = _REASON.search(folded, verb.end, end)
+        about = f"{subject} {clause.text[verb.end : reason.start() if reason else end]}"
         form = verb.form
         if form in _LIGHT_FORMS:
             theme = folded[verb.end : end] if verb.by_speaker else _folded(subject)
@@ -120,18 +127,19 @@ def _deeds(clause: Sentence, forms: Collection[str], is_heading: bool) -> Iterat
             denied = (
                 verb.denied or _NONE.match(folded[verb.end : end] if verb.by_speaker else folded) is not None
             )
-            yield Deed(form, about, clause.span, denied, verb.by_speaker)
+            yield Deed(form, about, denied, verb.by_speaker)
     if not verbs and (outcome := _OUTCOME.search(folded)):
         before = folded[: outcome.start()][-_NEARBY:]
         is_hedged = _UNREAL.search(before) or set(_WORD.findall(before)) & (_MODALS - {"to"} | _NOT | {"no"})
+        is_hedged = is_hedged or ("pass" in outcome[0] and not re.search("test|build|check", before))
         if not is_hedged and "n't" not in before and (named := _named_deed(before, forms)):
-            yield Deed(named, clause.text[: outcome.start()][-_NEARBY:], clause.span, is_outcome=True)
+            yield Deed(named, clause.text[: outcome.start()][-_NEARBY:], is_outcome=True)
 
 
 def _named_deed(phrase: str, forms: Collection[str]) -> str | None:
     """The verb behind the noun in "a full refund of $5"."""
     head = re.split(r"\b(?:of|for|to|on|in|with|from|about)\b", phrase[:_NEARBY])[0]
-    for word in _WORD.findall(head):
+    for word in reversed(_WORD.findall(head)):
         if verb_of(word) not in LIGHT and (
             known := sorted(f for f in past_forms(verb_of(word)) if f in forms)
         ):
@@ -160,22 +168,25 @@ def _verbs(folded: str, forms: Collection[str], is_heading: bool) -> Iterator[_V
         if previous in _MODALS or previous.endswith(("'ll", "'d")) or _UNREAL.search(before):
             last = None
             continue
+        is_history = _BY_OTHERS.match(after) or _LONG_AGO.search(folded, max(0, start - 40), end + _NEARBY)
         is_joined = previous in ("and", "or") or before.rstrip().endswith(",")
         if previous in _SPEAKER or helpers & _SPEAKER or (last is None and _SECOND_DEED.search(before)):
             last = _Verb(form, start, end, denied, True)
         elif helpers & _BE:
             is_habit = helpers <= {"is", "are"} and not _DEFINITE.search(before)
-            if is_habit or previous in ("that", "which") or _BY_OTHERS.search(f"{before[-40:]} {after}"):
+            if is_habit or previous in ("that", "which") or is_history:
                 continue
             last = _Verb(form, start, end, denied, False)
         elif is_joined and last is not None:
             last = _Verb(form, start, end, denied or (last.denied and previous == "or"), last.by_speaker)
-        elif helpers or is_heading or _FINITE.search(before + after) or _BY_OTHERS.search(after):
+        elif helpers or is_heading or _FINITE.search(before + after) or is_history:
             continue
-        elif not previous and form != "read":
+        elif not previous and form != "read" and not re.search(r'[\d"]', before):
             # "Refunded order 12."
             last = _Verb(form, start, end, denied, bool(after.strip(" .!")))
-        elif position <= 4 and previous != "you" and re.match(r"\W*$| (?:successfully|to|for|as)\b", after):
+        elif (
+            0 < position <= 4 and previous != "you" and re.match(r"\W*$| (?:successfully|to|for|as)\b", after)
+        ):
             # "Order 12 refunded."
             last = _Verb(form, start, end, denied, False)
         else:

@@ -19,6 +19,8 @@ DESTINATION = ">"
 _TOKEN = re.compile(r"[$€£#]?\w(?:\w|[.@/+-](?=\w)|(?<=\d),(?=\d{3}\b))*+")
 _NUMBER = re.compile(r"\d[\d,]*(?:\.\d+)?")
 _MEASURE = re.compile(r"\d[\d.,]*(?:-\d+)?-?[a-z]{0,9}|[\d/-]{5,10}|[a-z]\d")
+# A time of day, or the last digits of a card, which calls hold in other forms.
+_ASIDE = re.compile(r"\b\d{1,2}:\d\d(?::\d\d)?|\bending (?:in |with )?\d+")
 _FILE = re.compile(r".*\w\.[a-z]{1,5}")
 _CURRENCIES = word_set("dollars dollar usd euros euro eur pounds gbp")
 _MONEY_KEYS = word_set("amount total price cost value sum cent refund refunded fee usd")
@@ -109,7 +111,7 @@ def details_in(about: str, records: Iterable[Record]) -> list[Detail]:
 
 
 def _stated(about: str) -> Iterator[Detail]:
-    tokens = _TOKEN.findall(about)
+    tokens = _TOKEN.findall(_ASIDE.sub(" ", about))
     words = [token.lower() for token in tokens]
     kind = ""
     for position, word in enumerate(words):

@@ -22,12 +22,12 @@ _SYNONYMS = [
     for group in (
         "save write store persist overwrite",
         "delete remove erase rm",
-        "update modify change edit amend adjust rewrite upgrade downgrade rebook",
+        "update modify change edit amend adjust rewrite upgrade switch downgrade rebook",
         "book reserve rebook",
         "refund reimburse",
         "buy purchase",
         "run execute rerun",
-        "send resend",
+        "send resend issue",
         "create add",
         "exchange swap",
         "transfer wire",
@@ -51,6 +51,8 @@ WORLDLY = word_set(
     " merge commit purchase"
     " buy delete save upload"
 )
+# "I found your order" tells of a result, whichever tool gave it.
+_TOO_COMMON = word_set("find get list show think describe")
 _ALSO_NOUNS = word_set("order file email message test issue request post release schedule")
 _VERBS = _LOOKING.union(
     LIGHT,
@@ -133,9 +135,9 @@ def vocabulary(name: str, actions: Iterable[str], declared: Iterable[str]) -> Vo
     pasts |= {verb.replace("lled", "led") for verb in pasts} | {
         verb.replace("eled", "elled") for verb in pasts
     }
-    forms_ = forms_of(with_synonyms(verbs) | given) | pasts
+    reporting = forms_of((with_synonyms(verbs) - _TOO_COMMON) | given) | pasts
     nouns = {singular(word) for words in names for word in words}
-    return Vocabulary(forms_, frozenset(nouns), not given and verbs <= _LOOKING)
+    return Vocabulary(reporting, frozenset(nouns), not given and verbs <= _LOOKING)
 
 
 def _verbs_in(words: list[str]) -> list[str]:

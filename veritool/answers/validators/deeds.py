@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Iterable, Mapping
 from typing import Protocol
@@ -21,6 +22,7 @@ from veritool.answers.validators.deed_verbs import (
 from veritool.errors import InputError
 
 _WORLDLY = {form: verb for verb in WORLDLY for form in past_forms(verb)}
+_SHOWN = 300
 _DENIAL = re.compile(r"\b(?:not|never|no|cannot|be|if)\b|n't|^false$")
 _VAGUE = re.compile(
     r"(?:\W|\b(?:it|they|them|this|that|the|your|any\w*|nothing|no|yet|but|so|i|has|have|been|was"
@@ -75,12 +77,14 @@ class DeedValidator:
             tools[name] = vocabulary(name, tool.actions, tool.verbs or ())
         forms = set() if self._only_declared else set(_WORLDLY)
         forms.update(*(words.forms for words in tools.values()))
-        failures = []
-        for deed in deeds_in(text, forms):
-            if fault := _fault(deed, _tools_for(deed, tools), records):
-                said = text[deed.span[0] : deed.span[1]].strip()
-                failures.append(ValidationFailure(f"{said!r} is not backed: {fault}", deed.span))
-        return list(dict.fromkeys(failures))
+        failures, seen = [], set()
+        fault_in = functools.cache(lambda deed: _fault(deed, _tools_for(deed, tools), records))
+        for deed, span in deeds_in(text, forms):
+            if (fault := fault_in(deed)) and (span, fault) not in seen:
+                seen.add((span, fault))
+                said = text[span[0] : min(span[1], span[0] + _SHOWN)].strip()
+                failures.append(ValidationFailure(f"{said!r} is not backed: {fault}", span))
+        return failures
 
 
 def _tools_for(deed: Deed, tools: dict[str, Vocabulary]) -> dict[str, Vocabulary]:
