@@ -15,7 +15,7 @@ from veritool.errors import StoreError
 from veritool.store.database import Database, FormatError, Row, Sync
 
 # The pauses between tries for the lock. SQLite's own grow to 100 ms, and starve whoever has waited longest.
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.0001, 0.004
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.0001, 0.01
 _FAULTS = {
     sqlite3.SQLITE_FULL: "is full",
     sqlite3.SQLITE_CORRUPT: "is corrupt",

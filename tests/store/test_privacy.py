@@ -1,0 +1,109 @@
+"""A redacted value reaches the disk by no road, and the rules still work."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.store.helpers import TOOLS, call, cap, lines, policy_of, rows, verifier
+from veritool import PolicyError, Verifier, open_store
+from veritool.store.durable import schema
+
+SECRET = "Zq7-Hunter2/xyzzy" + "9" * 130
+TABLES = re.findall(r"CREATE TABLE (\w+)", " ".join(schema._TABLES))
+
+
+def assert_not_stored(location):
+    stored = repr([rows(location, f"SELECT * FROM {table}") for table in TABLES])
+    if "://" not in location:
+        stored += repr([path.read_bytes() for path in Path(location).parent.iterdir()])
+    assert "visible" in stored
+    assert not re.search("zq7|hunter2|xyzzy", stored, re.IGNORECASE)
+
+
+@pytest.mark.parametrize(
+    ("rule", "expected"),
+    [
+        (cap(1, same="args.card.number"), [True, False]),
+        (cap(1, same="lower(args.card.number)"), [True, False]),
+        (cap(1, same="args"), [True, False]),
+        ({"require": "pay", "that": "args.card.number == 1"}, [False, False]),
+        ({"approval": "pay", "by": "sign", "same": "args.card"}, [False, False]),
+        ({"provenance": "pay", "values": "args.card.number"}, [False, False]),
+        (
+            {"require": "pay", "that": "latest(pay).result.echo != ''", "when": "has(args.again)"},
+            [True, True],
+        ),
+        ({"entailed": "deploy", "claim": "paid(1)"}, [True, True]),
+    ],
+)
+def test_through_keys_reasons_results_and_facts(location, rule, expected):
+    tools = {**TOOLS, "pay": {"redact": "card.number", "adds": "paid(result.echo)"}}
+    guard = verifier(location, rule, tools=tools)
+    args = {"card": {"number": SECRET, "brand": "visible"}, "url": f"/pay?n={SECRET}"}
+    result = {"echo": f"charged {SECRET.upper()}", "by": {SECRET: 1}}
+    assert [bool(call(guard, "pay", args, result)) for _ in range(2)] == expected
+    assert not guard.begin("pya", args)
+    assert_not_stored(location)
+
+
+def test_a_redacted_value_may_come_from_the_user(location):
+    guard = verifier(location, {"provenance": "pay", "values": "args.card"}, redact="card")
+    guard.user_message(f"My card is {SECRET}.")
+    assert call(guard, "pay", {"card": SECRET, "note": "visible"})
+    assert not call(guard, "pay", {"card": SECRET[:-1]})
+    assert_not_stored(location)
+
+
+@pytest.mark.parametrize("passes_args", [True, False])
+def test_when_another_process_finishes_the_call(location, passes_args):
+    rules = (cap(1, same="args.card"), {"provenance": "deploy", "values": "args.to"})
+    args = {"card": SECRET, "note": "visible"}
+    verifier(location, *rules, redact="card").begin("pay", args, id="a", lease=60)
+    guard = Verifier(store=location)
+    guard.finish("a", f"receipt r81 for {SECRET}", args=args if passes_args else None)
+    assert not guard.check("pay", args)
+    assert not guard.check("deploy", {"to": SECRET})
+    assert guard.check("deploy", {"to": "r81"}).allowed is passes_args
+    assert_not_stored(location)
+
+
+def test_through_an_error_in_a_function(location, caplog):
+    guard = Verifier(store=location, mode="observe")
+    guard.register_tool("pay", resource_fn=lambda args: int(args["card"][:30]), redact="card")
+    guard.add_invariant(policy_of(cap(1, same="resource")).rules[0])
+    assert "Hunter2" in call(guard, "pay", {"card": SECRET, "note": "visible"}).reason
+    assert "would have blocked" in caplog.text and "Hunter2" not in caplog.text
+    assert_not_stored(location)
+
+
+def test_lists_and_json_text_on_the_path(location):
+    guard = verifier(location, redact=["cards.number", "args.body.key", "a.b"])
+    call(
+        guard,
+        "pay",
+        {"cards": [{"number": 1, "n": 2}], "body": f'{{"key": "{SECRET}"}}', "a.b": 3, "c": "visible"},
+    )
+    assert repr(lines(location)[2]["args"]) == (
+        "{'cards': [{'number': <redacted>, 'n': 2}], 'body': <redacted>, 'a.b': <redacted>, 'c': 'visible'}"
+    )
+    assert_not_stored(location)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        cap(5, value="args.path"),
+        {"monotonic": "pay", "value": "args.path + 1", "same": []},
+        {"exclusive": "write", "hold": "release"},
+        {"require": "deploy", "that": "latest(pay).args.path == 1"},
+        {"require": "deploy", "that": "args.path in latest(USER).text"},
+    ],
+)
+def test_a_rule_that_would_have_to_store_the_value_is_refused(rule):
+    with pytest.raises(PolicyError, match="has to store the value of 'path'"):
+        policy_of(rule, redact="path")
+
+
+def test_digests_differ_between_stores(new_location):
+    assert len({open_store(new_location()).ledger.digest(SECRET) for _ in range(2)}) == 2
