@@ -157,6 +157,8 @@ def test_an_answer_can_disclose_the_conflict(answer, passes):
         ("User likes tea | User likes coffee", []),
         ("User lives in Oslo | User lives in Norway | User lives in a flat", []),
         ("User works at Acme | User works at home | User worked at Initech", []),
+        ("User uses tool 12 | User uses tool 13", []),
+        ("The app runs Node 18 | The app runs Node 20", ["18", "20"]),
         ("User has order 12 | User has order 13", []),
         ("User plays golf on Monday | User plays golf on Friday", []),
         ("The fee is $5 for children | The fee is $9 for adults", []),

@@ -119,7 +119,13 @@ class _Search:
             return
         self.best = everything
         self.best = self._shrink([], everything)
-        repairs: list[list[int]] = []
+        # Most often there is one conflict, and dropping any of its claims is enough.
+        spared = ([place for place in everything if place != dropped] for dropped in self.best)
+        repairs = [
+            [dropped]
+            for dropped, rest in zip(self.best, spared, strict=True)
+            if self._true_claims(rest) is not None
+        ]
         while len(self.best) > 1 and (proposal := self._propose(repairs)) is not None:
             kept = self._true_claims(proposal)
             if kept is None:

@@ -50,8 +50,11 @@ def _kinds(fact: Fact) -> set[str]:
 
 def _labels(fact: Fact, *, is_claim: bool) -> set[str]:
     """The plain numbers, as in "order 12". A bound in a claim may be met by any number."""
-    values = (term.value for phrase in fact.phrases if not phrase.role for term in phrase.terms[is_claim:])
-    return {str(v.amount) for v in values if v and v.kind == "number" and v.bound == "=" and not v.calendar}
+    values = (term.value for phrase in fact.phrases for term in phrase.terms[is_claim:])
+    bounds = "=" if is_claim else "=~"
+    return {
+        str(value.amount) for value in values if value and value.kind == "number" and value.bound in bounds
+    }
 
 
 def _has_rivals(fact: Fact) -> bool:
@@ -113,8 +116,13 @@ def queries_for(claim: Fact, about: str) -> Iterator[Query]:
     if _has_rivals(claim):
         yield (f"{topic}|^",)
     if _has_figures(claim):
-        head = claim.phrases[0].head
-        yield f"{topic}|#", *(() if head.value else (f"{topic}|{word_key(head.key)}",))
+        heads = (phrase.head for phrase in claim.phrases if not (phrase.is_background or phrase.whole))
+        nouns = (
+            key
+            for head in heads
+            if head.value is None and not claim.exclusive and (key := key_of(head.key)) not in KINDS
+        )
+        yield f"{topic}|#", *(f"{topic}|{word_key(noun)}" for noun in nouns)
 
 
 class MemoryIndex:

@@ -13,6 +13,7 @@ SpanPair = tuple[tuple[int, int], tuple[int, int]]
 
 _VERSION_VERBS = listed(GRAMMAR["version_verbs"])
 _NUMBERED = listed(GRAMMAR["numbered_nouns"])
+_PRODUCTS = frozenset({"node"}).union(*(slot.members for slot in SLOTS.values() if slot.relation == "use"))
 _PLACE_LEVELS = ("countries", "regions", "continents", "districts")
 _PLACE_SLOTS = frozenset({"location", "hometown", "birthplace", "headquarters"})
 
@@ -27,7 +28,9 @@ def is_figure(fact: Fact, phrase: Phrase, position: int) -> bool:
         return False
     if not _is_label(phrase, position):
         return True
-    return fact.exclusive or fact.relation in _VERSION_VERBS or phrase.terms[position - 1].key in _NUMBERED
+    labelled = phrase.terms[position - 1]
+    is_product = labelled.is_name or labelled.key in _PRODUCTS or fact.relation == "require"
+    return fact.exclusive or labelled.key in _NUMBERED or (is_product and fact.relation in _VERSION_VERBS)
 
 
 def _is_label(phrase: Phrase, position: int) -> bool:
