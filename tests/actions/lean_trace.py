@@ -4,7 +4,6 @@ Values are extracted by the rules' expressions. Nothing here reads the engine's 
 """
 
 from tests import lean
-from tests.actions import lean_json
 from veritool.actions import rules
 from veritool.actions.calls import NANOSECONDS, Call
 from veritool.actions.core import USER
@@ -12,12 +11,8 @@ from veritool.actions.corpus import appears, needle, searchable
 from veritool.actions.functions import leaves
 from veritool.actions.translate import translate
 from veritool.actions.values import to_key, to_value
+from veritool.analysis.certificates.policy import rule_record, value_record
 from veritool.testing import play
-
-_AS_WRITTEN = (
-    *("requires", "require_all", "last_only", "by", "quorum", "approvers", "once", "stale_after", "within"),
-    *("hold", "strict", "max", "count_failed", "after", "echoes", "across_sessions", "guards", "kind"),
-)
 
 
 class Extractor:
@@ -28,21 +23,7 @@ class Extractor:
         self.translation = translate(rule, tuple(policy.tools))
 
     def rule_json(self):
-        """The options as the user gave them. Only expressions come from Python's translation."""
-        core, amount = self.translation.core, self.translation.amount
-        latests = core.selectors[self.translation.own_selectors :]
-        written = {name: getattr(self.rule, name) for name in _AS_WRITTEN if hasattr(self.rule, name)}
-        written |= {"when": lean_json.expression(core.when), "latests": [one.role.actions for one in latests]}
-        match self.rule:
-            case rules.MonotonicInvariant() | rules.QuotaInvariant():
-                written["value"] = lean_json.expression(amount)
-            case rules.RequireInvariant():
-                written["that"] = lean_json.expression(core.check)
-            case rules.ProvenanceInvariant():
-                written["sources"] = [USER, *self.policy.tools]
-            case rules.EntailedInvariant():
-                written["atom"] = len(self.translation.atoms)
-        return written
+        return rule_record(self.rule, self.policy)
 
     def _key(self, call):
         if call.tool == USER:
@@ -68,7 +49,7 @@ class Extractor:
         return {
             "key": None if late or unholdable else self._key(call),
             "key_from_result": late,
-            "atoms": [lean_json.value(atom) for atom in (*atoms, entailed)],
+            "atoms": [value_record(atom) for atom in (*atoms, entailed)],
             "values": self.values(call),
             "arguments": _appearing(wanted, call.args, names=False),
         }
@@ -78,7 +59,7 @@ class Extractor:
         fields = [self.translation.fields.get(index, ()) for index in selectors]
         return {
             "key": self._key(call) if self._key_is_late(call) else None,
-            "fields": [[lean_json.value(to_value(field.evaluate(call))) for field in one] for one in fields],
+            "fields": [[value_record(to_value(field.evaluate(call))) for field in one] for one in fields],
             "mentions": _appearing(wanted, call.result, names=True),
         }
 
