@@ -7,9 +7,8 @@ from functools import partial
 import clingo
 
 from benchmarks.report import figure, race, table
-from veritool import TooManyFacts
+from veritool import GroundedReasoner, TooManyFacts
 from veritool.claims.horn import MAX_DERIVED, HornProgram
-from veritool.claims.syntax import Atom
 
 CLOSURE = "path(X, Y) :- edge(X, Y). path(X, Z) :- edge(X, Y), path(Y, Z)."
 GENERATION = "same(X, Y) :- edge(X, P), edge(Y, P). same(X, Y) :- edge(X, P), same(P, Q), edge(Y, Q)."
@@ -31,7 +30,10 @@ def workloads():
 
 
 def ours(rules, edges):
-    return len(HornProgram(rules, [Atom("edge", pair) for pair in edges]).least_model())
+    reasoner = GroundedReasoner()
+    reasoner.add_facts(edges)
+    reasoner.add_rules(rules)
+    return len(reasoner.least_model())
 
 
 def ground(text):
@@ -43,7 +45,7 @@ def ground(text):
 
 
 def whole_model(name, rules, numbered):
-    edges = [(str(start), str(end)) for start, end in numbered]
+    edges = [(str(start), "edge", str(end)) for start, end in numbered]
     text = rules + " ".join(f"edge({start},{end})." for start, end in numbered)
     sizes = set()
     systems = {"ours": lambda: sizes.add(ours(rules, edges)), "clingo": lambda: sizes.add(ground(text))}
@@ -85,7 +87,8 @@ def run(options):
     return (
         "## Horn rules\n\n"
         "The whole least model, in seconds, loading included. clingo gets integers and only grounds. "
-        "The two agree on the number of facts. `ask` derives only the part that its claim needs.\n\n"
+        "The two agree on the number of facts, and neither lists them. `ask` derives only the part that "
+        "its claim needs.\n\n"
         f"{table(['Program', 'Derived facts', 'veritool', 'clingo', 'Gain'], rows)}\n\n"
         f"A chain of {GROUND_RULES:,} ground rules in three orders, parsing included, in seconds:\n\n"
         f"{ground_rules()}\n\n"

@@ -26,6 +26,10 @@ def test_each_format_gives_the_same_facts(tmp_path, name, text):
     assert facts_of(tmp_path, name, text) == EXPECTED
 
 
+def test_a_row_of_single_letters_is_no_header(tmp_path):
+    assert len(facts_of(tmp_path, "a.csv", "a,r,t\ns,r,t\n")) == 2
+
+
 def test_weights_as_spreadsheets_write_them(tmp_path):
     facts = facts_of(tmp_path, "a.csv", "a;r;b;0,5\na;r;c;25%\na;r;d;\n")
     assert [fact[3] for fact in facts] == [0.5, 0.25, 1.0]

@@ -17,22 +17,13 @@ from veritool.files.tables import folded, read_table
 from veritool.files.text import StrPath, read_lines
 
 _COLUMNS = {
-    "subject": ("head", "source", "subj", "from", "src", "s", "h", "entity1", "subject id", "head id"),
-    "relation": (
-        "predicate",
-        "property",
-        "rel",
-        "pred",
-        "relationship",
-        "relation type",
-        "type",
-        "edge",
-        "p",
-        "r",
-    ),
-    "object": ("tail", "target", "obj", "to", "dst", "o", "t", "entity2", "object id", "tail id", "value"),
+    "subject": ("head", "source", "subj", "from", "src", "entity1", "subject id", "head id"),
+    "relation": ("predicate", "property", "rel", "pred", "relationship", "relation type", "type", "edge"),
+    "object": ("tail", "target", "obj", "to", "dst", "entity2", "object id", "tail id", "value"),
     "weight": ("confidence",),
 }
+# Keys for JSON only. In a table without a header, a row of single letters is more likely to be a fact.
+_LETTERS = {"subject": ("s", "h"), "relation": ("p", "r"), "object": ("o", "t"), "weight": ()}
 _FORMATS = {
     ".csv": "table",
     ".tsv": "table",
@@ -109,7 +100,7 @@ def _fields(record: dict[str, Any], name: str, number: int) -> list[Any]:
     by_key = {folded(key): value for key, value in record.items()}
     fields = []
     for column, aliases in _COLUMNS.items():
-        key = next((key for key in map(folded, (column, *aliases)) if key in by_key), None)
+        key = next((key for key in map(folded, (column, *aliases, *_LETTERS[column])) if key in by_key), None)
         if key is not None:
             fields.append(by_key[key])
         elif column != "weight":

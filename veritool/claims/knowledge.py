@@ -61,17 +61,14 @@ class Knowledge:
                     self._predicates[atom.predicate] = None
                     self._constants.update((term, None) for term in atom.args if not isinstance(term, Var))
 
-    def remove(self, fact: Atom) -> bool:
+    def remove(self, subject: str, relation: str, object: str) -> bool:
         with self.lock:
-            if _is_triple(fact):
-                if not self.graph.has(*_triple(fact)):
-                    return False
-                self.graph.remove(*_triple(fact))
-            elif not self._beyond_triples.remove_fact(fact):
+            if not self.graph.has(subject, relation, object):
                 return False
+            self.graph.remove(subject, relation, object)
             self._derived_graphs.clear()
             if self._program is not None:
-                self._program.remove_fact(fact)
+                self._program.remove_fact(Atom(relation, (subject, object)))
             return True
 
     def declare(
@@ -91,7 +88,7 @@ class Knowledge:
                 program = self._beyond_triples.copy()
                 program.add_rules(self.declared.rules())
                 for name, graph in self.graph.stated.items():
-                    program.add_facts(Atom(name, pair) for pair in graph.edges())
+                    program.add_pairs(name, graph.edges())
                 self._program = program
             return self._program
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import reprlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -82,15 +82,18 @@ class GroundedReasoner:
             facts = [(state(subject), name, state(object), weight) for subject, name, object, weight in facts]
         self._knowledge.add_triples(facts)
 
-    def load_facts(self, path: StrPath) -> None:
-        """Add the triples of a CSV, TSV, JSON Lines or N-Triples file: all of them or none."""
+    def load_facts(self, path: StrPath) -> int:
+        """Add the triples of a CSV, TSV, JSON Lines or N-Triples file, all or none, and return how many."""
         from veritool.claims.fact_files import read_facts
 
-        self._add(list(read_facts(path)))
+        facts = list(read_facts(path))
+        self._add(facts)
+        return len(facts)
 
     def remove_fact(self, subject: str, relation: str, object: str) -> bool:
         """Whether it had been stated."""
-        return self._knowledge.remove(self._atom((subject, relation, object)))
+        subject, relation, object, _ = as_fact((subject, relation, object))
+        return self._knowledge.remove(self.entity(subject), relation, self.entity(object))
 
     def add_rules(self, text: str, *, file: str | None = None) -> None:
         """Add Horn rules and facts: all of them or none. `file` is the name that an error shows."""
@@ -128,9 +131,13 @@ class GroundedReasoner:
 
     def reaches(self, subject: str, object: str, via: Via = None) -> bool:
         """`verify(...).grounded`, without the cost of the proof."""
-        if self._can_answer_directly and type(subject) is str is type(object) and type(via) is not list:
+        if (
+            self._can_answer_directly
+            and type(subject) is str is type(object)
+            and (type(via) is str or via is None)
+        ):
             with self._lock:
-                graph = self._graph.views.get(via)  # type: ignore[arg-type]
+                graph = self._graph.views.get(via)
                 if graph is not None:
                     return graph.reaches(subject, object)
         via = _via(via)
@@ -220,9 +227,14 @@ class GroundedReasoner:
         return self._spellings.find_atom(atom)
 
     def query(self, pattern: str) -> list[Atom]:
-        """Every fact that follows and fits a pattern such as `ancestor(alice, X)`, sorted."""
+        """Every fact that follows and fits a pattern such as `ancestor(alice, X)`, in no set order."""
         with self._lock:
-            return sorted(self._knowledge.program().query(self._spellings.find_atom(parse_atom(pattern))))
+            return self._knowledge.program().query(self._spellings.find_atom(parse_atom(pattern)))
+
+    def least_model(self) -> Collection[Atom]:
+        """Every fact that follows, the stated ones included. `len` and `in` do not list them."""
+        with self._lock:
+            return self._knowledge.program().least_model()
 
     def contradictions(self) -> list[Contradiction]:
         """Every breach of a declaration, and every fact that follows along with its negation."""

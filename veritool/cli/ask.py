@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Annotated, Any
 
 import typer
@@ -87,7 +88,8 @@ def command(
     reasoner = GroundedReasoner(str.casefold if ignore_case else None, engine=engines.checked(engine))
     with Console(stderr=True).status("Reading and reasoning"):
         for path in fact_files:
-            reasoner.load_facts(path)
+            if not reasoner.load_facts(path):
+                print(f"veritool: warning: {path} holds no facts", file=sys.stderr)
         for path in rules or ():
             reasoner.add_rules(read_text(path), file=path)
         flags = {

@@ -1,12 +1,13 @@
 import itertools
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import clingo
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from veritool.claims.horn import HornProgram, TooManyFacts
+from veritool.claims.horn import HornProgram, TooManyFacts, bulk
 from veritool.claims.parser import parse_claim, parse_rules
 from veritool.claims.syntax import Atom, Rule, Var
 from veritool.errors import InputError
@@ -86,6 +87,15 @@ def assert_valid(proof, claim, rules, facts):
 def test_answers_equal_clingo_and_every_proof_checks(rules, facts, first):
     expected = clingo_model(rules, facts)
     assert set(HornProgram(rules, facts).least_model()) == expected
+    with (
+        mock.patch("veritool.claims.horn.program._BULK_MIN_FACTS", 0),
+        mock.patch.multiple(bulk, _MATCHES_AT_ONCE=3, _FLAGGED_BITS=2),
+    ):
+        on_arrays = HornProgram(rules, facts).least_model()
+        pairs = HornProgram(rules, facts).query("p(X, Y)")
+    assert isinstance(on_arrays, bulk.BulkModel)
+    assert sorted(on_arrays) == sorted(atom for atom in UNIVERSE if atom in on_arrays) == sorted(expected)
+    assert set(pairs) == {atom for atom in expected if atom.predicate == "p"}
     shared = HornProgram(rules, facts)
     for claim in UNIVERSE[first:] + UNIVERSE[:first]:
         proof = shared.prove(claim)
@@ -154,6 +164,19 @@ def test_a_body_deeper_than_python_nests_loops():
     assert len(program.least_model()) == 67
 
 
+def test_programs_that_do_not_suit_arrays_still_give_their_model():
+    thin = HornProgram("on(Y) :- on(X), e(X, Y). on(n0).", chain("e", 1000))
+    wide = HornProgram("w(X, X, X, X, X, X, Y) :- e(X, Y).", chain("e", 1000))
+    assert (len(thin.least_model()), len(wide.least_model())) == (2001, 2000)
+
+
+def test_dense_rounds_join_group_by_group():
+    rules = "far(X, Y) :- e(X, Y). far(X, Z) :- e(X, Y), far(Y, Z). back(X, Z) :- far(Y, Z), e(Y, X), u(X)."
+    facts = [Atom("e", (f"n{n}", f"n{(n * k + 1) % 40}")) for n in range(40) for k in (2, 3, 5, 7)]
+    facts += [Atom("u", (f"n{n}",)) for n in range(9)]
+    assert set(HornProgram(rules, facts).least_model()) == clingo_model(parse_rules(rules), facts)
+
+
 def test_names_never_become_code():
     name = '"]); raise SystemExit #'
     program = HornProgram([Rule(Atom(name, (Var("raise"), name)), (Atom("x y", (Var("raise"),)),))])
@@ -161,8 +184,9 @@ def test_names_never_become_code():
     assert program.follows(Atom(name, ("a", name)))
 
 
-def test_a_runaway_rule_is_refused_and_the_program_still_works():
-    numbers = [f"n({number})" for number in range(200)]
+@pytest.mark.parametrize("count", [200, 600])
+def test_a_runaway_rule_is_refused_and_the_program_still_works(count):
+    numbers = [f"n({number})" for number in range(count)]
     program = HornProgram("big(A, B, C, D) :- n(A), n(B), n(C), n(D).", numbers, max_derived=1000)
     with pytest.raises(TooManyFacts, match=r"more than 1,000 facts.*big\(A, B, C, D\)"):
         program.least_model()

@@ -12,17 +12,19 @@ from veritool.claims.graph.labels import Labels
 _Neighbours = tuple[str, ...] | dict[str, None]
 _TUPLE_SIZE = 8
 
-_GLANCE_NODES = 40
+_GLANCE_NODES = 64
 _MAX_UNINDEXED_EDGES = 32
 # Building the index costs about as much as visiting this many nodes for each edge.
 _BUILD_COST = 12
 
 
 def _with(neighbours: _Neighbours, node: str) -> _Neighbours:
-    if isinstance(neighbours, dict):
-        neighbours[node] = None
-        return neighbours
-    return (*neighbours, node) if len(neighbours) < _TUPLE_SIZE else dict.fromkeys((*neighbours, node))
+    if isinstance(neighbours, tuple):
+        if len(neighbours) < _TUPLE_SIZE:
+            return neighbours + (node,)  # noqa: RUF005 - unpacking takes twice as long
+        neighbours = dict.fromkeys(neighbours)
+    neighbours[node] = None
+    return neighbours
 
 
 def _detach(edges: dict[str, _Neighbours], node: str, neighbour: str) -> None:

@@ -1,4 +1,4 @@
-"""The fast engine for Horn rules. It needs nothing outside the standard library."""
+"""The fast engine for Horn rules. NumPy is loaded only to list whole relations of large programs."""
 
 from veritool.claims.horn.model import TooManyFacts
 from veritool.claims.horn.program import MAX_DERIVED, Entailment, HornProgram

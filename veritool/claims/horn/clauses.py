@@ -136,6 +136,22 @@ class Clauses:
         """The relation that holds the given facts of a predicate."""
         return key._replace(link=True) if key in self._transitivity else key
 
+    def needed_for(self, wanted: Iterable[Key]) -> tuple[dict[Key, None], list[Clause]]:
+        """The relations that those depend on, and the clauses that derive them."""
+        ground = defaultdict(list)
+        for clause in self.ground:
+            ground[clause.head.key].append(clause)
+        keys: dict[Key, None] = {}
+        clauses: list[Clause] = []
+        pending = list(wanted)
+        while pending:
+            if (key := pending.pop()) not in keys:
+                keys[key] = None
+                deriving = [*self.deriving(key), *ground[key]]
+                clauses += deriving
+                pending += (literal.key for clause in deriving for literal in clause.body)
+        return keys, clauses
+
     def deriving(self, key: Key, known: Positions = ()) -> list[Clause]:
         """The clauses with variables that derive `key`, in the form that suits those `known` arguments."""
         if key not in self._transitivity:

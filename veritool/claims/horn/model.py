@@ -20,6 +20,13 @@ class TooManyFacts(InputError):
     """The rules derive more facts than the program may hold."""
 
 
+def too_many_facts(limit: int, cause: Clause | None) -> TooManyFacts:
+    culprit = f", the last of them by {cause.rule}" if cause and cause.rule else "."
+    return TooManyFacts(
+        f"the rules derive more than {limit:,} facts{culprit} Narrow them, or raise max_derived"
+    )
+
+
 @dataclass(slots=True)
 class _Trigger:
     """What to run when one body atom of a clause gets new rows."""
@@ -170,7 +177,4 @@ class Model:
         self._grown[relation] = None
         self._room -= derived
         if self._room < 0:
-            culprit = f", the last of them by {cause.rule}" if cause and cause.rule else "."
-            raise TooManyFacts(
-                f"the rules derive more than {self._limit:,} facts{culprit} Narrow them, or raise max_derived"
-            )
+            raise too_many_facts(self._limit, cause)

@@ -25,6 +25,10 @@ if TYPE_CHECKING:
 
 MAX_DERIVED = 5_000_000
 
+# Arrays pay for listing whole relations when there are many facts and few rules.
+_BULK_MIN_FACTS = 500
+_BULK_MAX_RULES = 300
+
 _T = TypeVar("_T")
 
 
@@ -134,7 +138,13 @@ class HornProgram:
     def add_facts(self, facts: Iterable[Atom | str]) -> None:
         if isinstance(facts, str | Atom):
             raise InputError("expected a list of facts; for one, use add_fact")
-        by_relation = rows_of(map(_ground, facts))
+        self._add(rows_of(map(_ground, facts)))
+
+    def add_pairs(self, predicate: str, pairs: Iterable[tuple[str, str]]) -> None:
+        """Many facts of one binary predicate, without the cost of an Atom for each."""
+        self._add({Key(predicate, 2, False): list(pairs)})
+
+    def _add(self, by_relation: dict[Key, list[Row]]) -> None:
         with self._lock:
             for key, rows in by_relation.items():
                 self._facts.setdefault(key, {}).update(dict.fromkeys(rows))
@@ -193,6 +203,15 @@ class HornProgram:
         with self._lock:
             if links_only:
                 key = self._clauses().home(key)
+            wants_all = len({term for term in terms if isinstance(term, Var)}) == len(terms)
+            # If all that the relation depends on is too much, the part that it needs may still fit.
+            with suppress(TooManyFacts):
+                if (
+                    wants_all
+                    and key in self._clauses().open_heads
+                    and (bulk := self._in_bulk([key])) is not None
+                ):
+                    return list(bulk)
             return self._read(
                 Literal(key, terms),
                 lambda model: [atom_of(key, row) for row in model.relation(key).matching(terms)],
@@ -201,7 +220,16 @@ class HornProgram:
     def least_model(self) -> Collection[Atom]:
         """Every fact that follows, the given ones included, as of now."""
         with self._lock:
-            return self._read(None, lambda model: _Snapshot(model, [*self._facts, *self._clauses().heads]))
+            keys = sorted({*self._facts, *self._clauses().heads})
+            bulk = self._in_bulk(keys)
+            return self._read(None, lambda model: _Snapshot(model, keys)) if bulk is None else bulk
+
+    def _in_bulk(self, wanted: list[Key]) -> Collection[Atom] | None:
+        if sum(map(len, self._facts.values())) < _BULK_MIN_FACTS or len(self._rules) > _BULK_MAX_RULES:
+            return None
+        from veritool.claims.horn import bulk
+
+        return bulk.evaluate(self._clauses(), self._facts, wanted, self._max_derived)
 
     def _clauses(self) -> Clauses:
         if self._sorted is None:
@@ -257,7 +285,7 @@ class _Snapshot(Collection[Atom]):
     """The rows that a model had at one moment. Rows are only ever appended, so none is copied."""
 
     def __init__(self, model: Model, keys: Iterable[Key]) -> None:
-        self._relations = {key: (model.relation(key), len(model.relation(key))) for key in sorted(keys)}
+        self._relations = {key: (model.relation(key), len(model.relation(key))) for key in keys}
         self._horizon = len(model.causes)
 
     def __len__(self) -> int:
