@@ -6,6 +6,18 @@ import sys
 
 
 def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments[:1] == ["hook"] and not _is_for_a_person(arguments):
+        from veritool.cli import hook_process
+
+        hook_process.run(arguments[1:])
+
     from veritool.cli.app import run
 
-    sys.exit(run(sys.argv[1:]))
+    sys.exit(run(arguments))
+
+
+def _is_for_a_person(arguments: list[str]) -> bool:
+    return (
+        "--help" in arguments or "--settings" in arguments or (sys.stdin is not None and sys.stdin.isatty())
+    )

@@ -25,6 +25,10 @@ COMMANDS = (
     "calls",
     "settle",
     "certify",
+    "init",
+    "proxy",
+    "mcp",
+    "hook",
 )
 
 

@@ -1,0 +1,193 @@
+"""Draft a policy from a server's tool list or from a log. Every tool is declared; rules are only suggested."""
+
+from __future__ import annotations
+
+import json
+import keyword
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from veritool.actions.core import USER
+from veritool.actions.functions import member, parsed
+from veritool.actions.values import to_number
+from veritool.errors import InputError
+from veritool.logs.events import Event, Finish, SessionEnd, Start
+
+_READING = re.compile(r"get|list|find|search|read|fetch|lookup|query|view|show|describe|count|grep|glob")
+_NAMES_A_THING = re.compile(r"(?:.*_)?(?:id|path|uri|url|repo|service|branch|table)|.*[a-z]Id")
+_AMOUNT = re.compile(r"(?:.*_)?(?:amount|total|price|cost|quantity)(?:_.*)?")
+_DESTINATION = re.compile(r"(?:.*_)?(?:to|recipients?|email|iban|payee|account|url)")
+_SUCCESS_FLAGS = ("passed", "success", "succeeded", "ok")
+_PLAIN = re.compile(r"[A-Za-z_][\w.-]*", re.ASCII)
+# An order must have held this often before it is suggested.
+_FEWEST_CALLS = 3
+_SUMMARY_CHARACTERS = 100
+
+
+@dataclass
+class Sketch:
+    """What is known of a tool. `arguments` are those that every call has; `numbers`, those that are numbers."""
+
+    name: str
+    note: str = ""
+    only_reads: bool = False
+    arguments: list[str] = field(default_factory=list)
+    numbers: set[str] = field(default_factory=set)
+    success_flag: str | None = None
+    always_after: list[str] = field(default_factory=list)
+
+    @property
+    def resource(self) -> str | None:
+        return next(filter(_NAMES_A_THING.fullmatch, self.arguments), None)
+
+
+def _sounds_like_reading(name: str) -> bool:
+    words = re.findall(r"[A-Z]?[a-z]+", name.rpartition("__")[2])
+    return bool(words and _READING.fullmatch(words[0].lower()))
+
+
+def sketch_listed(tools: Iterable[Mapping[str, Any]]) -> list[Sketch]:
+    """From the tools as MCP's `tools/list` gives them."""
+    sketches = {}
+    for tool in tools:
+        name, schema = tool["name"], tool.get("inputSchema") or {}
+        hint = (tool.get("annotations") or {}).get("readOnlyHint")
+        flags = _of_type(tool.get("outputSchema") or {}, "boolean")
+        sketches[name] = Sketch(
+            name,
+            note=(tool.get("description") or "").strip().partition("\n")[0],
+            only_reads=_sounds_like_reading(name) if hint is None else hint,
+            arguments=_required(schema),
+            numbers=_of_type(schema, "number", "integer"),
+            success_flag=next((flag for flag in _SUCCESS_FLAGS if flag in flags), None),
+        )
+    return list(sketches.values())
+
+
+def _required(schema: Mapping[str, Any]) -> list[str]:
+    names = schema.get("required")
+    return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []
+
+
+def _of_type(schema: Mapping[str, Any], *types: str) -> set[str]:
+    properties = schema.get("properties")
+    listed = properties.items() if isinstance(properties, dict) else ()
+    return {name for name, about in listed if isinstance(about, dict) and about.get("type") in types}
+
+
+def sketch_logged(events: Iterable[Event]) -> list[Sketch]:
+    sketches: dict[str, Sketch] = {}
+    calls: Counter[str] = Counter()
+    flags: dict[str, set[str]] = {}
+    running: dict[Hashable, str] = {}
+    # For each session, the tools that have returned, the latest last.
+    done: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    for event in events:
+        if isinstance(event, Start):
+            running[event.handle], before = event.tool, done[event.session]
+            calls[event.tool] += 1
+            if event.tool not in sketches:
+                sketches[event.tool] = Sketch(
+                    event.tool,
+                    only_reads=_sounds_like_reading(event.tool),
+                    arguments=list(event.args),
+                    numbers=set(event.args),
+                    always_after=list(before),
+                )
+            sketch = sketches[event.tool]
+            sketch.arguments = [name for name in sketch.arguments if event.args.get(name) is not None]
+            sketch.numbers = {name for name in sketch.numbers if to_number(event.args.get(name)) is not None}
+            sketch.always_after = [tool for tool in sketch.always_after if tool in before]
+        if isinstance(event, SessionEnd):
+            done.pop(event.session, None)
+        elif isinstance(event, Start | Finish) and event.outcome != "running":
+            tool = running.pop(event.handle)
+            if event.outcome == "ok":
+                done[event.session].pop(tool, None)
+                done[event.session][tool] = None
+                flags[tool] = _booleans(event.result, flags.get(tool, _SUCCESS_FLAGS))
+    for name, sketch in sketches.items():
+        sketch.note = f"{calls[name]:,} call{'s' * (calls[name] != 1)}"
+        sketch.success_flag = next((flag for flag in _SUCCESS_FLAGS if flag in flags.get(name, ())), None)
+        sketch.always_after = sketch.always_after[-2:] if calls[name] >= _FEWEST_CALLS else []
+    return list(sketches.values())
+
+
+def _booleans(result: Any, names: Iterable[str]) -> set[str]:
+    return {name for name in names if type(member(parsed(result), name)) is bool}
+
+
+def draft_policy(sketches: Iterable[Sketch]) -> str:
+    tools = [sketch for sketch in sketches if sketch.name.strip() and sketch.name != USER]
+    if not tools:
+        raise InputError("there is no tool to draft a policy for")
+    lines = [
+        "# A draft. It allows these tools and denies all others. Check each guess, and take the # off the rules",
+        "# that you want. `veritool lint` then finds what is loose.",
+        "version: 1",
+        "",
+        "tools:",
+    ]
+    for tool in tools:
+        lines += [f"  # {_comment(tool.note)}"] if tool.note else []
+        lines.append(f"  {_scalar(tool.name)}: {_flow(_declaration(tool))}")
+    lines += ["", "rules:"]
+    for reason, rule in _suggestions(tools):
+        lines += [f"  ## {_comment(reason)}", f"  # - {_flow(rule)}"]
+    return "\n".join(lines) + "\n"
+
+
+def _declaration(tool: Sketch) -> dict[str, Any]:
+    declaration = {"action": "READ" if tool.only_reads else "WRITE"}
+    if tool.resource:
+        declaration["resource"] = _path(tool.resource)
+    if tool.success_flag:
+        declaration["succeeded"] = f"result.{tool.success_flag}"
+    return declaration
+
+
+def _suggestions(tools: list[Sketch]) -> Iterator[tuple[str, dict[str, Any]]]:
+    by_name, writers = {tool.name: tool for tool in tools}, [tool for tool in tools if not tool.only_reads]
+    for tool in writers:
+        readers = [other.name for other in tools if other.only_reads and other.resource == tool.resource]
+        if earlier := [name for name in tool.always_after if name in by_name]:
+            yield "In the log, these always came first.", {"ordering": tool.name, "requires": earlier}
+        elif tool.resource and readers:
+            rule = {"ordering": tool.name, "requires": readers, "require_all": False, "same": ["resource"]}
+            yield "Look at a thing before changing it.", rule
+        for name in tool.arguments:
+            if name in tool.numbers and _AMOUNT.fullmatch(name):
+                yield "A budget. Choose the amount.", {"quota": tool.name, "value": _path(name), "max": 1000}
+        if places := [_path(name) for name in tool.arguments if _DESTINATION.fullmatch(name)]:
+            yield "No address that the model made up.", {"provenance": tool.name, "values": places}
+    if writers:
+        yield "Stop a runaway loop.", {"quota": "WRITE", "max": 60, "within": "1m"}
+
+
+def _path(argument: str) -> str:
+    plain = argument.isascii() and argument.isidentifier() and not keyword.iskeyword(argument)
+    return f"args.{argument}" if plain and not argument.startswith("_") else f"args[{argument!r}]"
+
+
+def _flow(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {_flow(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_flow, value))}]"
+    return _scalar(value) if isinstance(value, str) else json.dumps(value)
+
+
+def _scalar(text: str) -> str:
+    """A name stays one piece of text, whatever a server or a log has put in it."""
+    if _PLAIN.fullmatch(text) and text.lower() not in ("true", "false", "null"):
+        return text
+    escaped = (c if c.isprintable() and c not in '"\\' else f"\\U{ord(c):08x}" for c in text)
+    return f'"{"".join(escaped)}"'
+
+
+def _comment(text: str) -> str:
+    line = "".join(character if character.isprintable() else " " for character in text)
+    return line if len(line) <= _SUMMARY_CHARACTERS else f"{line[:_SUMMARY_CHARACTERS]}..."
