@@ -1,4 +1,4 @@
-"""`DeedValidator` on what real agents told their customers, with the true history and with a falsified one."""
+"""`DeedValidator` on what real agents told their customers, with the true history and a falsified one."""
 
 import gzip
 import json

@@ -59,6 +59,8 @@ def fit(cases: dict[str, list[Case]], earlier=None):
     shares = np.array([[setting[name] for name in settings] for _, setting in rows])
     (wrong, weight), (span_wrong, span_weight) = np.array(answers).T, np.array(spans).T
     is_shrunk = np.array([name != "bias" for name in names])
+    # With little to go on, the model "neural" stays close to the model "words".
+    prior = np.array([float(name == "risk by words") for name in names])
 
     def loss(flat):
         weights, span_bias = flat[:-1].reshape(len(settings), len(names)), flat[-1]
@@ -67,7 +69,7 @@ def fit(cases: dict[str, list[Case]], earlier=None):
         raised = np.exp(_SHARPNESS * risks.clip(-30, 30))
         totals = np.bincount(owners, raised)
         worst = np.log(totals) / _SHARPNESS
-        shrunk = weights * is_shrunk
+        shrunk = (weights - prior) * is_shrunk
         apart = shrunk - shrunk.mean(axis=0)
         total = weight @ _log_loss(worst, wrong) + span_weight @ _log_loss(risks + span_bias, span_wrong)
         span_slopes = span_weight * (expit(risks + span_bias) - span_wrong)
