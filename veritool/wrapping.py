@@ -151,14 +151,15 @@ def _express_function(function: Any, parameters: _Parameters, general: Any, expr
         for p, alias in zip(parameters.all, aliases, strict=True)
     ]
     named = {p.name: aliases[parameters.all.index(p)] for p in parameters.arguments}
-    open_ended = any(p.kind is p.VAR_KEYWORD for p in parameters.all)
+    own = {p.name: named[p.name] for p in parameters.arguments if p.kind is not p.VAR_KEYWORD}
     express.open(
         Target(
             function,
             ", ".join(aliases),
             ", ".join(passed),
             parameters.by_name(named),
-            None if open_ended else named,
+            own,
+            " or ".join(f"type({alias}) not in SCALARS" for alias in named.values()) or "False",
             general,
             _hand_back,
         )

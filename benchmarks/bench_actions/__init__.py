@@ -110,10 +110,10 @@ def _measure(entrants: dict[str, Entrant]) -> dict[str, dict[int, Timing]]:
 
 
 def _other_paths() -> dict[str, Timing]:
-    # With this `when`, which is always true, the rules mean the same but have no express lane.
-    general, denying = Veritool([{**rule, "when": True} for rule in workload.RULES]), Veritool()
+    general, denying = Veritool(), Veritool()
     for system in (general, denying):
         system.load(allowed_calls(0, 1_000))
+    general.verifier.on_decision(id)  # a listener closes the express lane
     batches = [general.batch(allowed_calls(1_000 + 480 * number, 480)) for number in range(ROUNDS)]
     calls = workload.denied_calls(480)
     runs = {"general": lambda: batches.pop(0)(), "denied": lambda: [denying.decide(call) for call in calls]}

@@ -60,12 +60,11 @@ class Wrapped:
 class Veritool(Wrapped):
     denial = Blocked
 
-    def __init__(self, rules: Sequence[object] = RULES, **settings: Any) -> None:
-        self.policy = {**POLICY, "rules": rules}
+    def __init__(self, **settings: Any) -> None:
         self.settings = settings
 
     def load(self, history: Sequence[Call]) -> None:
-        self.verifier = Verifier.from_policy(self.policy, **self.settings)
+        self.verifier = Verifier.from_policy(POLICY, **self.settings)
         self.tools = {tool: self.verifier.wrap(_tool, tool) for tool in TOOLS}
         self.acting_as = self.verifier.acting_as
         self.batch(history)()

@@ -2,6 +2,7 @@ import gzip
 import json
 import subprocess
 import sys
+from html.parser import HTMLParser
 from pathlib import Path
 
 import pytest
@@ -64,3 +65,31 @@ def test_the_demo_is_blocked_and_then_allowed():
     shown = subprocess.check_output([sys.executable, RELEASE / "demo.py"], text=True)
     assert shown.count("BLOCKED") == 3
     assert shown.endswith("api is live in prod\n")
+
+
+def test_jobs_give_the_same_output_and_together_joins_the_histories(tmp_path, capsys):
+    _, test, _, deploy = LOG.read_text().splitlines()
+    (tmp_path / "a").write_text(test)
+    (tmp_path / "b").write_text(deploy)
+    arguments = ["audit", POLICY, str(tmp_path / "a"), str(tmp_path / "b"), "--json"]
+    assert run([*arguments, "--together"]) == 0
+    assert run([*arguments, str(LOG), str(tmp_path / "none")]) == 2
+    alone = capsys.readouterr()
+    assert len(alone.out.splitlines()) == 2
+    assert run([*arguments, str(LOG), str(tmp_path / "none"), "--jobs", "2"]) == 2
+    assert capsys.readouterr() == alone
+
+
+def test_the_page_links_findings_to_their_causes_and_keeps_text_as_text(tmp_path):
+    odd = '</pre><script>alert("\ud800")</script>'
+    call = {"tool": odd, "agent": odd, "session": odd, "args": {odd: odd}, "result": odd}
+    (tmp_path / "log").write_text(f"{LOG.read_text()}{json.dumps(call)}\n{json.dumps({'user': odd})}")
+    assert run(["audit", POLICY, str(tmp_path / "log"), "--json", "--html", str(tmp_path / "page")]) == 1
+    tags = []
+    parser = HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
+    parser.feed((tmp_path / "page").read_text())
+    assert not [tag for tag, attributes in tags if tag in ("script", "link") or "src" in attributes]
+    links = {attributes["href"] for tag, attributes in tags if tag == "a"}
+    assert links == {f"#{attributes['id']}" for _, attributes in tags if "id" in attributes} - {"#call-0-9"}
+    assert len(links) == 4

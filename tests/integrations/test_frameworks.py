@@ -186,7 +186,7 @@ def test_a_tool_node_that_hides_exceptions_and_a_model_that_repeats_an_id(v):
 def test_openai_agents_time_outs_and_other_guardrails(v):
     import agents
 
-    @agents.function_tool(timeout=0.01)
+    @agents.function_tool(timeout=1)
     async def pay(amount: int) -> str:
         await asyncio.sleep(30)
 

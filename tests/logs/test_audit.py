@@ -2,9 +2,12 @@ import json
 from pathlib import Path
 
 import pytest
+from hypothesis import given
 
+from tests.actions.strategies import interleavings, policies
 from veritool import InputError, load_policy
 from veritool.actions.policy_file import read_policy
+from veritool.logs import native
 from veritool.logs.audit import Auditor
 from veritool.logs.formats import read_log
 
@@ -167,9 +170,21 @@ def test_our_own_format(audit):
         ({"tool": "test"}, 5, "expected an object"),
         ([], {"messages": [user("hi"), {"role": "robot"}]}, "message 2: role"),
         ([], {"messages": [{"role": "assistant", "tool_calls": [{"id": "c"}]}]}, "message 1: the name"),
-        ([], {"messages": "hello"}, "expected a chat message"),
+        ([user("hi")], {"messages": "hello"}, "expected a chat message"),
     ],
 )
 def test_a_malformed_line_is_refused(audit, first, second, message):
     with pytest.raises(InputError, match=f"log:2: .*{message}"):
         audit(ORDERED, first, second)
+
+
+@given(policies(), interleavings(60))
+def test_the_express_lane_changes_no_finding(policy, steps):
+    def findings(watcher):
+        events = native.read("log", enumerate(steps))
+        return [
+            (f.line, f.violation.index)
+            for f in Auditor(read_policy(policy), watcher=watcher).audit("log", events)
+        ]
+
+    assert findings(None) == findings(lambda *seen: None)

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from rich.console import Console
 
 from veritool.actions.policy_file import load_policy
 from veritool.cli.arguments import EngineChoice, EngineOption, PolicyArgument
 from veritool.cli.output import JsonOption, console, plain, print_json, print_table
 from veritool.errors import InputError
-from veritool.logs.audit import Auditor
-from veritool.logs.formats import read_log
+from veritool.logs import page
+from veritool.logs.batch import Settings, Tally, audit_apart, audit_history
 
 
 def command(
@@ -22,31 +25,88 @@ def command(
     logs: Annotated[list[Path], typer.Argument(help="Log files, plain or gzip; - is standard input.")],
     engine: EngineOption = EngineChoice.fast,
     as_json: JsonOption = False,
+    html: Annotated[Path | None, typer.Option(help="Also write a page with each session's timeline.")] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=HEADER", help="A CSV log's header for tool, session, agent, time, ..."),
+    ] = None,
+    jobs: Annotated[int, typer.Option(min=1, help="Audit this many files at once.")] = 1,
+    together: Annotated[bool, typer.Option("--together", help="The files continue one history.")] = False,
 ) -> None:
     """Report every call in the logs that breaks a rule, and exit 1 if there is one."""
-    auditor, out = Auditor(load_policy(policy), engine.value), console()
+    if together and jobs > 1:
+        raise InputError("--together reads the files in order, so it cannot go with --jobs")
+    if html is not None and html.resolve() in {path.resolve() for path in (policy, *logs)}:
+        raise InputError("--html would overwrite this input", str(html))
+    loaded, files, tally, out = load_policy(policy), list(map(str, logs)), Tally(), console()
+    settings = Settings(loaded.source or "", engine.value, _columns(column or []), html is not None)
     counts: Counter[str] = Counter()
-    for log in map(str, logs):
-        before = auditor.calls
-        for finding in auditor.audit(log, read_log(log)):
-            counts[finding.violation.rule] += 1
-            if as_json:
-                print_json(finding.as_dict())
-            else:
-                place = plain(f"{finding.file}:{finding.line}:", "bold")
-                out.print(
-                    place, plain(finding.decision.tool, "red"), plain(finding.violation), soft_wrap=True
-                )
-        if auditor.calls == before:
-            raise InputError("there is no tool call in this file, so nothing was checked", log)
-    if auditor.untimed_calls and any(getattr(rule, "within", None) for rule in auditor.engine.policy.rules):
-        print(
-            f"veritool: {auditor.untimed_calls} calls have no time, so no window ended for them",
-            file=sys.stderr,
+    with _progress(tally, len(files)):
+        for found in (
+            audit_history(settings, files, tally) if together else audit_apart(settings, files, tally, jobs)
+        ):
+            counts[found["rule"]] += 1
+            print_json(found) if as_json else _print_finding(out, found)
+    notes = list(tally.problems)
+    if tally.untimed_calls and any(getattr(rule, "within", None) for rule in loaded.rules) and not notes:
+        notes.append(f"{tally.untimed_calls} calls have no time, so no window ended for them")
+    for note in notes:
+        print(f"veritool: {plain(note)}", file=sys.stderr)
+    if html is not None:
+        _write_page(html, page.render(str(policy), tally.histories, tally.problems))
+    if counts and not as_json:
+        out.print()
+        print_table(("rule", "findings"), counts.most_common())
+    if not as_json and (counts or not tally.problems):
+        out.print(f"{counts.total()} findings in {tally.calls} calls")
+    raise typer.Exit(2 if tally.problems else 1 if counts else 0)
+
+
+def _columns(given: list[str]) -> dict[str, str]:
+    from veritool.actions.options import refuse_unknown
+    from veritool.logs.event_tables import COLUMNS
+
+    pairs = [pair.partition("=") for pair in given]
+    for name, _, header in pairs:
+        if not header:
+            raise InputError(f"--column {name}: expected NAME=HEADER, as in tool=Activity")
+    refuse_unknown([name for name, _, _ in pairs], COLUMNS, "column")
+    return {name: header for name, _, header in pairs}
+
+
+def _print_finding(out: Console, found: dict[str, Any]) -> None:
+    message = f" ({found['message']})" if found["message"] else ""
+    place, why = f"{found['file']}:{found['line']}:", f"{found['rule']}: {found['reason']}{message}"
+    out.print(plain(place, "bold"), plain(found["tool"], "red"), plain(why), soft_wrap=True)
+
+
+def _write_page(path: Path, pieces: Iterator[str]) -> None:
+    try:
+        with path.open("w", encoding="utf-8", errors="backslashreplace") as file:
+            file.writelines(pieces)
+    except OSError as error:
+        raise InputError(f"cannot be written: {error.strerror}", str(path)) from None
+
+
+@contextlib.contextmanager
+def _progress(tally: Tally, files: int) -> Iterator[None]:
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.live import Live
+    from rich.progress_bar import ProgressBar
+    from rich.table import Table
+
+    def bar() -> Table:
+        current, row = tally.current, Table.grid(padding=1)
+        calls = tally.calls + (current.calls if current else 0)
+        row.add_row(
+            ProgressBar(files, tally.files, 30, pulse=files == 1),
+            f"{tally.files} of {files} files, {calls:,} calls",
         )
-    if not as_json:
-        if counts:
-            out.print()
-            print_table(("rule", "findings"), counts.most_common())
-        out.print(f"{counts.total()} findings in {auditor.calls} calls")
-    raise typer.Exit(1 if counts else 0)
+        return row
+
+    with Live(
+        console=Console(stderr=True), get_renderable=bar, transient=True, redirect_stdout=sys.stdout.isatty()
+    ):
+        yield

@@ -41,19 +41,28 @@ def loads(text: str) -> Any:
 
 def read_records(path: StrPath) -> Iterator[tuple[int, Any]]:
     """Stream `(line, record)`. The items of a top-level array are records, and may span lines."""
-    name = os.fspath(path)
-    lines = read_lines(path)
-    first = True
+    return parse_records(os.fspath(path), read_lines(path))
+
+
+def parse_records(name: str, lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, Any]]:
+    first, scan = True, _DECODER.scan_once  # type: ignore[attr-defined]
     for number, line in lines:
-        if line.isspace():
-            continue
         try:
-            record = loads(line)
-        except ValueError as error:
-            if first and _ran_out(error, line):
-                yield from _document(name, number, line, lines)
-                return
-            raise _refusal(error, name, number) from None
+            # The scanner alone is twice as quick, and a line that it cannot read whole is read again below.
+            record, end = scan(line, 0)
+            whole = end == len(line) - 1 and line[end] == "\n"
+        except (StopIteration, ValueError, RecursionError):
+            whole = False
+        if not whole:
+            if line.isspace():
+                continue
+            try:
+                record = loads(line)
+            except ValueError as error:
+                if first and _ran_out(error, line):
+                    yield from _document(name, number, line, lines)
+                    return
+                raise _refusal(error, name, number) from None
         first = False
         yield number, record
 

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Hashable, Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 from veritool.actions.calls import NANOSECONDS
-from veritool.actions.core import Outcome
+from veritool.actions.core import Outcome, Status
 from veritool.actions.values import to_number
 from veritool.errors import InputError
 from veritool.files.jsonl import loads
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+_EXACT_TO_A_MICROSECOND = 2**32
 
 
 class Start(NamedTuple):
@@ -27,6 +28,9 @@ class Start(NamedTuple):
     args: Mapping[str, Any]
     agent: str
     id: str | None = None
+    # Where one record gives the whole call, it carries its ending, and no `Finish` follows.
+    outcome: Status = "running"
+    result: Any = None
 
 
 class Finish(NamedTuple):
@@ -79,10 +83,14 @@ def read_time(value: Any) -> int | None:
     """Seconds, or an ISO 8601 time, which is taken as UTC if it names no zone."""
     if value is None:
         return None
-    if (seconds := to_number(value)) is not None:
+    if type(value) is int:
+        return value * NANOSECONDS
+    if type(value) is float and 0 <= value < _EXACT_TO_A_MICROSECOND:
+        return round(value * 1e6) * 1000
+    if not (type(value) is str and ":" in value) and (seconds := to_number(value)) is not None:
         return round(seconds * NANOSECONDS)
     try:
-        moment = datetime.fromisoformat(re.sub(r"\s*(UTC|z)$", "Z", value.strip()))
+        moment = datetime.fromisoformat(value.upper().replace("UTC", "Z").replace(" Z", "Z").strip())
     except (AttributeError, ValueError):
         raise InputError(f"expected seconds or an ISO 8601 time, got {str(value)[:60]!r}") from None
-    return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1) * 1000
+    return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) // _MICROSECOND * 1000

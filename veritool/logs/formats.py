@@ -1,26 +1,69 @@
-"""Tell a log's format from its first record, and stream its events."""
+"""Tell a log's format from how it begins, and stream its events."""
 
 from __future__ import annotations
 
 import itertools
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from veritool.errors import InputError
-from veritool.files.jsonl import read_records
-from veritool.files.text import StrPath
-from veritool.logs import native, openai_chat
+from veritool.files.jsonl import parse_records
+from veritool.files.text import StrPath, read_lines
+from veritool.logs import chats, claude_code, native, otel
+from veritool.logs.conversation import is_item
 from veritool.logs.events import Event
 
-_READERS = (openai_chat, native)
+_KNOWN = "veritool's own, OpenAI chat or Responses, Anthropic Messages, Claude Code, OpenTelemetry or CSV"
+_YAML = re.compile(r"---|#|%YAML|(interactions|version):")
 
 
-def read_log(path: StrPath) -> Iterator[Event]:
-    file, records = os.fspath(path), read_records(path)
+def read_log(path: StrPath, columns: Mapping[str, str] | None = None) -> Iterator[Event]:
+    """`columns` names the headers of a CSV log, where they are not the usual ones."""
+    file = os.fspath(path)
+    lines = itertools.dropwhile(lambda numbered: numbered[1].isspace(), read_lines(path))
+    first = next(lines, None)
+    if first is None:
+        return iter(())
+    lines, opening = itertools.chain([first], lines), first[1].lstrip()
+    if opening.startswith(("{", "[")):
+        return _read_records(file, _unpacked(parse_records(file, lines)))
+    if _YAML.match(opening) and not re.search(r"\.[ct]sv(\.gz)?$", file.lower()):
+        return _read_records(
+            file, _cassette(file, "\n" * (first[0] - 1) + "".join(line for _, line in lines))
+        )
+    if opening.startswith("<") or file == "-":
+        raise InputError(f"this is not a log in a known format: {_KNOWN} (from a file)", file, first[0])
+    from veritool.logs import event_tables
+
+    return event_tables.read(file, columns or {})
+
+
+def _cassette(file: str, text: str) -> Iterator[tuple[int, Any]]:
+    from veritool.files.yaml import line_of, parse_yaml
+
+    data = parse_yaml(text, file)
+    exchanges = data.get("interactions") if isinstance(data, dict) else None
+    if not isinstance(exchanges, list):
+        raise InputError("a log in YAML is a cassette, with a list under `interactions`", file, 1)
+    return ((line_of(exchanges, index) or 1, exchange) for index, exchange in enumerate(exchanges))
+
+
+def _unpacked(records: Iterator[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
+    """An array on one line may hold all of a file's records, unless it is a conversation."""
+    line, first = next(records, (0, []))
+    members = first.get("interactions") if isinstance(first, dict) else first
+    if not isinstance(members, list) or (members and is_item(members[0])):
+        members = [first]
+    return itertools.chain(((line, member) for member in members), records)
+
+
+def _read_records(file: str, records: Iterator[tuple[int, Any]]) -> Iterator[Event]:
     first = next(records, None)
     if first is None:
         return iter(())
-    for reader in _READERS:
+    for reader in (claude_code, native, otel, chats):
         if reader.recognises(first[1]):
             return reader.read(file, itertools.chain([first], records))  # type: ignore[no-any-return]
-    raise InputError("this is neither a veritool log nor OpenAI chat messages", file, first[0])
+    raise InputError(f"this is not a log in a known format: {_KNOWN}", file, first[0])

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from veritool.actions import options
-from veritool.actions.calls import DEFAULT_AGENT, DEFAULT_SESSION
+from veritool.actions.calls import DEFAULT_AGENT, DEFAULT_SESSION, NANOSECONDS
 from veritool.actions.capture import Omitted
 from veritool.errors import InputError
 from veritool.logs.events import Event, Finish, Message, Release, SessionEnd, Start, read_arguments, read_time
@@ -19,13 +19,18 @@ _KINDS = ("tool", "finish", "user", "release", "reset", "format")
 _KEYS = frozenset({*_KINDS, "agent", "session", "args", "result", "id", "outcome", "at", "denied", "version"})
 # What `veritool log export` adds.
 _EXPORTED = {"position", "policy", "verdict", "violations", "call", "returned", "ended", "lapsed", "settled"}
+_PLAIN_KEYS = frozenset({"tool", "finish", "agent", "session", "args", "result", "id", "outcome", "at"})
+# Half the cost of a named tuple's own constructor.
+_new = tuple.__new__
 _KNOWN = _KEYS | _EXPORTED
 _SYNONYMS = {"arguments": "args", "time": "at", "timestamp": "at"}
 _ENDINGS = ("ok", "failed", "unknown")
 
 
 def recognises(record: Any) -> bool:
-    return isinstance(record, dict) and "role" not in record and any(kind in record for kind in _KINDS)
+    if not isinstance(record, dict) or any(key in record for key in ("role", "messages", "traj", "input")):
+        return False
+    return any(kind in record for kind in _KINDS)
 
 
 def read(file: str, records: Iterable[tuple[int, Any]]) -> Iterator[Event]:
@@ -33,9 +38,40 @@ def read(file: str, records: Iterable[tuple[int, Any]]) -> Iterator[Event]:
     running: dict[str, list[tuple[str, int]]] = {}
     for handle, (line, record) in enumerate(records):
         try:
-            yield from _events(line, handle, record, running)
+            if (event := _plain_event(line, handle, record, running)) is not None:
+                yield event
+            else:
+                yield from _events(line, handle, record, running)
         except InputError as error:
             raise InputError(error.cause, file, line) from None
+
+
+def _plain_event(
+    line: int, handle: int, record: Any, running: dict[str, list[tuple[str, int]]]
+) -> Event | None:
+    """The commonest lines, read quickly: a call or a finish with nothing odd about it."""
+    if type(record) is not dict or not _PLAIN_KEYS.issuperset(record):
+        return None
+    get = record.get
+    tool, agent, session = get("tool"), get("agent", DEFAULT_AGENT), get("session", DEFAULT_SESSION)
+    outcome, time = get("outcome", "ok"), get("at")
+    time = time * NANOSECONDS if type(time) is int else read_time(time)
+    if type(tool) is type(agent) is type(session) is str and tool and agent and session:
+        args, id_ = get("args", {}), get("id")
+        if type(args) is not dict or not (id_ is None or (type(id_) is str and id_)):
+            return None
+        if outcome == "running" and id_ is not None:
+            running.setdefault(id_, []).append((session, handle))
+        elif outcome not in _ENDINGS:
+            return None
+        return _new(Start, (line, session, time, handle, tool, args, agent, id_, outcome, get("result")))
+    id_ = get("finish")
+    if tool is None and type(id_) is str and outcome in _ENDINGS and len(running.get(id_, ())) == 1:
+        if "session" in record and session != running[id_][0][0]:
+            return None
+        ((session, handle),) = running.pop(id_)
+        return _new(Finish, (line, session, time, handle, outcome, get("result"), False))
+    return None
 
 
 def _name(record: dict[str, Any], key: str, default: str) -> str:

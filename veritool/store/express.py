@@ -19,7 +19,7 @@ from veritool.actions.core import Outcome
 from veritool.actions.engine import Engine, Plan
 from veritool.actions.expressions import Expression, path_step
 from veritool.actions.steps import CellChange, Step
-from veritool.actions.summary import Cell, Held, Largest, Summary
+from veritool.actions.summary import Cell, Held, Largest, Latest, Summary
 from veritool.actions.values import to_key, to_number
 from veritool.store.memory import MemoryStore
 
@@ -34,7 +34,7 @@ def run({parameters}):
     start = 0
     try:
         {read}
-        if {nested}:
+        if {must_copy}:
             call.args = capture(call.args, budget)
         try:
             acquire()
@@ -94,7 +94,8 @@ class Target(NamedTuple):
 
     passed:    how they are handed on, as in `p0, *p1, flag=p2`
     by_name:   the dict of the call's arguments
-    named:     each argument's parameter, or None if there are arguments with no parameter of their own
+    named:     the parameter of each argument that has one of its own
+    must_copy: the condition under which the tool could change its arguments
     general:   the function, guarded on the general path
     hand_back: reports an exception and raises it, or reports a result that may be work yet to run
     """
@@ -103,7 +104,8 @@ class Target(NamedTuple):
     parameters: str
     passed: str
     by_name: str
-    named: dict[str, str] | None
+    named: dict[str, str]
+    must_copy: str
     general: Callable[..., Any]
     hand_back: Callable[[Call, Finish, Any, BaseException | None], Any]
 
@@ -153,9 +155,11 @@ class Express:
 
 
 def _is_plain(step: Step) -> bool:
-    """The rule reads nothing but keys, amounts and outcomes."""
+    """The rule reads nothing but keys, amounts, outcomes and a `when` on the call itself."""
     rule = step.monitor.rule
-    return rule.kind in _KINDS and rule.when is None and all(s.keyed for s in step.monitor.summaries)
+    if step.test and rule.when and (step.uncounted or step.counts is None):
+        return False
+    return rule.kind in _KINDS and all(s.keyed and type(s) is not Latest for s in step.monitor.summaries)
 
 
 def _finish(
@@ -171,7 +175,7 @@ def _finish(
     with store.lock:
         store.record_finish(call)
         for change, cell in zip(changes, cells, strict=True):
-            if entry := cell.running.pop(call.start, None):
+            if entry := cell and cell.running.pop(call.start, None):
                 change.settle(cell, entry)
 
 
@@ -214,7 +218,10 @@ class _Writer:
             self.read, self.resource = [f"resource = {self.resource}"], "resource"
         self.read.append(f"call.resource = {self.resource}")
         for number, step in enumerate(plan.steps):
+            known = [len(lines) for lines in (self.fine, self.start, self.finish)]
             self.add(number, step)
+            if step.test and step.monitor.rule.when:
+                self.only_when(f"applies{number}", step.monitor.rule.when, *known)
 
     def name(self, value: object) -> str:
         name = f"given{len(self.names)}"
@@ -223,8 +230,8 @@ class _Writer:
 
     def value(self, expression: Expression) -> str:
         match path_step(expression.node) if expression.node else None, expression.node:
-            case (ast.Name("args"), str(argument)), _ if argument in (self.target.named or ()):
-                return self.target.named[argument]  # type: ignore[index]
+            case (ast.Name("args"), str(argument)), _ if argument in self.target.named:
+                return self.target.named[argument]
             case _, ast.Name("agent"):
                 return "agent"
             case _, ast.Name("resource"):
@@ -278,6 +285,13 @@ class _Writer:
                 if change.tracked:
                     self.tracked[cell] = change
                     self.finish += self.on_success(change, cell)
+
+    def only_when(self, applies: str, when: Expression, fine: int, start: int, finish: int) -> None:
+        """Make what has been added past these lengths depend on the rule's `when`."""
+        self.read += [f"{applies} = {self.value(when)}", f"if type({applies}) is not bool: raise ValueError"]
+        self.fine[fine:] = [f"not {applies} or ({condition})" for condition in self.fine[fine:]]
+        for lines, known in ((self.start, start), (self.finish, finish)):
+            lines[known:] = [f"if {applies}:", "    pass", *(f"    {line}" for line in lines[known:])]
 
     def plainly_fine(self, rule: rules.Invariant, summary: Summary, cell: str, subject: str) -> str:
         """Enough for one selector to be no obstacle. It gives up wherever another call is running."""
@@ -335,10 +349,7 @@ class _Writer:
         def block(lines: list[str], depth: int) -> str:
             return ("\n" + "    " * depth).join(lines)
 
-        named, judged = self.target.named, self.plan.succeeded is not None
-        nested = (
-            [f"type({name}) not in SCALARS" for name in named.values()] if named is not None else ["True"]
-        )
+        judged = self.plan.succeeded is not None
         conclude = (
             ["engine.conclude(call, 'ok', result)"]
             if judged
@@ -347,7 +358,6 @@ class _Writer:
         return _TEMPLATE.format(
             **self.target._asdict(),
             read=block(self.read, 2),
-            nested=" or ".join(nested) or "False",
             look_up=block(self.look_up, 3),
             fine="".join(f" and ({condition})" for condition in self.fine),
             start=block(self.start, 4),

@@ -1,0 +1,95 @@
+"""Audit many files, in this process or in several, with the findings in the order of the files."""
+
+from __future__ import annotations
+
+import json
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from veritool.actions.engine import EngineName
+from veritool.actions.policy_file import parse_policy
+from veritool.errors import InputError
+from veritool.logs.audit import Auditor
+from veritool.logs.formats import read_log
+from veritool.logs.page import Moment, Timelines
+
+
+class Settings(NamedTuple):
+    """`policy` is its text, since a compiled one cannot be sent to another process."""
+
+    policy: str
+    engine: EngineName
+    columns: Mapping[str, str]
+    timelines: bool
+
+
+class Tally:
+    """What an audit has been through so far. A file that cannot be read does not stop the others."""
+
+    def __init__(self) -> None:
+        self.files = self.calls = self.untimed_calls = 0
+        self.problems: list[str] = []
+        self.histories: list[dict[str, list[Moment]]] = []
+        self.current: Auditor | None = None
+
+    def add(self, other: Tally) -> None:
+        for name in ("files", "calls", "untimed_calls", "problems", "histories"):
+            setattr(self, name, getattr(self, name) + getattr(other, name))
+
+
+def audit_history(settings: Settings, files: Sequence[str], tally: Tally) -> Iterator[dict[str, Any]]:
+    timelines = Timelines()
+    auditor = Auditor(
+        parse_policy(settings.policy), settings.engine, timelines if settings.timelines else None
+    )
+    tally.current = auditor
+    for file in files:
+        before, timelines.file = auditor.calls, file
+        try:
+            for finding in auditor.audit(file, read_log(file, settings.columns)):
+                yield finding.as_dict()
+            if auditor.calls == before:
+                raise InputError("there is no tool call in this file, so nothing was checked", file)
+        except InputError as error:
+            tally.problems.append(str(error))
+        tally.files += 1
+    tally.current = None
+    tally.calls += auditor.calls
+    tally.untimed_calls += auditor.untimed_calls
+    tally.histories += [timelines.sessions()] if settings.timelines else []
+
+
+def _audit_to_file(settings: Settings, file: str, findings: Path) -> Tally:
+    """Findings wait on disk for their turn, so memory does not grow with their number."""
+    tally = Tally()
+    with findings.open("w") as out:
+        out.writelines(json.dumps(found) + "\n" for found in audit_history(settings, [file], tally))
+    return tally
+
+
+def audit_apart(
+    settings: Settings, files: Sequence[str], tally: Tally, jobs: int
+) -> Iterator[dict[str, Any]]:
+    """Each file is a history of its own."""
+    if jobs == 1 or len(files) == 1 or "-" in files:
+        for file in files:
+            yield from audit_history(settings, [file], tally)
+        return
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    # Not forked, since the progress bar has a thread.
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ProcessPoolExecutor(min(jobs, len(files)), get_context("spawn")) as pool,
+    ):
+        waiting = [Path(folder, str(number)) for number in range(len(files))]
+        for path, done in zip(
+            waiting, pool.map(_audit_to_file, [settings] * len(files), files, waiting), strict=True
+        ):
+            tally.add(done)
+            with path.open() as findings:
+                yield from map(json.loads, findings)
+            path.unlink()

@@ -1,0 +1,59 @@
+"""Logs of OpenAI chat, OpenAI Responses or Anthropic Messages: one conversation a record, or one message."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from veritool.errors import InputError
+from veritool.logs.conversation import Conversation, is_item, numbered
+from veritool.logs.events import Event, read_time
+from veritool.logs.exchanges import Exchanges, is_exchange
+
+
+def _items(record: Any) -> list[Any] | None:
+    if not isinstance(record, dict):
+        return record if isinstance(record, list) else None
+    for key in ("messages", "traj", "items"):
+        if isinstance(record.get(key), list):
+            return record[key]  # type: ignore[no-any-return]
+    given, output = record.get("input"), record.get("output")
+    if not isinstance(given, list) and not isinstance(output, list):
+        return None
+    given = [{"role": "user", "content": given}] if isinstance(given, str) else given
+    return [item for items in (given, output) if isinstance(items, list) for item in items]
+
+
+def recognises(record: Any) -> bool:
+    return is_item(record) or is_exchange(record) or _items(record) is not None
+
+
+def read(file: str, records: Iterable[tuple[int, Any]]) -> Iterator[Event]:
+    whole_file, exchanges = Conversation(file), Exchanges(file)
+    line = last_line = on_this_line = 0
+    for line, record in records:
+        try:
+            if is_item(record):
+                yield from whole_file.read(line, record, _time(record))
+            elif is_exchange(record):
+                yield from exchanges.read(line, record)
+            elif (items := _items(record)) is not None:
+                last_line, on_this_line = line, on_this_line + 1 if line == last_line else 1
+                conversation = Conversation(
+                    f"{file}:{line}" + (f".{on_this_line}" if on_this_line > 1 else "")
+                )
+                for item, moves in numbered(items):
+                    yield from conversation.play(line, moves, _time(item))
+                yield from conversation.end(line)
+            else:
+                raise InputError(
+                    "expected a chat message, or a list of them under `messages`, `traj` or `input`"
+                )
+        except InputError as error:
+            raise InputError(error.cause, file, line) from None
+    yield from exchanges.end(line)
+    yield from whole_file.end(line)
+
+
+def _time(item: dict[str, Any]) -> int | None:
+    return read_time(item.get("timestamp"))

@@ -1,0 +1,179 @@
+"""One conversation's messages and items as events, whichever of the providers' shapes they have."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from veritool.actions import options
+from veritool.actions.calls import DEFAULT_AGENT
+from veritool.actions.core import Outcome
+from veritool.errors import InputError
+from veritool.logs.events import Event, Finish, Message, SessionEnd, Start, read_arguments
+
+_ROLES = ("system", "developer", "user", "assistant", "tool", "function")
+_SILENT_ITEMS = (
+    "reasoning",
+    "compaction",
+    "item_reference",
+    "mcp_list_tools",
+    "mcp_approval_",
+    "additional_tools",
+)
+_NOT_ARGUMENTS = ("type", "id", "call_id", "status", "output", "outputs", "result", "results", "error")
+
+
+class Said(NamedTuple):
+    text: str
+
+
+class Called(NamedTuple):
+    id: Any
+    tool: str
+    args: Any
+    agent: str | None = None
+
+
+class Answered(NamedTuple):
+    id: Any
+    result: Any
+    outcome: Outcome
+    tool: Any = None
+
+
+Move = Said | Called | Answered
+
+
+def is_item(record: Any) -> bool:
+    """A chat or Anthropic message, or an item of the Responses API."""
+    kind = record.get("type") if isinstance(record, dict) else None
+    listed = isinstance(kind, str) and (kind.endswith(("_call", "_output")) or kind.startswith(_SILENT_ITEMS))
+    return listed or (isinstance(record, dict) and "role" in record)
+
+
+def result_of(content: Any) -> Any:
+    """The text of a list of content parts, or of an MCP result. Other content is left as it is."""
+    if isinstance(content, dict) and isinstance(content.get("content"), list):
+        return content.get("structuredContent") or _text_of(content["content"]) or content
+    return _text_of(content) or content
+
+
+def _text_of(parts: Any) -> str | None:
+    if not isinstance(parts, list) or not all(isinstance(part, dict) and "type" in part for part in parts):
+        return None
+    return "\n".join(part["text"] for part in parts if isinstance(part.get("text"), str))
+
+
+def _called(body: dict[str, Any], id_: Any, agent: str | None = None) -> Called:
+    tool = options.read("the name of a tool call", body.get("name"), options.name)
+    return Called(id_, tool, read_arguments(body.get("arguments", body.get("input"))), agent)
+
+
+def moves_of(item: Any) -> Iterator[Move]:
+    if not is_item(item):
+        raise options.expected("a message with a role, or a tool call or its output", item)
+    if "role" not in item:
+        yield from _responses_item(item)
+        return
+    role, content = options.read("role", item["role"], options.choice(*_ROLES)), item.get("content")
+    if role in ("tool", "function"):
+        failed = item.get("error") is True or item.get("is_error") is True or item.get("status") == "error"
+        wanted = item.get("tool_call_id", item.get("id"))
+        yield Answered(wanted, result_of(content), "failed" if failed else "ok", item.get("name"))
+        return
+    for block in content if isinstance(content, list) else ():
+        yield from _anthropic_block(block) if isinstance(block, dict) else ()
+    if role == "user" and (text := content if isinstance(content, str) else _text_of(content)):
+        yield Said(text)
+    calls = item.get("tool_calls") or ([item["function_call"]] if item.get("function_call") else [])
+    if not isinstance(calls, list) or not all(isinstance(call, dict) for call in calls):
+        raise options.expected("a list of tool calls", calls)
+    agent = "user" if role == "user" else item.get("name") and str(item["name"])
+    for call in calls:
+        body = next((call[key] for key in ("function", "custom") if isinstance(call.get(key), dict)), call)
+        yield _called(body, call.get("id"), agent)
+
+
+def _anthropic_block(block: dict[str, Any]) -> Iterator[Move]:
+    """The server's own tools have blocks such as `server_tool_use` and `web_search_tool_result`."""
+    kind, content = str(block.get("type")), block.get("content")
+    if kind.endswith("tool_use"):
+        yield _called(block, block.get("id"))
+    elif kind.endswith("tool_result"):
+        failed = block.get("is_error") or (
+            isinstance(content, dict) and str(content.get("type")).endswith("_error")
+        )
+        yield Answered(block.get("tool_use_id"), result_of(content), "failed" if failed else "ok")
+
+
+def _responses_item(item: dict[str, Any]) -> Iterator[Move]:
+    kind, id_ = item["type"], item.get("call_id") or item.get("id")
+    failed = item.get("error") or item.get("status") == "failed"
+    outcome: Outcome = (
+        "failed" if failed else "ok" if item.get("status") in (None, "completed") else "unknown"
+    )
+    output = next((item[key] for key in ("output", "outputs", "result", "results") if key in item), None)
+    if kind.endswith("_output"):
+        yield Answered(id_, result_of(output), outcome)
+    elif kind.endswith("_call"):
+        if "name" in item or kind == "function_call":
+            called = _called(item, id_)
+            yield called._replace(args={"input": item.get("input")}) if kind == "custom_tool_call" else called
+        else:
+            args = {key: value for key, value in item.items() if key not in _NOT_ARGUMENTS}
+            yield Called(id_, kind.removesuffix("_call"), args)
+        # A tool that the provider ran has no output item of its own.
+        if not item.get("call_id") and kind != "function_call":
+            yield Answered(id_, result_of(output), outcome)
+
+
+class Conversation:
+    """Pairs each result with the unanswered call of its id."""
+
+    def __init__(self, session: str) -> None:
+        self.session = session
+        # Each unanswered call, by a handle of its own: logs reuse ids.
+        self.waiting: dict[object, Called] = {}
+
+    def read(self, line: int, item: Any, time: int | None = None) -> Iterator[Event]:
+        return self.play(line, list(moves_of(item)), time)
+
+    def play(self, line: int, moves: list[Move], time: int | None = None) -> Iterator[Event]:
+        # An id that comes again in a later message means that the earlier call will never be answered.
+        earlier = set(self.waiting)
+        for move in moves:
+            if isinstance(move, Said):
+                yield Message(line, self.session, time, move.text)
+            elif isinstance(move, Called):
+                same_id = [key for key, call in self.waiting.items() if key in earlier and call.id == move.id]
+                yield from self._abandon(line, same_id)
+                self.waiting[handle := object()] = move
+                id_ = None if move.id is None else str(move.id)
+                yield Start(
+                    line, self.session, time, handle, move.tool, move.args, move.agent or DEFAULT_AGENT, id_
+                )
+            else:
+                matching = [key for key, call in self.waiting.items() if move.id in (call.id, None)]
+                named = [key for key in matching if self.waiting[key].tool == move.tool]
+                # A result with no call, as at the start of a log that was cut, is no evidence of anything.
+                for key in (named or matching)[:1]:
+                    del self.waiting[key]
+                    yield Finish(line, self.session, time, key, move.outcome, move.result)
+
+    def _abandon(self, line: int, handles: list[object]) -> Iterator[Event]:
+        for handle in handles:
+            del self.waiting[handle]
+            yield Finish(line, self.session, None, handle, "unknown", None)
+
+    def end(self, line: int) -> Iterator[Event]:
+        yield from self._abandon(line, list(self.waiting))
+        yield SessionEnd(line, self.session, None)
+
+
+def numbered(items: Any) -> Iterator[tuple[Any, list[Move]]]:
+    """Each item with its moves. An error says which item it was."""
+    for number, item in enumerate(items, 1):
+        try:
+            yield item, list(moves_of(item))
+        except InputError as error:
+            raise InputError(f"message {number}: {error.cause}") from None

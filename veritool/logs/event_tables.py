@@ -1,0 +1,132 @@
+"""Event logs in CSV, a row an event. Columns with no other meaning are the call's arguments."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections import defaultdict, deque
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+from veritool.actions import options
+from veritool.actions.calls import DEFAULT_AGENT, DEFAULT_SESSION
+from veritool.actions.core import Outcome
+from veritool.errors import InputError
+from veritool.files.tables import read_table
+from veritool.logs.events import Event, Finish, Start, read_arguments, read_time
+
+# Each column's usual names, with those of the XES standard.
+COLUMNS = {
+    "tool": ("concept:name", "activity", "activity name", "tool name", "event", "action"),
+    "session": ("case:concept:name", "case", "case id", "session id"),
+    "agent": ("org:resource", "resource", "actor", "user"),
+    "time": ("time:timestamp", "timestamp", "complete timestamp", "at"),
+    "lifecycle": ("lifecycle:transition",),
+    "outcome": (),
+    "args": ("arguments",),
+    "result": (),
+}
+_OUTCOMES: dict[str, Outcome] = {
+    **dict.fromkeys(("", "ok", "success", "succeeded", "true"), "ok"),
+    **dict.fromkeys(("failed", "failure", "error", "false"), "failed"),
+    "unknown": "unknown",
+}
+_ABORTS = ("ate_abort", "pi_abort")
+# The standard's transitions in which no work is done.
+_IDLE = ("schedule", "assign", "reassign", "suspend", "resume", "withdraw", "autoskip", "manualskip")
+
+
+def read(file: str, columns: Mapping[str, str]) -> Iterator[Event]:
+    """`columns` gives the header of any of `COLUMNS`. Exports come in any order, so rows are sorted."""
+    options.refuse_unknown(columns, COLUMNS, "column")
+    # A mapped column goes by its header alone, even if another column has the name that we use for it.
+    wanted = {columns.get(name, name): () if name in columns else usual for name, usual in COLUMNS.items()}
+    optional = [name for name in COLUMNS if name not in ("tool", *columns)]
+    try:
+        rows = list(read_table(file, wanted, optional=optional))
+    except InputError as error:
+        hint = (
+            "; name yours with --column tool=HEADER"
+            if "the header needs" in error.cause and not columns
+            else ""
+        )
+        raise InputError(error.cause + hint, file, error.line) from None
+    times = _times(file, [(line, row.get(columns.get("time", "time"), "")) for line, row in rows])
+    started: dict[tuple[str, str], deque[int]] = defaultdict(deque)
+    for time, (line, row) in sorted(zip(times, rows, strict=True), key=lambda timed: timed[0] or 0):
+        try:
+            cells = {name: row.get(columns.get(name, name), "") for name in COLUMNS}
+            others = {header: cell for header, cell in row.items() if cell and header not in wanted}
+            yield from _events(line, time, cells, others, started)
+        except InputError as error:
+            raise InputError(error.cause, file, line) from None
+
+
+def _events(
+    line: int,
+    time: int | None,
+    cells: dict[str, str],
+    others: dict[str, Any],
+    started: dict[tuple[str, str], deque[int]],
+) -> Iterator[Event]:
+    tool, session = (
+        options.read("tool", cells["tool"] or None, options.name),
+        cells["session"] or DEFAULT_SESSION,
+    )
+    step = options.read(
+        "lifecycle",
+        cells["lifecycle"].lower() or "complete",
+        options.choice("start", "complete", *_ABORTS, *_IDLE),
+    )
+    outcome = (
+        "unknown"
+        if step in _ABORTS
+        else _OUTCOMES[options.read("outcome", cells["outcome"].lower(), options.choice(*_OUTCOMES))]
+    )
+    running, result = started[session, tool], cells["result"] or None
+    if step == "start" or (step == "complete" and not running):
+        args = {**others, **read_arguments(cells["args"])}
+        yield Start(line, session, time, line, tool, args, cells["agent"] or DEFAULT_AGENT)
+        running.append(line)
+    if step in ("complete", *_ABORTS) and running:
+        yield Finish(line, session, time, running.popleft(), outcome, result)
+
+
+def _times(file: str, cells: Sequence[tuple[int, str]]) -> list[int | None]:
+    """Whether the day or the month comes first is settled once, by the dates that have one reading."""
+    if not any(text for _, text in cells):
+        return [None] * len(cells)
+    readings = [_readings(file, line, text) for line, text in cells]
+    orders = [order for order in (0, 1) if all(both[order] is not None for both in readings)]
+    doubtful = next((cell for cell, both in zip(cells, readings, strict=True) if both[0] != both[1]), None)
+    if doubtful is not None and len(orders) != 1:
+        cause = (
+            f"cannot tell whether the day or the month comes first in {doubtful[1]!r}; write it as 2026-01-31"
+        )
+        raise InputError(cause, file, doubtful[0])
+    return [both[orders[0]] for both in readings]
+
+
+def _readings(file: str, line: int, text: str) -> tuple[int | None, int | None]:
+    """The time if the month comes first, and if the day does."""
+    try:
+        return (time := read_time(text)), time
+    except InputError:
+        from dateutil import parser
+    try:
+        with warnings.catch_warnings(action="error"):  # an unknown time zone is only a warning
+            moments = [
+                parser.parse(text, default=datetime(1, 1, 1), dayfirst=first) for first in (False, True)
+            ]
+        if moments[0].year == 1:
+            raise ValueError
+    except (ValueError, OverflowError, Warning):
+        raise InputError(f"expected a date and time, got {text[:60]!r}", file, line) from None
+    month_first, day_first = (read_time(moment.isoformat()) for moment in moments)
+    numbers = re.match(r"(\d{1,2})([-/.])(\d{1,2})\2", text)
+    if numbers is None:
+        return month_first, month_first
+    if numbers[2] == "." or int(numbers[1]) > 12:
+        return (day_first if numbers[2] == "." else None), day_first
+    return month_first, None if int(numbers[3]) > 12 else day_first

@@ -1,0 +1,147 @@
+"""Recorded requests and responses. Each request repeats its conversation so far, which must count once."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterator
+from typing import Any
+
+from veritool.actions.values import to_key
+from veritool.errors import InputError
+from veritool.files.jsonl import loads
+from veritool.logs.conversation import Called, Conversation, Move, Said, numbered
+from veritool.logs.events import Event, read_time
+
+
+def is_exchange(record: Any) -> bool:
+    """A request with its response, or a response alone."""
+    return isinstance(record, dict) and (
+        {"request", "response"} <= record.keys() or record.get("object") in ("response", "chat.completion")
+    )
+
+
+def _body(side: Any) -> dict[str, Any]:
+    """Recorders keep a body parsed or as text, bare or inside a description of the HTTP message."""
+    for key in ("parsed_body", "body", "string"):
+        if isinstance(side, dict) and key in side:
+            side = side[key]
+    if isinstance(side, str) and side.strip():
+        try:
+            side = loads(side) if side.lstrip().startswith("{") else _streamed(side)
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise InputError("this body is neither JSON nor a whole stream of server-sent events") from None
+    return side if isinstance(side, dict) else {}
+
+
+def _streamed(text: str) -> dict[str, Any]:
+    data = [line[5:] for line in text.splitlines() if line.startswith("data:")]
+    if not data:
+        return {}  # an error page
+    # By their index in the stream: Responses items, Anthropic blocks, and chat tool calls.
+    items: dict[int, Any] = {}
+    calls: dict[int, dict[str, Any]] = {}
+    whole: dict[str, Any] = {}
+    for event in (loads(piece) for piece in data if piece.strip() != "[DONE]"):
+        whole = event.get("response", whole)
+        if event.get("type") == "response.output_item.done":
+            items[event["output_index"]] = event["item"]
+        elif "tool_" in str(event.get("content_block", {}).get("type")):
+            calls[event["index"]] = dict(event["content_block"])
+        elif piece := event.get("delta", {}).get("partial_json") if event.get("index") in calls else None:
+            calls[event["index"]]["arguments"] = calls[event["index"]].get("arguments", "") + piece
+        for choice in event.get("choices", [])[:1]:
+            for delta in choice.get("delta", {}).get("tool_calls") or ():
+                call = calls.setdefault(delta["index"], {"type": "tool_use", "id": delta.get("id")})
+                for key in ("name", "arguments"):
+                    call[key] = call.get(key, "") + (delta.get("function", {}).get(key) or "")
+    if whole:
+        return {**whole, "output": whole.get("output") or list(items.values())}
+    return {"role": "assistant", "content": list(calls.values())}
+
+
+def _moves(items: Any) -> list[Move]:
+    items = [{"role": "user", "content": items}] if isinstance(items, str) else items
+    return [move for _, moves in numbered(items if isinstance(items, list) else []) for move in moves]
+
+
+def _replies(response: dict[str, Any]) -> Any:
+    if isinstance(choices := response.get("choices"), list) and choices and isinstance(choices[0], dict):
+        return [choices[0].get("message")]
+    return [response] if "role" in response else response.get("output")
+
+
+def _digests(start: bytes, moves: list[Move]) -> list[bytes]:
+    """A name for each beginning of the conversation. Ids are left out, since clients rewrite them."""
+    digests = [start]
+    for move in moves:
+        gist = (
+            (move.tool, to_key(move.args))
+            if isinstance(move, Called)
+            else move
+            if isinstance(move, Said)
+            else ()
+        )
+        digests.append(hashlib.sha256(digests[-1] + ascii(gist).encode()).digest())
+    return digests
+
+
+class _Thread:
+    def __init__(self, session: str) -> None:
+        self.conversation = Conversation(session)
+        self.digest = b""
+        self.replied: set[tuple[Any, ...]] = set()
+
+
+class Exchanges:
+    def __init__(self, file: str) -> None:
+        self.file = file
+        self._threads: list[_Thread] = []
+        self._by_digest: dict[bytes, _Thread] = {}
+        self._by_id: dict[str, _Thread] = {}
+
+    def read(self, line: int, record: dict[str, Any]) -> Iterator[Event]:
+        request, response = _body(record.get("request")), _body(record.get("response", record))
+        sent = _moves(request.get("messages", request.get("input")))
+        stored = request.get("conversation") or response.get("conversation")
+        names = [
+            request.get("previous_response_id") or response.get("previous_response_id"),
+            stored.get("id") if isinstance(stored, dict) else stored,
+            response.get("id") if not sent else None,
+        ]
+        thread = next((self._by_id[str(name)] for name in names if name and str(name) in self._by_id), None)
+        if thread is None:
+            thread, sent = self._continued(sent)
+        self._by_id.update({str(name): thread for name in (*names, response.get("id")) if name})
+        # A response that runs in the background is polled, and so may be recorded more than once.
+        replies = [
+            move
+            for move in _moves(_replies(response))
+            if not response.get("id") or (response["id"], type(move), str(move[0])) not in thread.replied
+        ]
+        thread.replied.update((response.get("id"), type(move), str(move[0])) for move in replies)
+        time = read_time(response.get("created_at", response.get("created")))
+        for moves in (*([move] for move in sent), replies):
+            yield from thread.conversation.play(line, moves, time)
+        self._by_digest.pop(thread.digest, None)
+        thread.digest = _digests(thread.digest, sent + replies)[-1]
+        self._by_digest[thread.digest] = thread
+
+    def _continued(self, sent: list[Move]) -> tuple[_Thread, list[Move]]:
+        """The conversation that this request repeats, or else a new one, and the moves that are new."""
+        digests = _digests(b"", sent)
+        for known in range(len(sent), -1, -1):
+            if thread := self._by_digest.get(digests[known]):
+                waiting = thread.conversation.waiting
+                repeated = [move for move in sent[:known] if isinstance(move, Called)]
+                for handle, again in zip(reversed(list(waiting)), reversed(repeated), strict=False):
+                    if waiting[handle].tool == again.tool:
+                        waiting[handle] = again  # with the id that its result will carry
+                return thread, sent[known:]
+        if not sent and self._threads:
+            return self._threads[-1], sent
+        self._threads.append(_Thread(f"{self.file}#{len(self._threads) + 1}"))
+        return self._threads[-1], sent
+
+    def end(self, line: int) -> Iterator[Event]:
+        for thread in self._threads:
+            yield from thread.conversation.end(line)
