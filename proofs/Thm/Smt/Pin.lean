@@ -24,6 +24,7 @@ theorem Term.eval_congr : ∀ term : Term, (∀ x ∈ term.variables, x.Agree σ
   | .ite test yes no, h => by
     simp only [Term.variables, List.forall_mem_append] at h
     simp [Formula.eval_congr test h.1.1, Term.eval_congr yes h.1.2, Term.eval_congr no h.2]
+termination_by term => sizeOf term
 
 theorem Formula.eval_congr :
     ∀ formula : Formula, (∀ x ∈ formula.variables, x.Agree σ τ) → formula.eval σ = formula.eval τ
@@ -42,6 +43,7 @@ theorem Formula.eval_congr :
   | .eq left right, h | .le left right, h | .lt left right, h => by
     rw [Formula.variables, List.forall_mem_append] at h
     simp [Term.eval_congr left h.1, Term.eval_congr right h.2]
+termination_by formula => sizeOf formula
 end
 
 theorem Command.holds_congr (command : Command) (h : ∀ x ∈ command.variables, x.Agree σ τ) :

@@ -82,12 +82,16 @@ theorem Value.choose_is_right {test : Smt.Formula} (fails : test.eval ρ.σ = fa
 
 theorem Value.arithmetic_is (operation : Operation) (hl : left.Is ρ a) (hr : right.Is ρ b) :
     (Value.arithmetic operation left right).Is ρ (operation.apply a b) := by
-  obtain ⟨numeric, number, -⟩ := hl
-  obtain ⟨numeric', number', -⟩ := hr
+  have numeric : (Value.arithmetic operation left right).numeric.eval ρ.σ =
+      (a.toNumber.isSome && b.toNumber.isSome) := by
+    simp [Value.arithmetic, hl.numeric, hr.numeric]
+  have absent := Smt.Formula.eval.eq_1 ρ.σ false
   unfold Operation.apply
-  generalize a.toNumber = x, b.toNumber = y at *
-  cases x <;> cases y <;> cases operation <;> constructor <;>
-    simp_all [Value.arithmetic, Actions.Value.toNumber, Actions.Value.texts, Rat.add_zero]
+  cases x : a.toNumber <;> cases y : b.toNumber <;> rw [x, y] at numeric
+  case some.some =>
+    cases operation <;> refine ⟨numeric, ?_, absent, absent, absent, nofun, nofun⟩ <;>
+      simp [Value.arithmetic, Actions.Value.toNumber, hl.number _ x, hr.number _ y, Rat.add_zero]
+  all_goals exact ⟨numeric, nofun, absent, absent, absent, nofun, nofun⟩
 
 theorem eval_isOne (σ) (term : Smt.Term) : (isOne term).eval σ = (term.eval σ == 1) := by
   unfold isOne
@@ -109,23 +113,59 @@ theorem Reading.ordered_code (ρ : Reading) (comparison : Comparison) {x y : Str
     (hy : y ∈ ρ.known) : comparison.ordered (ρ.code x) (ρ.code y) = comparison.ordered x y := by
   cases comparison <;> simp [Comparison.ordered, ρ.code_eq, ρ.code_lt, ρ.code_le, hx, hy]
 
-theorem Value.eval_byCode (σ) (comparison : Comparison) : (Value.byCode comparison left right).eval σ =
-    if comparison = .eq ∨ comparison = .ne then
-      left.isText.eval σ && right.isText.eval σ || (left.isBool.eval σ && right.isBool.eval σ ||
-        left.isCompound.eval σ && right.isCompound.eval σ)
-    else left.isText.eval σ && (right.isText.eval σ && (!left.numeric.eval σ && !right.numeric.eval σ)) := by
+/-- `Value.byCode`, of values. -/
+def byCode (comparison : Comparison) (a b : Actions.Value) : Bool :=
+  if comparison = .eq ∨ comparison = .ne then
+    a.isText && b.isText || (a.isBool && b.isBool || a.isCompound && b.isCompound)
+  else a.isText && (b.isText && (!a.toNumber.isSome && !b.toNumber.isSome))
+
+theorem Value.eval_byCode (comparison : Comparison) (hl : left.Is ρ a) (hr : right.Is ρ b) :
+    (Value.byCode comparison left right).eval ρ.σ = Symbolic.byCode comparison a b := by
+  rw [Symbolic.byCode, ← hl.isText, ← hr.isText, ← hl.isBool, ← hr.isBool, ← hl.isCompound,
+    ← hr.isCompound, ← hl.numeric, ← hr.numeric]
   cases comparison <;> simp [Value.byCode]
+
+theorem apply_by_number {comparison : Comparison} (h : byCode comparison a b = false) :
+    comparison.apply a b = a.toNumber.bind fun x => b.toNumber.map (comparison.ordered x) := by
+  rcases a with _ | _ | ⟨_, _ | _⟩ | _ | _ <;> rcases b with _ | _ | ⟨_, _ | _⟩ | _ | _
+  case text.none.text.none | text.none.text.some | text.some.text.none | text.some.text.some
+      | bool.bool | compound.compound =>
+    cases comparison <;> first | exact Bool.noConfusion h | rfl
+  all_goals rfl
+
+theorem apply_by_code {comparison : Comparison} (h : byCode comparison a b = true) :
+    (∃ x y, a.texts = [x] ∧ b.texts = [y] ∧ comparison.apply a b = some (comparison.ordered x y)) ∨
+    ∃ x y, a = .bool x ∧ b = .bool y ∧ comparison.apply a b =
+      some (comparison.ordered (if x then 1 else 0 : Rat) (if y then 1 else 0)) := by
+  cases a <;> cases b
+  case text.text _ spelt _ spelt' =>
+    refine .inl ⟨_, _, rfl, rfl, ?_⟩
+    cases spelt <;> cases spelt' <;> cases comparison <;> first | exact Bool.noConfusion h | rfl
+  case compound.compound =>
+    refine .inl ⟨_, _, rfl, rfl, ?_⟩
+    cases comparison <;> first | exact Bool.noConfusion h | rfl
+  case bool.bool x y =>
+    refine .inr ⟨_, _, rfl, rfl, ?_⟩
+    cases comparison <;> first | exact Bool.noConfusion h | (cases x <;> cases y <;> decide)
+  all_goals
+    rw [byCode] at h
+    exact Bool.noConfusion ((ite_self false).symm.trans h)
 
 theorem Value.compare_eval (comparison : Comparison) (hl : left.Is ρ a) (hr : right.Is ρ b) :
     (Value.compare comparison left right).eval ρ.σ = comparison.apply a b := by
-  obtain ⟨numeric, number, isText, isBool, isCompound, text, bool⟩ := hl
-  obtain ⟨numeric', number', isText', isBool', isCompound', text', bool'⟩ := hr
   simp only [Value.compare, Answer.eval, Smt.eval_anyOf, Smt.eval_allOf, List.any_cons, List.all_cons,
-    Smt.Formula.eval_choose, Value.eval_byCode, eval_ordered, numeric, numeric', isText, isText', isBool,
-    isBool', isCompound, isCompound']
-  clear numeric numeric' isText isText' isBool isBool' isCompound isCompound'
-  rcases a with _ | _ | ⟨_, _ | _⟩ | (_ | _) | _ <;> rcases b with _ | _ | ⟨_, _ | _⟩ | (_ | _) | _ <;>
-    simp_all [Actions.Value.toNumber, Actions.Value.texts, Reading.Text, Comparison.apply, ρ.ordered_code] <;>
-    cases comparison <;> simp [Comparison.unordered, Comparison.ordered]
+    Smt.Formula.eval_choose, Value.eval_byCode comparison hl hr, eval_ordered, hl.numeric, hr.numeric]
+  cases coded : Symbolic.byCode comparison a b
+  · rw [apply_by_number coded]
+    cases x : a.toNumber <;> cases y : b.toNumber <;> try rfl
+    rw [hl.number _ x, hr.number _ y]
+    rfl
+  · obtain ⟨x, y, hx, hy, result⟩ | ⟨x, y, hx, hy, result⟩ := apply_by_code coded
+    · have first := hl.text x (by simp [hx])
+      have second := hr.text y (by simp [hy])
+      rw [result, first.2, second.2, ρ.ordered_code comparison first.1 second.1]
+      rfl
+    · rw [result, hl.bool x hx, hr.bool y hy]
+      rfl
 
 end Veritool.Actions.Symbolic
