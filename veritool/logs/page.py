@@ -29,10 +29,10 @@ _HEAD = """\
 :root { color-scheme: light dark; --bad: #d1372a; --good: #2a8a4a; --faint: #8884 }
 body { font: 15px/1.45 system-ui, sans-serif; max-width: 70rem; margin: 2rem auto; padding: 0 1rem }
 body { overflow-wrap: anywhere }
-table { border-collapse: collapse; width: 100% }
+table { border-collapse: collapse; width: 100%; table-layout: fixed }
 td, th { text-align: left; vertical-align: top; padding: .3rem .5rem; border-top: 1px solid var(--faint) }
 .session > summary { font-weight: 600; padding: .4rem 0; cursor: pointer }
-.timeline { table-layout: fixed } .timeline td:first-child, .timeline td:last-child { width: 9rem }
+td:first-child { width: 35% } .timeline td:first-child, .timeline td:last-child { width: 9rem }
 .span { height: .6rem; min-width: 3px; margin-top: .3rem; border-radius: 2px; background: var(--good) }
 .span.failed, .span.unknown { background: gray } .broken .span { background: var(--bad) }
 .broken { background: #d1372a18 } .finding { color: var(--bad); margin: .3rem 0 } small { opacity: .7 }
