@@ -3,6 +3,7 @@
 import hashlib
 import json
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -20,6 +21,7 @@ from veritool.store.durable.sources import _Disguise
 
 fewer = settings(max_examples=settings.default.max_examples // 4, suppress_health_check=list(HealthCheck))
 FOREVER = 10**6
+turns = st.sampled_from([1, 11, 1000])
 
 
 def loaded(data):
@@ -27,14 +29,18 @@ def loaded(data):
 
 
 class Player:
-    """Takes the verifiers in turn, so that one finishes what another began."""
+    """Takes two verifiers in turn, so that one finishes what the other began.
 
-    def __init__(self, policy, location=None, *, mode="enforce", engine="fast"):
+    With a `turn` of several steps the calls have no ids, and SQLite defers the writing of their state.
+    """
+
+    def __init__(self, policy, location=None, *, mode="enforce", engine="fast", turn=1):
+        self.turn = turn
         self.clock = Clock()
         self.clock.now = 0
-        self.store = location and open_store(location, clock=self.clock, sync="normal")
         if location:
-            stores = [self.store, open_store(location, clock=self.clock, sync="normal")]
+            stores = [open_store(location, clock=self.clock, sync="normal", lease=FOREVER) for _ in range(2)]
+            self.store = stores[0]
             self.verifiers = [Verifier(policy=policy, store=s, mode=mode, engine=engine) for s in stores]
         else:
             self.verifiers = [Verifier(policy=policy, clock=self.clock, mode=mode)]
@@ -47,11 +53,12 @@ class Player:
     def step(self, step):
         self.number += 1
         self.clock.now = step["at"]
-        verifier = self.verifiers[self.number % len(self.verifiers)]
+        verifier = self.verifiers[self.number // self.turn % len(self.verifiers)]
         who = {name: step[name] for name in ("agent", "session") if name in step}
         if "tool" in step:
             id_ = step.get("id", f"step{self.number}")
-            decision = verifier.begin(step["tool"], step["args"], id=id_, lease=FOREVER, **who)
+            named = {"id": id_, "lease": FOREVER} if self.turn == 1 else {}
+            decision = verifier.begin(step["tool"], step["args"], **named, **who)
             if decision.started:
                 self.running[id_] = (verifier, decision, False)
                 if step["outcome"] != "running":
@@ -59,7 +66,7 @@ class Player:
             return decision
         if step.get("finish") in self.running:
             starter, decision, was_reset = self.running.pop(step["finish"])
-            if was_reset or self.number % 3 == 0:
+            if was_reset or self.turn > 1 or self.number % 3 == 0:
                 starter.finish(decision, step["result"], outcome=step["outcome"])
             else:
                 verifier.finish(
@@ -102,11 +109,15 @@ def explained(decisions):
 
 @fewer
 @given(
-    policies(), interleavings(), st.sampled_from(["enforce", "observe"]), st.sampled_from(["fast", "both"])
+    policies(),
+    interleavings(),
+    st.sampled_from(["enforce", "observe"]),
+    st.sampled_from(["fast", "both"]),
+    turns,
 )
-def test_verdicts_reasons_and_history_are_the_same(new_location, data, steps, mode, engine):
-    memory = Player(loaded(data), mode=mode)
-    durable = Player(loaded(data), location := new_location(), mode=mode, engine=engine)
+def test_verdicts_reasons_and_history_are_the_same(new_location, data, steps, mode, engine, turn):
+    memory = Player(loaded(data), mode=mode, turn=turn)
+    durable = Player(loaded(data), location := new_location(), mode=mode, engine=engine, turn=turn)
     assert explained(durable.play(steps)) == explained(memory.play(steps))
     ours, theirs = ([call[1:] for call in player.verifiers[0].history("s")] for player in (durable, memory))
     assert ours == theirs
@@ -115,9 +126,9 @@ def test_verdicts_reasons_and_history_are_the_same(new_location, data, steps, mo
 
 
 @fewer
-@given(policies(), policies(), interleavings(60))
+@given(policies(), policies(), interleavings(60), turns)
 def test_a_new_or_restored_policy_sees_what_it_would_have_seen(
-    new_location, monkeypatch, first, second, steps
+    new_location, monkeypatch, first, second, steps, length
 ):
     for module in (ledger, activation):
         monkeypatch.setattr(module, "PAGE", 7)
@@ -126,7 +137,7 @@ def test_a_new_or_restored_policy_sees_what_it_would_have_seen(
         **second,
         "tools": {**second["tools"], "b": {**second["tools"]["b"], "succeeded": "result.n != 2"}},
     }
-    durable = Player(loaded(first), new_location(), mode="observe")
+    durable = Player(loaded(first), new_location(), mode="observe", turn=length)
     expected = [broken(Player(loaded(data), mode="observe").play(steps)) for data in (first, second)]
     quarter, done = len(steps) // 4 + 1, 0
     for turn in range(4):
@@ -138,10 +149,10 @@ def test_a_new_or_restored_policy_sees_what_it_would_have_seen(
 
 
 @fewer
-@given(policies(), interleavings())
-def test_pruning_changes_no_verdict(new_location, monkeypatch, data, steps):
+@given(policies(), interleavings(), turns)
+def test_pruning_changes_no_verdict(new_location, monkeypatch, data, steps, turn):
     monkeypatch.setattr("veritool.store.durable.pruning.BREATH", 0)
-    durable, found = Player(loaded(data), location := new_location()), []
+    durable, found = Player(loaded(data), location := new_location(), turn=turn), []
     for start in range(0, len(steps), 6):
         found += durable.play(steps[start : start + 6])
         sum(prune(durable.store.ledger, (durable.clock.now + start % 4 - 1) * 10**9))
@@ -181,7 +192,9 @@ def test_audit_finds_in_the_export_what_was_observed(new_location, data, steps, 
     durable.close()
 
 
-def test_a_window_with_many_calls_that_end_out_of_order(location):
+@pytest.mark.parametrize(("turn", "most"), [(1, 1000), (37, 1000), (1000, 1000), (1000, 9)])
+def test_a_window_with_many_calls_that_end_out_of_order(location, monkeypatch, turn, most):
+    monkeypatch.setattr("veritool.store.durable.state.MOST_DEFERRED", most)
     rule = {"quota": "pay", "max": 20.5, "value": "args.n", "within": 20}
     policy, steps = loaded({"tools": {"pay": {}}, "rules": [rule]}), []
     for number in range(150):
@@ -204,7 +217,7 @@ def test_a_window_with_many_calls_that_end_out_of_order(location):
                     "at": at,
                 }
             )
-    found = Player(policy, location).play(steps)
+    found = Player(policy, location, turn=turn).play(steps)
     assert [decision.reason for decision in found] == [
         decision.reason for decision in Player(policy).play(steps)
     ]

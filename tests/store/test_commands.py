@@ -7,8 +7,8 @@ from decimal import Decimal
 
 import pytest
 
-from tests.store.helpers import TESTED, TOOLS, Clock, call, cap, policy_text, rows, verifier
-from veritool import ApprovalInvariant, QuotaInvariant, Verifier
+from tests.store.helpers import TESTED, TOOLS, Clock, breaks, call, cap, policy_text, rows, verifier
+from veritool import ApprovalInvariant, QuotaInvariant, Verifier, open_store
 from veritool.cli.app import run
 
 EYES = {"name": "eyes", "approval": "pay", "by": "sign", "same": "args", "once": True}
@@ -165,9 +165,6 @@ def test_verify_still_finds_a_removal_after_pruning(veritool, busy, location):
 
 @pytest.mark.postgres
 def test_a_checkpoint_finds_a_whole_chain_removed(server):
-    from tests.store.helpers import breaks
-    from veritool import open_store
-
     store = open_store(location := server.new_store())
     guard = verifier(location)
     with store.database.transaction() as sql:

@@ -3,6 +3,8 @@
 import os
 import signal
 import sqlite3
+from decimal import Decimal
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
@@ -136,9 +138,6 @@ def test_a_place_that_cannot_be_a_store(place):
 
 
 def test_odd_names_and_values_come_back_whole(location):
-    from decimal import Decimal
-    from fractions import Fraction
-
     odd = "a\0\ud800'\"%s?" + "é" * 5000
     args = {
         odd: [Decimal("0.10"), Fraction(1, 3), 10**5000, {"$": [1]}, {2: None}, float("inf")],

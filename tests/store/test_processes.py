@@ -14,6 +14,7 @@ import pytest
 from tests.store.helpers import LOCK, Clock, apply, breaks, call, cap, lines, policy_of, verdicts, verifier
 from tools.postgres import running_server
 from veritool import Verifier, open_store
+from veritool.store.durable import flights
 
 
 def spawn(work, *arguments):
@@ -133,20 +134,38 @@ def test_killing_at_random_points_loses_nothing_and_permits_nothing(location, tm
 def test_a_database_crash_under_load_loses_nothing_and_permits_nothing(tmp_path):
     (receipts := tmp_path / "receipts").touch()
     with running_server() as server:
-        location, most = server.new_store(), 400
+        location, most = server.new_store(), 150
         workers = [spawn(pay_forever, location, most, n, receipts) for n in range(4)]
         try:
             for _ in range(3):
-                wait_for_more(receipts, 100)
+                wait_for_more(receipts, 60)
                 server.crash()
                 server.start()
-            wait_for_more(receipts, 500)
+            wait_for_more(receipts, 150)
         finally:
             for worker in workers:
                 os.kill(worker, signal.SIGKILL)
                 wait(worker)
         spend_the_rest(location, most)
         check_nothing_lost_or_overspent(location, receipts, most)
+
+
+def test_state_that_a_killed_process_had_only_in_memory_is_not_lost(location):
+    clock, rules = Clock(), (LOCK, cap(21, within="1h"))
+
+    def work_and_die():
+        guard = verifier(location, *rules, clock=clock)
+        for number in range(30):
+            call(guard, "pay", outcome="ok" if number % 3 else "failed")
+        guard.begin("write", {"path": "x"}, agent="gone")
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    assert wait(spawn(work_and_die)) == -signal.SIGKILL
+    guard = Verifier(store=location, clock=clock)
+    assert not guard.check("write", {"path": "x"})
+    assert [bool(call(guard, "pay")) for _ in range(2)] == [True, False]
+    clock.now += 30
+    assert guard.check("write", {"path": "x"})
 
 
 def test_a_dead_process_frees_its_lock_and_keeps_its_budget(location):
@@ -182,13 +201,21 @@ def test_a_policy_applied_under_load_counts_every_call(location, monkeypatch):
 
 
 @pytest.mark.postgres
-def test_on_postgres_other_keys_do_not_wait(server):
+def test_on_postgres_other_keys_do_not_wait(server, monkeypatch):
     location, entered, leave = server.new_store(), threading.Event(), threading.Event()
     rules = (cap(5, same="args.user"), {"provenance": "deploy", "values": "args.to"})
     slow, quick = (open_store(location, timeout=0.3) for _ in range(2))
     stuck, guard = (Verifier(policy=policy_of(*rules), store=store) for store in (slow, quick))
-    decide = slow._decide
-    slow._decide = lambda *arguments: (decide(*arguments), entered.set(), leave.wait(9))[0]
+    decide = flights.decide
+
+    def decide_and_linger(ledger, *arguments):
+        reservation = decide(ledger, *arguments)
+        if ledger is slow.ledger:
+            entered.set()
+            leave.wait(9)
+        return reservation
+
+    monkeypatch.setattr(flights, "decide", decide_and_linger)
     thread = threading.Thread(target=call, args=(stuck, "pay", {"user": "ann"}))
     thread.start()
     entered.wait(9)

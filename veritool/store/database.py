@@ -61,6 +61,10 @@ class Database(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
+    def stamp(self) -> object:
+        """Equal to an earlier one only if all commits since were ours, and none failed."""
+        return object()
+
     def prepare(self, part: str, steps: Sequence[Sequence[str]], *, create: bool = True) -> None:
         """Bring a part's tables up to date. `steps[n]` has the statements from format n to n + 1."""
         with self.transaction(write=False) as transaction:

@@ -16,6 +16,8 @@ from veritool.store.database import Database, FormatError, Row, Sync
 
 # The pauses between tries for the lock. SQLite's own grow to 100 ms, and starve whoever has waited longest.
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.0001, 0.01
+# A commit writes whole pages, and most change one short row.
+_PAGE_BYTES = 2048
 _FAULTS = {
     sqlite3.SQLITE_FULL: "is full",
     sqlite3.SQLITE_CORRUPT: "is corrupt",
@@ -66,12 +68,21 @@ class SQLite(Database):
         self.timeout, self._sync, self._create = timeout, sync, create
         self.mutex = threading.RLock()
         self.connection: _Connection | None = None
+        self.rollbacks = 0
         self._inode = 0
         self._in_wal_mode = False
         _OPEN.add(self)
 
     def transaction(self, *, write: bool = True) -> _Transaction:
         return _Transaction(self, write)
+
+    def stamp(self) -> object:
+        connection = self.connection
+        return connection and (
+            connection,
+            self.rollbacks,
+            connection.execute("PRAGMA data_version").fetchall(),
+        )
 
     def close(self) -> None:
         with self.mutex:
@@ -104,6 +115,7 @@ class SQLite(Database):
             connection.rows("PRAGMA schema_version")  # takes the read lock now, while waiting is possible
             return connection
         if not self._in_wal_mode:
+            connection.rows(f"PRAGMA page_size = {_PAGE_BYTES}")
             connection.rows("PRAGMA journal_mode = WAL")
             self._in_wal_mode = True
         connection.execute("BEGIN IMMEDIATE")
@@ -171,6 +183,7 @@ class _Transaction:
 
     def _abandon(self, error: BaseException) -> None:
         database = self._database
+        database.rollbacks += 1
         try:
             try:
                 if database.connection is not None:

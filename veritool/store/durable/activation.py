@@ -15,7 +15,7 @@ from veritool.store.durable.codec import dumps, loads
 from veritool.store.durable.content import Content, feeds, slot_digest
 from veritool.store.durable.ledger import EVERYTHING, PAGE, Ledger, Work, record_at
 from veritool.store.durable.replay import Replay
-from veritool.store.durable.state import Layout, Marks, Placed, clear, marks_of
+from veritool.store.durable.state import Layout, Marks, Placed, State, clear, marks_of
 
 # `start` is a program bringing its own policy; the others are an operator's.
 How = Literal["start", "apply", "rollback"]
@@ -122,7 +122,8 @@ class Activation:
             marks: Marks = loads(text)
             unmarked = {name: placed for name, placed in added.items() if str(placed.id) not in marks}
             if (record := record_at(work.sql, position)) is not None:
-                marks |= marks_of(self._ledger, layout, self._replay(work, unmarked).twin(record))
+                scope = State(self._ledger, work, layout, {}).scope(record.owner)
+                marks |= marks_of(scope, layout, self._replay(work, unmarked).twin(record))
                 work.sql.run(
                     "UPDATE veritool_running SET marks = ? WHERE position = ?", (dumps(marks), position)
                 )

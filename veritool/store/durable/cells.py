@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from veritool.actions.calls import Call
@@ -20,6 +21,7 @@ from veritool.store.durable.ledger import LATEST_TIME, Ledger, Work
 
 _ROW = "owner = ? AND slot = ? AND key = ?"
 _READ = f"SELECT data FROM veritool_cells WHERE {_ROW}"
+_NEXT = "SELECT key, data FROM veritool_cells WHERE owner = ? AND slot = ? AND key > ? ORDER BY key LIMIT 200"
 _WRITE = (
     "INSERT INTO veritool_cells VALUES (?, ?, ?, ?, ?) "
     "ON CONFLICT (owner, slot, key) DO UPDATE SET expiry = excluded.expiry, data = excluded.data"
@@ -65,22 +67,45 @@ class StoredCells:
         return self._seals[key]
 
     def get(self, key: Key | bytes) -> Cell | None:
-        seal = self.seal(key)
+        seal = self._seals.get(key) or self.seal(key)
+        if self._window is not None and self._has_aged(self._cells.get(seal), self._window):
+            self.save()
         if seal not in self._cells:
             rows = self._sql.rows(_READ, (self._owner, self._slot, seal))
             self._cells[seal] = self._decode(seal, rows[0][0]) if rows else None
         return self._cells[seal]
+
+    def _has_aged(self, cell: Cell | None, window: int) -> bool:
+        """A cell from an earlier transaction has folded calls that may have left the window since."""
+        if cell is None or not cell.queue or cell.queue[0][0].start:
+            return False
+        return min(call.start_time for call, _, _ in islice(cell.queue, 2)) <= self._work.now - window
 
     def create(self, key: Key | bytes, now: int) -> Cell:
         cell = self._cells[self.seal(key)] = Cell()
         return cell
 
     def items(self) -> Iterator[tuple[bytes, Cell]]:
-        query = "SELECT key, data FROM veritool_cells WHERE owner = ? AND slot = ?"
-        for seal, text in self._sql.rows(query, (self._owner, self._slot)):
-            if seal not in self._cells:
-                self._cells[seal] = self._decode(seal, text)
-        return ((seal, cell) for seal, cell in list(self._cells.items()) if cell is not None)
+        """Reads the table only as far as it is consumed."""
+        known = dict(self._cells)
+        yield from ((seal, cell) for seal, cell in known.items() if cell is not None)
+        after = b""
+        while rows := self._sql.rows(_NEXT, (self._owner, self._slot, after)):
+            for seal, text in rows:
+                if seal not in known:
+                    cell = self._cells[seal] = self._cells.get(seal) or self._decode(seal, text)
+                    yield seal, cell
+            after = rows[-1][0]
+
+    def amounts(self, key: Key | bytes) -> list[tuple[int, int, Number]]:
+        """The time, position and amount of each call behind a window's folded entry, for looking ahead."""
+        query = (
+            f"SELECT time, position, amount FROM veritool_amounts WHERE {_ROW} AND time > ? ORDER BY position"
+        )
+        bounds = (self._owner, self._slot, self.seal(key), self._work.now - (self._window or 0))
+        return [
+            (time, position, read_amount(amount)) for time, position, amount in self._sql.rows(query, bounds)
+        ]
 
     def values(self) -> list[Cell]:
         return [cell for _, cell in self.items()]
@@ -91,6 +116,7 @@ class StoredCells:
 
     def save(self) -> None:
         for seal in self._changed:
+            self._work.wrote = True
             cell, row = self._cells.get(seal), (self._owner, self._slot, seal)
             if cell is None:
                 continue
@@ -187,6 +213,7 @@ class StoredCells:
         if self._writes:
             self._sql.run(f"DELETE {rows} <= ?", bounds)
             self._changed.add(seal)
+            self._work.wrote = True
         return sum(read_amount(amount) * count for amount, count in groups), live[0][0] if live else None
 
     def refund(self, key: bytes, call: Call, amount: Number) -> None:

@@ -14,8 +14,15 @@ _PLAIN = frozenset({str, bool, float, type(None)})
 # Python refuses to write a whole number of some thousand digits in decimal.
 _LONG = 1 << 2000
 
-dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+# `json.dumps` builds an encoder for every value, which takes longer than encoding a small one.
+_encode = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
+    None, None, json.encoder.encode_basestring_ascii, None, ":", ",", False, False, True
+)
 _decode = json.JSONDecoder().raw_decode
+
+
+def dumps(value: Any) -> str:
+    return "".join(_encode(value, 0))
 
 
 def loads(text: str) -> Any:
@@ -29,9 +36,12 @@ def pack(value: Any) -> Any:
     if kind is int:
         return value if -_LONG < value < _LONG else {"$": ["ratio", [hex(value), "1"]]}
     if kind is dict:
-        if "$" in value or not all(type(name) is str for name in value):
-            return {"$": ["map", [[pack(name), pack(item)] for name, item in value.items()]]}
-        return {name: item if type(item) in _PLAIN else pack(item) for name, item in value.items()}
+        packed = {}
+        for name, item in value.items():
+            if type(name) is not str or name == "$":
+                return {"$": ["map", [[pack(name), pack(item)] for name, item in value.items()]]}
+            packed[name] = item if type(item) is str else pack(item)
+        return packed
     if kind is list or kind is tuple:
         return [pack(item) for item in value]
     if kind is Decimal:

@@ -11,16 +11,21 @@ from veritool.actions.core import Outcome
 from veritool.actions.decision import Violation
 from veritool.actions.rules import ApprovalInvariant
 from veritool.store import repeats
+from veritool.store.database import Transaction
 from veritool.store.durable.calls import StoredCall, started, stub_of
 from veritool.store.durable.cells import sealed
 from veritool.store.durable.codec import dumps, loads, pack
+from veritool.store.durable.leases import Keeper
 from veritool.store.durable.ledger import LATEST_TIME, Ledger, Work, record_at
 from veritool.store.durable.privacy import REDACTED, Secrets, logged_violation
 from veritool.store.durable.state import Scope, State, marks_of, touched
 from veritool.store.durable.versions import Version
+from veritool.store.repeats import Reservation
 
 # How many values of one call's arguments, or of its result, the log keeps.
 LOGGED_VALUES = 100_000
+
+_END = "DELETE FROM veritool_running WHERE position = ? AND expires <= ? RETURNING ended, marks"
 
 
 class Lapsed(Exception):
@@ -61,7 +66,14 @@ def load_cells(work: Work, scope: Scope, call: Call, alive: Collection[int]) -> 
             raise Lapsed(sorted(position for (position,) in rows))
 
 
-def log_decision(ledger: Ledger, work: Work, kind: str, call: Call, violations: Sequence[Violation]) -> None:
+def _log_decision(
+    ledger: Ledger,
+    work: Work,
+    kind: str,
+    call: Call,
+    violations: Sequence[Violation],
+    deferred: str | None = None,
+) -> None:
     flight: Flight = call.flight
     secrets = flight.secrets
     args = flight.args if secrets is None else secrets.arguments(flight.args)
@@ -77,19 +89,31 @@ def log_decision(ledger: Ledger, work: Work, kind: str, call: Call, violations: 
             for part in call.parts
             if isinstance(part.step.monitor.rule, ApprovalInvariant) and part.key is not None
         }
-    work.append(kind, body, flight.owner, call.tool)
+    work.append(kind, body, flight.owner, call.tool, deferred)
 
 
-def take_off(ledger: Ledger, state: State, scope: Scope, call: Call, lease: int, renewed: bool) -> None:
+def _take_off(state: State, scope: Scope, call: Call, lease: int, renewed: bool) -> str | None:
+    """Start a call. If the tables are left for later, gives what its record must carry for that."""
     work, flight = state.work, call.flight
     call.start = work.position
     state.start(flight.version.engine, scope, call)
-    marks = dumps(marks_of(ledger, state.layout, call))
-    row = (call.start, flight.owner, min(work.now + lease, LATEST_TIME), int(renewed), marks)
-    work.sql.run("INSERT INTO veritool_running VALUES (?, ?, ?, ?, 0, ?)", row)
+    expires, marks = min(work.now + lease, LATEST_TIME), dumps(marks_of(scope, state.layout, call))
+    row = (call.start, flight.owner, expires, int(renewed), 0, marks)
+    if renewed and call.id is None and state.may_defer and work.version:
+        state.running[call.start] = row
+        state.deferred += 1
+        return f"{expires} {marks}"
+    work.sql.run("INSERT INTO veritool_running VALUES (?, ?, ?, ?, ?, ?)", row)
+    return None
 
 
-def earlier_use(
+def _extend_lease(work: Work, position: int, lease: int) -> None:
+    expires = min(work.now + lease, LATEST_TIME)
+    update = "UPDATE veritool_running SET expires = ? WHERE position = ? AND expires < ?"
+    work.sql.run(update, (expires, position, expires))
+
+
+def _earlier_use(
     ledger: Ledger, work: Work, call: Call, request: bytes, alive: Collection[int]
 ) -> tuple[CallRecord, Violation | None] | None:
     """The call that already has this id, and unless it is this one and may go on, the refusal."""
@@ -116,9 +140,61 @@ def earlier_use(
     return earlier, repeats.runs_elsewhere(call, earlier) if renewed and position not in alive else None
 
 
+def decide(
+    ledger: Ledger, keeper: Keeper, state: State, call: Call, request: bytes, force: bool, lease: int | None
+) -> Reservation:
+    """Judge a call, start it if it may, and log the decision. `request` is its digest, if it has an id."""
+    work, flight, alive = state.work, call.flight, keeper.running
+    call.start_time, call.seen = work.now, work.position - 1
+    earlier, refusal = (request and _earlier_use(ledger, work, call, request, alive)) or (None, None)
+    violations = [] if refusal is None else [refusal]
+    if earlier is not None and (refusal is None or not force):
+        if refusal is None:
+            _extend_lease(work, earlier.position, lease or keeper.lease)
+        state.save()
+        _log_decision(ledger, work, "denied" if refusal else "repeat", call, violations)
+        is_same = refusal != repeats.another_request(call, earlier)
+        return Reservation(call, violations, earlier if is_same else None)
+    scope, deferred = state.scope(flight.owner), None
+    load_cells(work, scope, call, alive)
+    violations += flight.version.engine.judge(scope, call)
+    if force or not violations:
+        deferred = _take_off(state, scope, call, lease or keeper.lease, lease is None)
+        if request and earlier is None:
+            row = (flight.owner, ledger.digest(call.id or ""), request, call.start)
+            work.sql.run("INSERT INTO veritool_ids VALUES (?, ?, ?, ?, NULL)", row)
+    if deferred is None:
+        state.save()
+    _log_decision(ledger, work, "start" if call.start else "denied", call, violations, deferred)
+    return Reservation(call, violations)
+
+
+def named(ledger: Ledger, sql: Transaction, id: str, session: str, args: Mapping[str, Any] | None) -> Call:
+    """The call that has this id, with `args` in place of the logged ones if they are what was checked."""
+    owner = ledger.owner(session)
+    query = "SELECT position, request, stub FROM veritool_ids WHERE owner = ? AND id = ?"
+    rows = sql.rows(query, (owner, ledger.digest(id)))
+    if not rows:
+        raise repeats.unknown_id(id, session)
+    ((position, request, stub),) = rows
+    if (record := record_at(sql, position)) is not None:
+        call = started(record)
+    else:
+        pruned = StoredCall(loads(stub), sql)
+        call = Call(pruned.tool, {}, pruned.agent, session)
+        call.id, call.start, call.start_time = id, position, pruned.start_time
+    offered = Call(call.tool, args or {}, call.agent, session)
+    if args is not None and ledger.digest(repeats.request_of(offered)) == request:
+        call.args = capture(dict(args))
+    call.flight = Flight(owner, call.args)
+    return call
+
+
 def logged_result(call: Call, result: Any) -> Any:
     flight: Flight = call.flight
-    if result is not None and flight.version is not None and flight.version.hides_results:
+    if result is None:
+        return None
+    if flight.version is not None and flight.version.hides_results:
         return pack(REDACTED)
     captured = capture(result, LOGGED_VALUES)
     return pack(captured if flight.secrets is None else flight.secrets.result(captured))
@@ -127,13 +203,13 @@ def logged_result(call: Call, result: Any) -> Any:
 def land(ledger: Ledger, state: State, call: Call, report: dict[str, Any], *, if_lapsed: bool) -> bool:
     """End a call that has been concluded. False if it was no longer running."""
     work, flight = state.work, call.flight
-    rows = work.sql.rows(
-        "DELETE FROM veritool_running WHERE position = ? AND expires <= ? RETURNING ended, marks",
-        (call.start, work.now if if_lapsed else LATEST_TIME),
-    )
-    if not rows:
+    if unwritten := state.running.pop(call.start, None):
+        ended, marks = unwritten[-2:]
+    elif rows := work.sql.rows(_END, (call.start, work.now if if_lapsed else LATEST_TIME)):
+        ((ended, marks),) = rows
+    else:
+        state.save()
         return False
-    ((ended, marks),) = rows
     call.finish, call.finish_time = work.position, work.now
     state.finish(flight.version.engine, state.scope(flight.owner, bool(ended)), call)
     body = {"call": call.start, "session": call.session, **report}
@@ -145,7 +221,12 @@ def land(ledger: Ledger, state: State, call: Call, report: dict[str, Any], *, if
     if call.outcome == "unknown":
         row = (call.start, flight.owner, ended, marks, dumps([stub_of(call), call.id]))
         work.sql.run("INSERT INTO veritool_doubts VALUES (?, ?, ?, ?, ?, NULL, NULL)", row)
-    work.append("finish", body, flight.owner, call.tool)
+    defers = unwritten and state.may_defer and call.outcome != "unknown" and not call.plan.concludes
+    if defers:
+        state.deferred += 1
+    else:
+        state.save()
+    work.append("finish", body, flight.owner, call.tool, "" if defers else None)
     return True
 
 

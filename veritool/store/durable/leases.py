@@ -30,7 +30,8 @@ class Keeper:
 
     def keep(self, ledger: Ledger, call: Call) -> None:
         self.running[call.start] = call
-        self._wake(ledger)
+        if not self._awake or self._ledger is None:
+            self._wake(ledger)
 
     def postpone(self, report: Callable[[], None]) -> None:
         with self._lock:
@@ -68,9 +69,10 @@ class Keeper:
         while True:
             time.sleep(min(pause, 1) if self.postponed else pause)
             with self._lock:
+                self._awake = False  # first, as `keep` reads this without the lock
                 if not (self.running or self.postponed):
-                    self._awake = False
                     return
+                self._awake = True
             try:
                 self._renew()
                 self.flush()

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from json.encoder import encode_basestring_ascii as quoted
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from veritool.errors import StoreError
 from veritool.store.database import Database, Transaction
 from veritool.store.durable import schema
 from veritool.store.durable.codec import dumps, loads
+
+if TYPE_CHECKING:
+    from veritool.store.durable.state import State
+    from veritool.store.durable.versions import Version
 
 PAGE = 2000
 SHARED = b""
@@ -23,7 +28,12 @@ NO_LOCKS: Locks = {}
 EVERYTHING: Locks = {b"store": True}
 
 SELECT = "SELECT position, chain, time, kind, version, owner, tool, body, hash FROM veritool_records"
-_HEAD = "SELECT position + 1, time, hash, version FROM veritool_records ORDER BY position DESC LIMIT 1"
+_HEAD = (
+    "SELECT position + 1, time, hash, version, deferred IS NOT NULL "
+    "FROM veritool_records ORDER BY position DESC LIMIT 1"
+)
+_NO_HEAD = [(1, 0, b"", 0, False)]
+_APPEND = "INSERT INTO veritool_records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 
 
 class Record(NamedTuple):
@@ -57,7 +67,7 @@ def link(previous: bytes, fields: Sequence[Any]) -> bytes:
 class Work:
     """A transaction that holds its locks, and has a position for the one record that it may add."""
 
-    __slots__ = ("chain", "now", "position", "previous", "sql", "version")
+    __slots__ = ("chain", "now", "position", "previous", "sql", "version", "wrote")
 
     def __init__(
         self, sql: Transaction, position: int, now: int, chain: int, previous: bytes | None, version: int
@@ -68,11 +78,21 @@ class Work:
         self.chain = chain
         self.previous = previous or b""
         self.version = version
+        # A table of the rule state has been written to, so the rest must follow.
+        self.wrote = False
 
-    def append(self, kind: str, body: Mapping[str, Any], owner: bytes = SHARED, tool: str = "") -> bytes:
+    def append(
+        self,
+        kind: str,
+        body: Mapping[str, Any],
+        owner: bytes = SHARED,
+        tool: str = "",
+        deferred: str | None = None,
+    ) -> bytes:
         fields = (self.position, self.chain, self.now, kind, self.version, owner, quoted(tool), dumps(body))
-        digest = link(self.previous, fields)
-        self.sql.run("INSERT INTO veritool_records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*fields, digest))
+        digest = self.previous = link(self.previous, fields)
+        self.sql.run(_APPEND, (*fields, digest, deferred))
+        self.position += 1
         return digest
 
 
@@ -82,6 +102,10 @@ class Ledger:
     def __init__(self, database: Database, clock: Callable[[], int] | None, *, create: bool) -> None:
         schema.prepare(database, create=create)
         self.database, self._clock = database, clock
+        self.known: Version | None = None
+        # The state that this process's last transaction left in memory, and the file's stamp at that time.
+        self._kept: tuple[State, object] | None = None
+        self.owner = functools.lru_cache(1024)(self.digest)
         with database.transaction(write=False) as sql:
             self._salt = setting(sql, "salt") or ""
         database.checks.append(self._check_identity)
@@ -111,12 +135,44 @@ class Ledger:
             given = (self._number(b"chains", 4), numbers, alone, self._clock and self._clock())
             query = "SELECT * FROM veritool_enter(?::INTEGER, ?::BIGINT[], ?::BOOLEAN[], ?::BIGINT)"
             return Work(sql, *sql.rows(query, given)[0])
-        position, last, previous, version = (sql.rows(_HEAD) or [(1, 0, None, 0)])[0]
-        return Work(sql, position, max(last, (self._clock or time.time_ns)()), 0, previous, version)
+        self._kept = None
+        position, last, previous, version, deferred = (sql.rows(_HEAD) or _NO_HEAD)[0]
+        work = Work(sql, position, max(last, (self._clock or time.time_ns)()), 0, previous, version)
+        if deferred:
+            from veritool.store.durable.deferred import absorb
+
+            absorb(self, work)
+        return work
+
+    def resume(self, sql: Transaction, version: Version) -> State | None:
+        """The state of the last transaction, if it was ours and committed, and nobody has written since."""
+        if self._kept is None:
+            return None
+        state, stamp = self._kept
+        if state.layout is not version.layout or stamp != self.database.stamp():
+            return None
+        work = state.work
+        work.now, work.wrote = max(work.now, (self._clock or time.time_ns)()), False
+        state.resumed = True
+        return state
+
+    def keep(self, state: State) -> None:
+        if not self.database.concurrent:
+            self._kept = (state, self.database.stamp())
+
+    def absorb(self) -> None:
+        """For a reader of the rule state, which otherwise might not see the last records' effects."""
+        if not self.database.concurrent:
+            with self.database.transaction(write=False) as sql:
+                position, *_, deferred = (sql.rows(_HEAD) or _NO_HEAD)[0]
+                if not deferred or setting(sql, "absorbed") == str(position - 1):
+                    return
+            with self.database.transaction() as sql:
+                self.enter(sql, NO_LOCKS)
 
     def view(self, sql: Transaction) -> Work:
         """For a transaction that only reads, and so takes no lock and adds no record."""
-        position, last, _, _ = (sql.rows(_HEAD) or [(1, 0, None, 0)])[0]
+        position, last, *_ = (sql.rows(_HEAD) or _NO_HEAD)[0]
         if self._clock is None and self.database.concurrent:
             now = sql.rows("SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::BIGINT * 1000")[0][0]
         else:
@@ -146,7 +202,7 @@ class Ledger:
         """One hash that vouches for every record so far."""
         with self.database.transaction(write=self.database.concurrent) as sql:
             if not self.database.concurrent:
-                return (sql.rows(_HEAD) or [(1, 0, b"", 0)])[0][2]  # type: ignore[no-any-return]
+                return (sql.rows(_HEAD) or _NO_HEAD)[0][2]  # type: ignore[no-any-return]
             work = self.enter(sql, NO_LOCKS)
             heads = sql.rows(
                 "SELECT head.position, head.hash "
@@ -173,3 +229,8 @@ def record_at(sql: Transaction, position: int) -> Record | None:
 def setting(sql: Transaction, name: str) -> str | None:
     rows = sql.rows("SELECT value FROM veritool_settings WHERE name = ?", (name,))
     return rows[0][0] if rows else None
+
+
+def set_setting(sql: Transaction, name: str, value: object) -> None:
+    update = "ON CONFLICT (name) DO UPDATE SET value = excluded.value"
+    sql.run(f"INSERT INTO veritool_settings VALUES (?, ?) {update}", (name, str(value)))

@@ -16,6 +16,7 @@ from veritool.store.durable.ledger import (
     Work,
     page,
     record_at,
+    set_setting,
     setting,
 )
 
@@ -65,10 +66,9 @@ def _remove(ledger: Ledger, work: Work, records: Sequence[Record]) -> None:
         for chain, digest in anchors.items()
         if int(chain) == work.chain or sql.rows(left, (int(chain),))
     }
+    set_setting(sql, "pruned", work.position)
     work.append("prune", {"through": through, "removed": len(records), "anchors": anchors})
     sql.run("DELETE FROM veritool_doubts WHERE position <= ? AND settlement IS NOT NULL", (through,))
-    sql.run("DELETE FROM veritool_settings WHERE name = 'pruned'")
-    sql.run("INSERT INTO veritool_settings VALUES ('pruned', ?)", (str(work.position),))
 
 
 def _note_gaps(ledger: Ledger, work: Work, records: Sequence[Record]) -> None:

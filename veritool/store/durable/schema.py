@@ -12,7 +12,7 @@ _TABLES = (
     """CREATE TABLE veritool_records (
         position {serial}, chain INTEGER NOT NULL, time BIGINT NOT NULL, kind TEXT NOT NULL,
         version INTEGER NOT NULL, owner {blob} NOT NULL, tool TEXT NOT NULL, body TEXT NOT NULL,
-        hash {blob} NOT NULL)""",
+        hash {blob} NOT NULL, deferred TEXT)""",
     "CREATE INDEX veritool_records_by_owner ON veritool_records (owner, position)",
     """CREATE TABLE veritool_versions (
         number INTEGER PRIMARY KEY, hash TEXT NOT NULL, origin TEXT NOT NULL, how TEXT NOT NULL,

@@ -12,7 +12,7 @@ from veritool.actions.steps import CellChange, Part, Step
 from veritool.actions.summary import NO_KEY, Held, WindowTotal
 from veritool.actions.values import Key
 from veritool.store.durable.cells import StoredCells, pack_datum, sealed, unpack_datum
-from veritool.store.durable.ledger import SHARED, Ledger, Work
+from veritool.store.durable.ledger import SHARED, Ledger, Work, set_setting
 from veritool.store.durable.schema import STATE_TABLES
 from veritool.store.tables import Scopes
 
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 Marks = dict[str, list[Any]]
 
 HOLDS = b"holds"
+MOST_DEFERRED = 1000
 
 
 class Placed(NamedTuple):
@@ -54,15 +55,30 @@ class Scope(dict[str, Any]):
 
 
 class State:
+    """
+    resumed:  it comes from an earlier transaction (see deferred.py)
+    deferred: how many records have changed it that the tables do not show yet
+    running:  the rows that those records would have added for running calls
+    """
+
     def __init__(
         self, ledger: Ledger, work: Work, layout: Layout, caches: FactCaches, *, writes: bool = True
     ) -> None:
         self.layout, self.work = layout, work
         self._ledger, self._caches, self._writes = ledger, caches, writes
         self._tables: dict[bytes, dict[int, Any]] = {}
+        self._scopes: dict[tuple[bytes, bool], Scope] = {}
+        self.resumed, self.deferred = False, 0
+        self.running: dict[int, tuple[Any, ...]] = {}
+
+    @property
+    def may_defer(self) -> bool:
+        return self.resumed and self.deferred < MOST_DEFERRED and not self.work.wrote
 
     def scope(self, owner: bytes, ended: bool = False) -> Scope:
-        return Scope(self, owner, ended)
+        if (owner, ended) not in self._scopes:
+            self._scopes[owner, ended] = Scope(self, owner, ended)
+        return self._scopes[owner, ended]
 
     def table(self, owner: bytes, placed: Placed) -> Any:
         tables = self._tables.setdefault(owner, {})
@@ -100,6 +116,7 @@ class State:
         engine.end_session(scope, session)
         _note_holds(self.layout, scope)
         self._tables.pop(owner, None)
+        self._scopes.clear()
         for placed in self.layout.values():
             if not placed.slot.shared:
                 clear(self.work, placed.id, owner)
@@ -109,6 +126,11 @@ class State:
             for table in tables.values():
                 table.save()
         self._tables.clear()
+        self._scopes.clear()
+        if self.deferred:
+            self.work.sql.insert("veritool_running", self.running.values())
+            set_setting(self.work.sql, "absorbed", self.work.position - 1)
+            self.deferred, self.running = 0, {}
 
 
 def clear(work: Work, slot: int, owner: bytes | None = None) -> None:
@@ -166,12 +188,12 @@ def locks_of(ledger: Ledger, layout: Layout, call: Call, owner: bytes, *, judged
     return locks
 
 
-def marks_of(ledger: Ledger, layout: Layout, call: Call) -> Marks:
+def marks_of(scope: Scope, layout: Layout, call: Call) -> Marks:
     marks = {}
     for part in call.parts:
         for change in part.changes:
-            if type(change) is CellChange and change.tracked and not change.late and part.key is not None:
-                key = sealed(ledger, part.key if change.keyed else NO_KEY)
+            if type(change) is CellChange and not change.late and part.key is not None:
+                key = scope[change.slot].seal(part.key if change.keyed else NO_KEY)
                 datum = pack_datum(change.summary, part.subject)
                 marks[str(layout[change.slot].id)] = [key.hex(), change in part.step.changes, datum]
     return marks
@@ -179,7 +201,7 @@ def marks_of(ledger: Ledger, layout: Layout, call: Call) -> Marks:
 
 def restore_parts(plan: Plan, layout: Layout, call: Call, marks: Marks) -> None:
     """Make a call that started elsewhere, or under another policy, ready to be concluded and finished."""
-    call.plan, parts = plan, []
+    call.plan, parts = plan, marked_parts(plan, layout, marks)
     try:
         call.resource = "" if plan.resource is None else plan.resource(call)
     except Exception:
@@ -189,13 +211,19 @@ def restore_parts(plan: Plan, layout: Layout, call: Call, marks: Marks) -> None:
         unmarked = tuple(change for change in step.changes if not isinstance(change, CellChange))
         if step.late_key is not None or unmarked:
             parts.append(_part(step, NO_KEY, None, step.changes if step.late_key else unmarked))
+    call.parts = parts
+
+
+def marked_parts(plan: Plan, layout: Layout, marks: Marks) -> list[Part]:
+    parts = []
+    for step in plan.steps:
         for counted, changes in ((True, step.changes), (False, step.uncounted)):
             for change in changes:
                 mark = marks.get(str(layout[change.slot].id))
                 if isinstance(change, CellChange) and mark is not None and mark[1] == counted:
                     datum = unpack_datum(change.summary, mark[2])
                     parts.append(_part(step, bytes.fromhex(mark[0]), datum, (change,)))
-    call.parts = parts
+    return parts
 
 
 def _part(step: Step, key: Any, subject: Any, changes: tuple[Any, ...]) -> Part:

@@ -21,11 +21,11 @@ from veritool.errors import InputError, PolicyError, StoreError, VeritoolError
 from veritool.store import Snapshot, repeats
 from veritool.store.database import Database, FormatError, Transaction
 from veritool.store.durable import flights
-from veritool.store.durable.calls import StoredCall, session_records, started, with_endings
+from veritool.store.durable.calls import session_records, started, with_endings
 from veritool.store.durable.codec import loads, pack
 from veritool.store.durable.flights import Flight, Lapsed
 from veritool.store.durable.leases import Keeper
-from veritool.store.durable.ledger import LATEST_TIME, Ledger, Locks, Work, record_at
+from veritool.store.durable.ledger import NO_LOCKS, Ledger, Locks, Work, record_at
 from veritool.store.durable.state import HOLDS, State, locks_of, restore_parts
 from veritool.store.durable.versions import Policies, Version
 from veritool.store.repeats import Reservation
@@ -121,6 +121,13 @@ class DurableStore:
             raise Outdated
         return State(self.ledger, work, version.layout, self._facts)
 
+    def _resume(self, sql: Transaction, version: Version, locks: Locks) -> State:
+        ledger = self.ledger
+        state = ledger.resume(sql, version)
+        if state is None:
+            ledger.keep(state := self.enter(sql, version, locks))
+        return state
+
     def _catch_up(self) -> None:
         if self._keeper.postponed:
             self._keeper.flush()
@@ -139,7 +146,7 @@ class DurableStore:
         def attempt(version: Version) -> Sequence[Violation]:
             locks = self._prepare(version, call, args)
             with self.database.transaction() as sql:
-                state = self.enter(sql, version, locks)
+                state = self._resume(sql, version, locks)
                 scope = state.scope(call.flight.owner)
                 flights.load_cells(state.work, scope, call, self._keeper.running)
                 call.start_time, call.seen = state.work.now, state.work.position - 1
@@ -148,7 +155,7 @@ class DurableStore:
             return violations
 
         self._catch_up()
-        call.flight = Flight(self.ledger.digest(call.session), args)
+        call.flight = Flight(self.ledger.owner(call.session), args)
         return self.retrying(attempt)
 
     def begin(self, call: Call, force: bool = False) -> Sequence[Violation]:
@@ -172,9 +179,8 @@ class DurableStore:
                 locks = locks_of(ledger, version.layout, call, call.flight.owner, judged=True)
             try:
                 with self.database.transaction() as sql:
-                    state = self.enter(sql, version, locks)
-                    reservation = self._decide(state, call, request, force, lease)
-                    state.save()
+                    state = self._resume(sql, version, locks)
+                    reservation = flights.decide(ledger, self._keeper, state, call, request, force, lease)
             except BaseException:
                 call.start = 0
                 raise
@@ -184,42 +190,12 @@ class DurableStore:
             return reservation
 
         self._catch_up()
-        call.flight = Flight(ledger.digest(call.session), args)
+        call.flight = Flight(ledger.owner(call.session), args)
         reservation = self.retrying(attempt)
         if reservation.earlier is None or reservation.violations:
             return reservation
         call.start, call.flight.version = reservation.earlier.position, None
         return reservation._replace(call=self._keeper.running.get(call.start, call))
-
-    def _decide(
-        self, state: State, call: Call, request: bytes, force: bool, lease: int | None
-    ) -> Reservation:
-        ledger, work, flight, alive = self.ledger, state.work, call.flight, self._keeper.running
-        call.start_time, call.seen = work.now, work.position - 1
-        earlier, refusal = (request and flights.earlier_use(ledger, work, call, request, alive)) or (
-            None,
-            None,
-        )
-        violations = [] if refusal is None else [refusal]
-        if earlier is not None and (refusal is None or not force):
-            if refusal is None:
-                extend = "UPDATE veritool_running SET expires = ? WHERE position = ? AND renewed = 0"
-                work.sql.run(
-                    extend, (min(work.now + (lease or self._keeper.lease), LATEST_TIME), earlier.position)
-                )
-            flights.log_decision(ledger, work, "denied" if refusal else "repeat", call, violations)
-            is_same = refusal is None or refusal != repeats.another_request(call, earlier)
-            return Reservation(call, violations, earlier if is_same else None)
-        scope = state.scope(flight.owner)
-        flights.load_cells(work, scope, call, alive)
-        violations += flight.version.engine.judge(scope, call)
-        if force or not violations:
-            flights.take_off(ledger, state, scope, call, lease or self._keeper.lease, lease is None)
-            if request and earlier is None:
-                row = (flight.owner, ledger.digest(call.id or ""), request, call.start)
-                work.sql.run("INSERT INTO veritool_ids VALUES (?, ?, ?, ?, NULL)", row)
-        flights.log_decision(ledger, work, "start" if call.start else "denied", call, violations)
-        return Reservation(call, violations)
 
     def _checkpoint(self, work: Work) -> None:
         if self.database.concurrent and work.position % CHECKPOINT_EVERY == 0:
@@ -229,26 +205,9 @@ class DurableStore:
     def find(self, id: str, session: str, args: Mapping[str, Any] | None = None) -> Call:
         ledger, engine = self.ledger, self.version().engine
         with self.database.transaction(write=False) as sql:
-            query = "SELECT position, request, stub FROM veritool_ids WHERE owner = ? AND id = ?"
-            rows = sql.rows(query, (ledger.digest(session), ledger.digest(id)))
-            if not rows:
-                raise repeats.unknown_id(id, session)
-            ((position, request, stub),) = rows
-            if (live := self._keeper.running.get(position)) is not None:
-                return live
-            record = record_at(sql, position)
-            if record is not None:
-                call = started(record)
-            else:
-                pruned = StoredCall(loads(stub), sql)
-                call = Call(pruned.tool, {}, pruned.agent, session)
-                call.id, call.start, call.start_time = id, position, pruned.start_time
-        # Arguments other than those that were checked are no guide to what was redacted.
-        offered = Call(call.tool, args or {}, call.agent, session)
-        if args is not None and ledger.digest(repeats.request_of(offered)) == request:
-            call.args = capture(dict(args))
-        call.plan, call.flight = engine.plan(call.tool), Flight(ledger.digest(session), call.args)
-        return call
+            call = flights.named(ledger, sql, id, session, args)
+        call.plan = engine.plan(call.tool)
+        return self._keeper.running.get(call.start, call)
 
     def report(self, call: Call, outcome: Outcome, result: Any) -> None:
         """If the store is down this raises, and the report is kept to be written when it is back."""
@@ -289,10 +248,8 @@ class DurableStore:
                 report["lapsed"] = True
             locks = locks_of(ledger, version.layout, call, flight.owner, judged=False)
             with self.database.transaction() as sql:
-                state = self.enter(sql, version, locks)
-                if flights.land(ledger, state, call, report, if_lapsed=lapsed):
-                    state.save()
-                elif not lapsed:
+                state = self._resume(sql, version, locks)
+                if not flights.land(ledger, state, call, report, if_lapsed=lapsed) and not lapsed:
                     call.outcome = flights.note_late(ledger, state.work, call, report)
             self._checkpoint(state.work)
 
@@ -306,10 +263,13 @@ class DurableStore:
         self._keeper.running.pop(call.start, None)
 
     def _restore(self, version: Version, call: Call) -> None:
+        self.ledger.absorb()
         with self.database.transaction(write=False) as sql:
-            rows = sql.rows("SELECT marks FROM veritool_running WHERE position = ?", (call.start,))
+            query = "SELECT time, marks FROM veritool_running JOIN veritool_records USING (position) "
+            rows = sql.rows(f"{query} WHERE position = ?", (call.start,))
+        call.start_time, marks = rows[0] if rows else (call.start_time, "{}")
         call.args = call.flight.args
-        restore_parts(version.engine.plan(call.tool), version.layout, call, loads(rows[0][0]) if rows else {})
+        restore_parts(version.engine.plan(call.tool), version.layout, call, loads(marks))
         if call.flight.secrets is None:
             call.flight.prepared(version, call, call.args)
         call.flight.version = version
@@ -326,6 +286,7 @@ class DurableStore:
 
     def sweep(self, limit: int | None = None) -> None:
         """End the calls whose leases have run out. A check itself ends only those in its way."""
+        self.ledger.absorb()
         with self.database.transaction(write=False) as sql:
             query = "SELECT position FROM veritool_running WHERE expires <= ? ORDER BY position"
             rows = sql.rows(query, (self.ledger.view(sql).now,))
@@ -370,8 +331,8 @@ class DurableStore:
         ledger = self.ledger
         for _ in range(_TRIES):
             version = self.version()
-            with self.database.transaction(write=False) as sql:
-                work = ledger.view(sql)
+            with self.database.transaction(write=not self.database.concurrent) as sql:
+                work = ledger.view(sql) if self.database.concurrent else ledger.enter(sql, NO_LOCKS)
                 if work.version == version.number:
                     scope = State(ledger, work, version.layout, {}, writes=False).scope(
                         ledger.digest(session)

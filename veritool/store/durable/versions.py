@@ -132,7 +132,7 @@ class Policies:
     def refresh(self, ledger: Ledger, outdated: Version | None = None) -> Version:
         with self.lock:
             if self.current is outdated or self.current is None:
-                self.current = self._agree(ledger)
+                self.current = ledger.known = self._agree(ledger)
                 self._newest, self._fresh = self.current.number, False
             return self.current
 

@@ -1,0 +1,63 @@
+"""On SQLite, a process that is the only writer keeps the rule state in memory and writes just its records.
+
+Each such record carries the call's marks, so nothing is lost with the process: whoever writes next, here or
+anywhere else, first plays those records into the tables. There are never more than `MOST_DEFERRED`.
+"""
+
+from __future__ import annotations
+
+from veritool.actions.calls import Call
+from veritool.actions.engine import Engine
+from veritool.errors import StoreError
+from veritool.store.durable.codec import loads
+from veritool.store.durable.content import Content, slot_digest
+from veritool.store.durable.ledger import Ledger, Work, setting
+from veritool.store.durable.state import MOST_DEFERRED, Layout, Placed, State, marked_parts
+
+_TAIL = (
+    "SELECT position, time, owner, tool, body, deferred FROM veritool_records "
+    f"WHERE position > ? ORDER BY position DESC LIMIT {MOST_DEFERRED + 1}"
+)
+
+
+def _current(ledger: Ledger, work: Work) -> tuple[Engine, Layout]:
+    if ledger.known is not None and ledger.known.number == work.version:
+        return ledger.known.engine, ledger.known.layout
+    query = "SELECT text, origin FROM veritool_versions WHERE number = ?"
+    ((text, origin),) = work.sql.rows(query, (work.version,))
+    engine = Engine(Content(loads(text), origin).load())
+    rows = work.sql.rows("SELECT name, id FROM veritool_slots WHERE through IS NULL")
+    ids = {row[0]: row[1] for row in rows}
+    if ids.keys() != {slot_digest(slot.name) for slot in engine.slots}:
+        raise StoreError(f"the store {ledger.database.name} has slots that its policy does not explain")
+    return engine, {slot.name: Placed(slot, ids[slot_digest(slot.name)]) for slot in engine.slots}
+
+
+def absorb(ledger: Ledger, work: Work) -> None:
+    """Bring the tables up to the last record."""
+    tail = []
+    for row in work.sql.rows(_TAIL, (int(setting(work.sql, "absorbed") or 0),)):
+        if row[-1] is None:
+            break
+        tail.append(row)
+    if not tail:
+        return
+    engine, layout = _current(ledger, work)
+    state = State(ledger, work, layout, {})
+    running: dict[int, Call] = {}
+    for position, time, owner, tool, text, deferred in reversed(tail):
+        body = loads(text)
+        if deferred:
+            expires, _, marks = deferred.partition(" ")
+            call = running[position] = Call(loads(tool), {}, body["agent"], body["session"])
+            call.start, call.start_time = position, time
+            call.parts = marked_parts(engine.plan(call.tool), layout, loads(marks))
+            state.start(engine, state.scope(owner), call)
+            state.running[position] = (position, owner, int(expires), 1, 0, marks)
+        else:
+            call = running.pop(body["call"])
+            call.outcome, call.finish, call.finish_time = body["outcome"], position, time
+            state.finish(engine, state.scope(owner), call)
+            del state.running[call.start]
+    state.deferred = len(tail)
+    state.save()
