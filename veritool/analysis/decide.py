@@ -7,7 +7,7 @@ import dataclasses
 from collections.abc import Callable, Collection, Sequence
 
 from veritool.analysis.induction import QUICK, THOROUGH, Attempt, Effort
-from veritool.analysis.limits import Limits, OutOfTime
+from veritool.analysis.limits import OUT_OF_TIME, Limits, OutOfTime
 from veritool.analysis.search import search
 from veritool.analysis.stretch import stretch
 from veritool.analysis.targets import Answer, Target, Trace, World
@@ -23,8 +23,9 @@ _DOUBT = "the solver has a trace of {} calls, but no real values were found that
 
 class Decider:
     """
-    shown:    the traces are for people, so they are tidied and as short as can be
+    shown:       the traces are for people, so they are tidied and as short as can be
     one_will_do: stop at the first target that is found; the others then get no answer
+    dead:        the tools that are proved never to run, each with what its proof treats as opaque
     """
 
     def __init__(self, world: World, limits: Limits, *, shown: bool, one_will_do: bool = False) -> None:
@@ -35,7 +36,7 @@ class Decider:
         self._doubts: dict[Target, list[int]] = {}
         self._searched: dict[Target, tuple[int, Opaque]] = {}
         self._proofs: dict[tuple[Target, str], Opaque] = {}
-        self._dead: dict[str, Opaque] = {}
+        self.dead: dict[str, Opaque] = {}
 
     def decide(self, targets: Sequence[Target], progress: Progress | None = None) -> dict[Target, Answer]:
         """Each target has at most one rule in `denied_by`."""
@@ -57,7 +58,7 @@ class Decider:
             if self._shown:
                 self._stretch()
         except OutOfTime:
-            reason = "the time limit was reached"
+            reason = OUT_OF_TIME
         for target in self._open:
             searched, opaque = self._searched.get(target, (0, ()))
             if doubts := self._doubts.get(target):
@@ -108,9 +109,9 @@ class Decider:
                 if sums and _is_about_a_quota(target):
                     opaque = bounded_by_other_quotas(self._world, target, limits)
                 if opaque is None:
-                    opaque = self._proof(target, self._dead, efforts, limits, keep=True)
+                    opaque = self._proof(target, self.dead, efforts, limits, keep=True)
                 if opaque is not None:
-                    relied_on = [note for notes in self._dead.values() for note in notes]
+                    relied_on = [note for notes in self.dead.values() for note in notes]
                     self._settle(target, Answer("never", opaque=tuple(dict.fromkeys((*opaque, *relied_on)))))
 
     def _prove_dead(self, efforts: Sequence[Effort], limits: Limits) -> None:
@@ -118,12 +119,12 @@ class Decider:
         every_rule = set(self._world.monitors)
         suspects = [t for t in self._open if not t.denied_by and set(t.admitted_by) <= every_rule]
         while suspects:
-            dead = {*self._dead, *(name for target in suspects for name in target.tools)}
+            dead = {*self.dead, *(name for target in suspects for name in target.tools)}
             proofs = {target: self._proof(target, dead, efforts, limits, keep=False) for target in suspects}
             if None not in proofs.values():
                 opaque = tuple(dict.fromkeys(note for notes in proofs.values() for note in notes or ()))
                 for target in suspects:
-                    self._dead.update(dict.fromkeys(target.tools, opaque))
+                    self.dead.update(dict.fromkeys(target.tools, opaque))
                     self._settle(target, Answer("never", opaque=opaque))
                 return
             suspects = [target for target in suspects if proofs[target] is not None]

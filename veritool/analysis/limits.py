@@ -12,6 +12,7 @@ from veritool.errors import InputError
 DEFAULT_CALLS = 8
 DEFAULT_SECONDS = 60.0
 MOST_CALLS = 64
+OUT_OF_TIME = "the time limit was reached"
 
 
 class Limits(NamedTuple):

@@ -7,12 +7,13 @@ from typing import Any, Literal, NamedTuple
 
 from veritool.actions import rules
 from veritool.actions.calls import DEFAULT_AGENT, DEFAULT_SESSION
+from veritool.actions.core import USER
 from veritool.actions.decision import Decision
 from veritool.actions.engine import Engine, new_call
 from veritool.actions.monitor import Monitor
 from veritool.actions.policy import Policy
 from veritool.analysis.decide import Decider, Progress
-from veritool.analysis.limits import DEFAULT_CALLS, DEFAULT_SECONDS, MOST_CALLS, Limits
+from veritool.analysis.limits import DEFAULT_CALLS, DEFAULT_SECONDS, MOST_CALLS, OUT_OF_TIME, Limits
 from veritool.analysis.paths import Read, outcome_reads, put, role_actions, rule_reads, spell_path
 from veritool.analysis.repair import repair
 from veritool.analysis.schemas import Schemas, lack
@@ -73,6 +74,11 @@ def _basis(answer: Answer) -> str:
     return f"({extent}{opaque_note(answer.opaque)})"
 
 
+def _doubt(answer: Answer) -> Severity:
+    """A check that was cut short must not pass for a clean one."""
+    return "warning" if answer.reason == OUT_OF_TIME else "note"
+
+
 def _bound(answer: Answer) -> int | None:
     return None if answer.outcome == "never" else answer.calls
 
@@ -83,6 +89,7 @@ class _Linter:
         self._engine = Engine(policy)
         self._monitors = tuple(self._engine.monitors)
         self._world = World([self._engine])
+        self._dead: Mapping[str, tuple[str, ...]] = {}
         self._tools_in_file = parse_yaml(policy.source).get("tools") if policy.source else None
 
     def _about_tool(
@@ -100,6 +107,9 @@ class _Linter:
                 scope = "resource" if resources else "args"
                 message = f"an approval of anything admits any {guarded}; add `same: [{scope}]`"
                 yield Finding("unscoped-approval", "warning", rule.name, message, rule.line)
+            if any(key.source == "agent" for key in rule.same) and USER not in rule.by:
+                message = "`same: agent` asks for the caller's own approval, which never counts"
+                yield Finding("never-runs", "warning", rule.name, message, rule.line)
             if not rule.once:
                 message = f"one approval can be reused for any number of {guarded} calls; add `once: true`"
                 yield Finding("reusable-approval", "warning", rule.name, message, rule.line)
@@ -149,7 +159,9 @@ class _Linter:
         return Target(self._world.guarded_by(monitor), admitting, (monitor,), well_formed=True)
 
     def _answer(self, target: Target, kept: Sequence[Monitor], limits: Limits) -> Answer:
-        return Decider(World([self._engine], kept), limits, shown=False).decide([target])[target]
+        decider = Decider(World([self._engine], kept), limits, shown=False)
+        decider.dead.update(self._dead)
+        return decider.decide([target])[target]
 
     def by_solver(self, progress: Progress | None) -> Iterator[Finding]:
         world, monitors = self._world, self._monitors
@@ -158,6 +170,7 @@ class _Linter:
         needed = {monitor: self._needed(monitor, monitors) for monitor in monitors}
         decider = Decider(world, self._limits.share(0.7), shown=False)
         answers = decider.decide([*runs.values(), *needed.values()], progress)
+        self._dead = decider.dead
         for name, target in runs.items():
             yield from self._dead_tool(name, answers[target])
         # The later of two rules that imply each other is reported, and the earlier then counts as needed.
@@ -169,7 +182,9 @@ class _Linter:
             if answer.outcome == "unknown":
                 note = unknown_note(answer.reason, answer.calls, answer.opaque)
                 message = f"unknown whether this rule denies anything that the others allow ({note})"
-                yield Finding("unknown", "note", monitor.rule.name, message, monitor.rule.line, answer.calls)
+                yield Finding(
+                    "unknown", _doubt(answer), monitor.rule.name, message, monitor.rule.line, answer.calls
+                )
             elif answer.outcome != "found":
                 yield self._idle_rule(monitor, answer, kept)
                 if answer.outcome == "never":
@@ -179,16 +194,16 @@ class _Linter:
         if answer.outcome == "found" or (answer.outcome != "never" and self._runs_after_more_calls(name)):
             return
         if answer.outcome == "unknown":
-            message = (
-                f"unknown whether {name} can run ({unknown_note(answer.reason, answer.calls, answer.opaque)})"
-            )
-            yield self._about_tool("unknown", "note", name, message, answer.calls)
+            note = unknown_note(answer.reason, answer.calls, answer.opaque)
+            message = f"unknown whether {name} can run ({note})"
+            yield self._about_tool("unknown", _doubt(answer), name, message, answer.calls)
             return
         tool = self._policy.tools[name]
         label = f"{name} ({', '.join(tool.actions[:-1])})" if tool.actions[1:] else name
         guards = ", ".join(dict.fromkeys(repr(r.name) for r in self._policy.rules if tool.does(r.guards)))
         proved = answer.outcome == "never"
-        message = f"{label} {'can never run' if proved else 'was never seen to run'} under {guards} {_basis(answer)}"
+        verb = "can never run" if proved else "was never seen to run"
+        message = f"{label} {verb} under {guards} {_basis(answer)}"
         yield self._about_tool("never-runs", "error" if proved else "warning", name, message, _bound(answer))
 
     def _runs_after_more_calls(self, name: str) -> bool:
@@ -200,7 +215,7 @@ class _Linter:
         store, call = MemoryStore(), new_call(name, args, DEFAULT_AGENT, DEFAULT_SESSION)
         store.install(self._engine)
         decision = Decision(call, store.check(call))
-        return repair(store, decision, Limits.of(MOST_CALLS, 1), solver=False).found
+        return repair(store, decision, self._limits._replace(calls=MOST_CALLS), solver=False).found
 
     def _idle_rule(self, monitor: Monitor, answer: Answer, kept: Sequence[Monitor]) -> Finding:
         rule, world = monitor.rule, self._world

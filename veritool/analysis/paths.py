@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, NamedTuple
 
@@ -109,7 +110,8 @@ def _own_reads(rule: rules.Invariant) -> Iterator[Read]:
         yield from reads_in(expression and expression.node, kind)
 
 
-def rule_reads(monitor: Monitor, tool: Tool) -> list[Read]:
+@functools.lru_cache(4096)
+def rule_reads(monitor: Monitor, tool: Tool) -> tuple[Read, ...]:
     """What the rule reads from calls of the tool, with `resource` spelt out."""
     rule, guarded = monitor.rule, tool.does(monitor.rule.guards)
     reads = [read for read in _own_reads(rule) if (tool.does(read.latest) if read.latest else guarded)]
@@ -117,7 +119,7 @@ def rule_reads(monitor: Monitor, tool: Tool) -> list[Read]:
         reads += [read for key in rule.same for read in reads_in(key.node)]
     if guarded and any(selector.releasable for selector in monitor.core.selectors):
         reads.append(Read(("resource",), "any"))
-    return _through_resource(reads, tool)
+    return tuple(_through_resource(reads, tool))
 
 
 def outcome_reads(succeeded: Expression | None, tool: Tool) -> list[Read]:

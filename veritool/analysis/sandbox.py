@@ -7,7 +7,7 @@ give the position of a call that the store has running.
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from veritool.actions.calls import DEFAULT_AGENT, DEFAULT_SESSION, NANOSECONDS, Call, Scope
@@ -23,26 +23,58 @@ from veritool.store.tables import Scopes
 Step = Mapping[str, Any]
 
 
-class _Cells:
+class Cells:
     """Copies a cell when it is first read."""
 
     def __init__(self, live: Any) -> None:
         self._live = live
-        self.copies: dict[Key, Cell | None] = {}
+        self._made: dict[Key, Cell] = {}
+        # By the live cell, since a durable store lists its cells under digests of their keys.
+        self._copies: dict[Cell, Cell] = {}
+        self._folded: dict[Cell, Key] = {}
+        self._exact = False
 
     def get(self, key: Key) -> Cell | None:
-        if key not in self.copies:
-            cell = self._live.get(key)
-            self.copies[key] = cell and _copy(cell)
-        return self.copies[key]
+        live = self._live.get(key)
+        if live is None:
+            return self._made.get(key)
+        if live not in self._copies:
+            cell = self._copies[live] = _copy(live)
+            if cell.queue and cell.queue[0][0].start == 0:
+                self._folded[cell] = key
+                if self._exact:
+                    self.unfold()
+        return self._copies[live]
 
     def create(self, key: Key, now: int) -> Cell:
-        cell = self.copies[key] = Cell()
+        cell = self._made[key] = Cell()
         return cell
 
+    def items(self) -> Iterator[tuple[Any, Cell]]:
+        yield from self._made.items()
+        yield from ((key, cell) for key, _ in self._live.items() if (cell := self.get(key)))
+
     def values(self) -> list[Cell]:
-        keys = [*self.copies, *(key for key, _ in self._live.items() if key not in self.copies)]
-        return [cell for key in keys if (cell := self.get(key))]
+        return [cell for _, cell in self.items()]
+
+    def read_so_far(self) -> list[Cell]:
+        return [*self._copies.values(), *self._made.values()]
+
+    def unfold(self) -> None:
+        """A durable store shows a window's older calls as one, which is true only of the present moment."""
+        self._exact = True
+        while self._folded:
+            cell, key = self._folded.popitem()
+            assert isinstance(cell.queue, deque)
+            if not cell.queue or cell.queue[0][0].start:
+                continue
+            _, roles, _ = cell.queue.popleft()
+            for time, position, amount in self._live.amounts(key):
+                call = Call("", {}, "", "")
+                call.outcome, call.start, call.finish = "ok", position, position
+                call.start_time = call.finish_time = time
+                cell.queue.appendleft((call, roles, amount))
+            cell.queue = deque(sorted(cell.queue, key=lambda entry: entry[0].start))
 
 
 def _copy(cell: Cell) -> Cell:
@@ -72,8 +104,8 @@ class _Additions:
         return [*self._live.since(0), *self._added][count:]
 
 
-def _overlay(slot: Slot, scope: Scope) -> _Cells | _Additions:
-    return (_Cells if slot.kind == "cells" else _Additions)(scope[slot.name])
+def _overlay(slot: Slot, scope: Scope) -> Cells | _Additions:
+    return (Cells if slot.kind == "cells" else _Additions)(scope[slot.name])
 
 
 def fast_engine(engine: Engine) -> Engine:
@@ -91,7 +123,7 @@ class Sandbox:
         self.engine = engine
         self.scopes: dict[str, Any] = Scopes(engine.slots)
         self.agent, self.session = DEFAULT_AGENT, DEFAULT_SESSION
-        self.now = self._position = 0
+        self.now = self.position = 0
         self.trusting = False
         self._running: dict[object, Call] = {}
 
@@ -102,7 +134,7 @@ class Sandbox:
         sandbox.engine, sandbox.agent, sandbox.session = snapshot.engine, agent, session
         slots = snapshot.engine.slots
         sandbox.scopes = {session: {slot.name: _overlay(slot, snapshot.scope) for slot in slots}}
-        sandbox.now, sandbox._position = snapshot.now, snapshot.position
+        sandbox.now, sandbox.position = snapshot.now, snapshot.position
         sandbox.trusting, sandbox._running = True, {}
         return sandbox
 
@@ -120,6 +152,8 @@ class Sandbox:
 
     def play(self, step: Step, heeding: Collection[Monitor] | None = None) -> Sequence[Violation]:
         """The rules, of those it is `heeding`, that deny the step. If there are none, it has taken effect."""
+        if "wait" in step:
+            self.look_ahead()
         self.now = max(self.now, nanoseconds(step.get("at"))) + nanoseconds(step.get("wait"))
         session = step.get("session", self.session)
         if "tool" in step:
@@ -150,6 +184,14 @@ class Sandbox:
             del self.scopes[step["reset"]]
         return ()
 
+    def look_ahead(self) -> None:
+        """Call this before asking about a later time."""
+        for table in self._live_tables():
+            table.unfold()
+
+    def _live_tables(self) -> list[Cells]:
+        return [table for table in self.scope.values() if isinstance(table, Cells)]
+
     def first_denied(self, steps: Sequence[Step]) -> tuple[int, Sequence[Violation]] | None:
         for index, step in enumerate(steps):
             if violations := self.play(step):
@@ -157,7 +199,7 @@ class Sandbox:
         return None
 
     def _start(self, call: Call) -> None:
-        call.start = self._position = self._position + 1
+        call.start = self.position = self.position + 1
         self.engine.start(call.scope, call)
 
     def _finish(self, call: Call, step: Step) -> None:
@@ -167,14 +209,13 @@ class Sandbox:
             self.engine.read_result(call)
         else:
             self.engine.conclude(call, outcome, step.get("result"))
-        call.finish = self._position = self._position + 1
+        call.finish = self.position = self.position + 1
         call.finish_time = self.now
         self.engine.finish(call.scope, call)
 
     def _adopt(self, position: object) -> Call | None:
         """A twin of the live call that started there, if a cell that has been read holds it."""
-        tables = [table for table in self.scope.values() if isinstance(table, _Cells)]
-        for cell in (cell for table in tables for cell in table.copies.values() if cell):
+        for cell in (cell for table in self._live_tables() for cell in table.read_so_far()):
             if isinstance(position, int) and position in cell.running:
                 live = cell.running[position][0]
                 twin = Call(live.tool, live.args, live.agent, live.session)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -27,6 +28,7 @@ from veritool.smt.terms import Formula, le, lt, num
 
 MOST_REPEATS = 20_000
 _SEEDS = 2
+_KEPT = ("tool", "agent", "session")
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,15 +87,26 @@ class _Run:
         return {**step, "at": jsonable(Fraction(now, NANOSECONDS))} if now else step
 
 
-def _repeat(world: World, target: Target, seed: Trace, limits: Limits) -> Trace | None:
+def _renamed(data: Any, suffix: int) -> Any:
+    """With new names in place of those that the solver made up, such as `order-1`."""
+    if isinstance(data, Mapping):
+        return {key: item if key in _KEPT else _renamed(item, suffix) for key, item in data.items()}
+    if isinstance(data, list):
+        return [_renamed(item, suffix) for item in data]
+    return re.sub(r"(?<=[a-z]-)\d+\b", rf"{suffix}.\g<0>", data) if isinstance(data, str) else data
+
+
+def _repeat(world: World, target: Target, seed: Trace, limits: Limits, *, rename: bool) -> Trace | None:
+    """Repeats the last call while it is admitted; and when it is not, waits, or leads up to it again."""
     (quota,), run = target.denied_by, _Run(world)
     *lead_up, last = seed.steps
     first = run.sandboxes[0]
     call = first.call(last)
     result: Any = result_of(success_wishes(first.engine.policy.succeeded_of(call.plan.tool), call))
-    last = last if result is None else {**last, "result": result}
+    first_round = [*lead_up, last if result is None else {**last, "result": result}]
+    *lead_up, last = first_round
     repeatable = all(step.get("outcome") != "running" for step in lead_up)
-    window, stuck = getattr(quota.rule, "within", None), False
+    window, stuck, rounds = getattr(quota.rule, "within", None), False, itertools.count(2)
     if not all(map(run.play, lead_up)):
         return None
     while len(run.steps) < MOST_REPEATS and not (window and first.now > 2 * window):
@@ -111,14 +124,16 @@ def _repeat(world: World, target: Target, seed: Trace, limits: Limits) -> Trace 
         elif None not in others:
             for sandbox in run.sandboxes:
                 sandbox.now += max(wait or 0 for wait in others)
-        elif stuck or not repeatable or not all(map(run.play, lead_up)):
-            return None
         else:
+            *lead_up, last = _renamed(first_round, next(rounds)) if rename else first_round
+            if stuck or not repeatable or not all(map(run.play, lead_up)):
+                return None
             stuck = True
     return None
 
 
 def stretch(world: World, target: Target, limits: Limits) -> Trace | None:
     """A trace to the one quota in `denied_by`, if repeating a call gives one."""
-    traces = (_repeat(world, target, seed, limits) for seed in _seeds(world, target, limits))
+    tries = ((seed, rename) for seed in _seeds(world, target, limits) for rename in (False, True))
+    traces = (_repeat(world, target, seed, limits, rename=rename) for seed, rename in tries)
     return next(filter(None, traces), None)

@@ -23,7 +23,7 @@ from veritool.smt.terms import Formula
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """A call of one of `tools` that all of `admitted_by` admit and, if there are any, one of `denied_by` denies.
+    """A call of one of `tools` that all of `admitted_by` admit, and that the rule in `denied_by` denies.
 
     well_formed: the call has the arguments that `denied_by` read, of the types that they expect
     """
@@ -125,7 +125,7 @@ class World:
         return names
 
     def cone(self, tools: Iterable[str], also: Iterable[Monitor] = ()) -> tuple[list[str], list[Monitor]]:
-        """The events and rules that can matter to a call of the tools. Others can be left out of any history."""
+        """The events and rules that can matter to a call of the tools. A history needs no others."""
         names: dict[str, None] = {}
         relevant: list[Monitor] = []
         waiting, pending = list(dict.fromkeys((*self.monitors, *also))), list(tools)

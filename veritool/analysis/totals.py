@@ -2,8 +2,8 @@
 
 Take the calls that the quota counts, and cut its window into pieces as long as another quota's. If the last
 call of a piece sees all the others in it under that other quota, the piece holds at most its `max`. If each
-call's amount is also small enough beside what the others count for it, the sum of the pieces is within bounds.
-The solver checks both conditions, for any calls whatever.
+call's amount is also small enough beside what the others count for it, the sum of the pieces is within
+bounds. The solver checks both conditions, for any calls whatever.
 """
 
 from __future__ import annotations

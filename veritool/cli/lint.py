@@ -27,9 +27,7 @@ def command(
     policy: PolicyArgument,
     tools: Annotated[
         list[Path] | None,
-        typer.Option(
-            "--tools", "--schemas", help="The tools' JSON Schemas, as MCP, OpenAI or Anthropic list them."
-        ),
+        typer.Option("--tools", "--schemas", help="The tools' JSON Schemas (MCP, OpenAI or Anthropic)."),
     ] = None,
     ignore: Annotated[
         list[str] | None, typer.Option(help="Leave out a CODE, or CODE:NAME for one rule or tool.")
@@ -39,7 +37,7 @@ def command(
     seconds: SecondsOption = DEFAULT_SECONDS,
     as_json: JsonOption = False,
 ) -> None:
-    """Find actions that never run, idle rules, loose approvals and misspelt arguments. Exit 1 if there are any."""
+    """Find actions that never run, idle rules, loose approvals and misspelt arguments."""
     loaded, ignored = load_policy(policy), ignore or []
     options.refuse_unknown([entry.partition(":")[0] for entry in ignored], CODES, "code to ignore")
     schemas = (

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from veritool.actions.decision import Violation
 from veritool.actions.values import jsonable
-from veritool.analysis.limits import Limits, OutOfTime
+from veritool.analysis.limits import OUT_OF_TIME, Limits, OutOfTime
 from veritool.analysis.paths import rule_reads
 from veritool.analysis.plans.steps import (
     OneOf,
@@ -146,7 +146,7 @@ def check_plan(store: Store, steps: Iterable[Any], agent: str, session: str, lim
 
             return first_failure(trial, first, limits)
     except OutOfTime:
-        return in_doubt(trial, 0, "the time limit was reached", first)
+        return in_doubt(trial, 0, OUT_OF_TIME, first)
     return PlanReport("safe") if first is None else first
 
 

@@ -13,7 +13,7 @@ from veritool.actions.core import USER
 from veritool.actions.engine import new_call
 from veritool.actions.expressions import RESULT_ROOTS, Expression
 from veritool.actions.monitor import Monitor
-from veritool.analysis.limits import Limits, OutOfTime
+from veritool.analysis.limits import OUT_OF_TIME, Limits, OutOfTime
 from veritool.analysis.paths import role_actions, rule_reads
 from veritool.analysis.plans.checking import MOST_COMBINATIONS, PlanReport, Trial, corners, in_doubt
 from veritool.analysis.plans.ranges import Ranges, depends
@@ -38,7 +38,7 @@ class _Problem:
     def __init__(self, trial: Trial, snapshot: Snapshot, length: int, limits: Limits) -> None:
         self._trial = trial
         self.history = History(limits)
-        self.live, self.ranges = Live(self.history, snapshot), Ranges(self.history)
+        self.live, self.ranges = Live(self.history, trial.sandbox(snapshot)), Ranges(self.history)
         self.judge = Judge(self.history, self.live)
         self.events = dict(self._events(trial.plan[:length]))
         calls = {index: event for index, event in self.events.items() if "tool" in trial.plan[index]}
@@ -133,7 +133,8 @@ class _Problem:
             return False
         if ranges and rule.when is not None and "resource" in rule.when.roots:
             return False
-        lows, subjects, tried = next(corners(trial.variables)), {}, 0
+        lows, tried = next(corners(trial.variables)), 0
+        subjects: dict[str, str] = {}
         for chosen in itertools.product(*(domain_of(variable).choices for variable in variables)):
             values, tried = dict(zip(variables, chosen, strict=True)), tried + 1
             call = sandbox.call(trial.concrete(sandbox, index, {**lows, **values}, {}))
@@ -193,7 +194,7 @@ def first_failure(trial: Trial, known: PlanReport | None, limits: Limits) -> Pla
                     doubt = doubt or (index, "a key is not known, and the store has too many to try")
                 so_far.append(admitted)
     except OutOfTime:
-        doubt = doubt or (index, "the time limit was reached")
+        doubt = doubt or (index, OUT_OF_TIME)
     if doubt is not None:
         return in_doubt(trial, *doubt, known)
     return PlanReport("safe") if known is None else known

@@ -39,6 +39,7 @@ def _limits(
         call = sandbox.call({**step, "args": put(step["args"], path[1:], amount)})
         call.start_time += delay
         part = next(part for part in call.parts if part.step.monitor is monitor)
+        sides: tuple[core.Term, core.Term]
         if isinstance(condition, core.Tops):
             summary = monitor.summaries[condition.selector]
             picked = summary.picked(cell_of(summary, call.scope, part), call)

@@ -18,7 +18,7 @@ from veritool.actions.steps import Part
 from veritool.actions.summary import Summary, Total
 from veritool.actions.tools import Tool
 from veritool.actions.values import jsonable, to_key, to_number
-from veritool.analysis.paths import get, kinds_of, put, read_of, rule_reads
+from veritool.analysis.paths import get, kinds_of, put, read_of, role_actions, rule_reads
 from veritool.analysis.repair.report import OTHER_AGENT, Move, call_move, shown, user_move, wait_move
 from veritool.analysis.sandbox import Sandbox
 from veritool.analysis.wishes import Wish, Wisher, beneath_spelling, result_of, success_wishes
@@ -89,7 +89,7 @@ class Moves:
         wisher = Wisher(self._call, lambda read: any(action in actions for action in read.latest or ()))
         guards = [part.step.monitor.rule for part in self._call.parts if part.step.test]
         for rule in guards:
-            yield from wisher.wishes(rule.when and rule.when.node)
+            yield from wisher.wishes(rule.when.node if rule.when else None)
         for rule in guards:
             if isinstance(rule, rules.RequireInvariant):
                 yield from wisher.wishes(rule.that.node)
@@ -99,7 +99,7 @@ class Moves:
         # The key of this rule comes last, so that it has its way.
         monitors = [part.step.monitor for part in self._call.parts] + [self._monitor]
         for monitor in monitors:
-            if rule_reads(monitor, tool):
+            if tool.does((*monitor.rule.guards, *role_actions(monitor))):
                 wishes += [wish for key in monitor.rule.same for wish in self._matching(key, tool)]
         args: Any = {}
         for path in kinds_of(read for m in self._sandbox.engine.monitors for read in rule_reads(m, tool)):
@@ -145,6 +145,7 @@ class Moves:
         amount, now = to_number(rule.value.evaluate(self._call)), self._call.start_time
         if rule.within is None or amount is None or not 0 <= amount <= rule.max:
             return
+        self._sandbox.look_ahead()
         excess = summary.sum(cell_of(summary, self._call.scope, self._part), now) + amount - rule.max
         for earlier, _, its_amount in sorted(self._picked(summary), key=lambda entry: entry[0].start):
             excess -= its_amount

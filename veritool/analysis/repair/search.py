@@ -111,6 +111,9 @@ def repair(store: Store, decision: Decision, limits: Limits, *, solver: bool) ->
     tool = decision.tool
     if decision.allowed:
         return Repair("found", "", (Way((), decision.args, ""),), shortest=True)
+    if any(v.index is None and v.kind != "unknown_tool" for v in decision.violations):
+        # A fault, or a call that has been made already: to advise another try could repeat its effect.
+        return Repair("unknown", "")
     with store.snapshot(decision.session) as snapshot:
         search = _Search(snapshot, decision, limits)
         violations = search.sandbox().play(search.last_step(decision.args))

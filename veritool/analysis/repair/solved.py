@@ -35,7 +35,8 @@ class _Problem:
         self.engine = engine = fast_engine(snapshot.engine)
         self.world = world = World([engine])
         self.history = history = History(limits)
-        self.live = Live(history, snapshot)
+        live = Sandbox.over(snapshot._replace(engine=engine), decision.agent, decision.session)
+        self.live = Live(history, live)
         self.judge = judge = Judge(history, self.live)
         new, self._caller = history.builder, decision.agent
         names, rules = world.cone([decision.tool])
@@ -58,7 +59,7 @@ class _Problem:
         last.given = Given(Call(decision.tool, decision.args, decision.agent, decision.session))
         # The denied call comes first, so that the cells of its keys are known to the others.
         for event in (last, *self.steps):
-            new.assume(*(judge.admitted(monitor, event) for monitor in rules))
+            new.assume(*(judge.admitted(monitor, event) for monitor in engine.monitors))
         for event in self.steps:
             event.trusted = True
             new.assume(judge.succeeds(engine.policy, event).is_true)
@@ -109,7 +110,7 @@ def _calls(route: Sequence[Move]) -> int:
 def shorter_route(
     store: Store, decision: Decision, known: Route | None, limits: Limits
 ) -> tuple[Route | None, bool]:
-    """The best route, and whether it is sure that none has fewer calls; or, with no route, that there is none."""
+    """The best route, and whether it is sure that none has fewer calls (or that there is none)."""
     length = limits.calls if known is None else _calls(known) - 1
     if length < 0:
         return known, True

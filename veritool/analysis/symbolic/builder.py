@@ -25,6 +25,14 @@ class Codes(dict[str, Number]):
         super().__init__({"": 0})
         self._in_order = [""]
 
+    def add(self, texts: Sequence[str]) -> None:
+        """Sorted texts. Taking the middle one first keeps the codes short, however many there are."""
+        if texts:
+            middle = len(texts) // 2
+            self[texts[middle]]
+            self.add(texts[:middle])
+            self.add(texts[middle + 1 :])
+
     def __missing__(self, text: str) -> Number:
         code: Number = -len(self)
         if to_number(text) is None:

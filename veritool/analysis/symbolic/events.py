@@ -114,10 +114,7 @@ class History:
             moments = [((e.start, e.start_time), (e.finish, e.finish_time)) for e in (other, one)]
             for (position, time), (its_position, its_time) in itertools.product(*moments):
                 # Where a start and a finish share a position, the start is first.
-                if position == other.start:
-                    later = lt(its_position, position)
-                else:
-                    later = le(its_position, position)
+                later = (lt if position == other.start else le)(its_position, position)
                 new.assume(implies(later, le(its_time, time)), implies(negation(later), le(time, its_time)))
 
     def before(self, one: Event, other: Event) -> Formula:

@@ -72,8 +72,12 @@ class Judge:
         self._new = history.builder
         self._data = history.data
 
-    def tools(self, policy: Policy, event: Event, actions: Iterable[str] | None = None) -> dict[str, Tool]:
+    def tools(self, policy: Policy, event: Event, actions: Iterable[str] | None = None) -> Mapping[str, Tool]:
         """The event's possible names that stand for a tool with one of the actions."""
+        return self._tools(policy, event, None if actions is None else tuple(actions))  # type: ignore[no-any-return]
+
+    @_remembered
+    def _tools(self, policy: Policy, event: Event, actions: tuple[str, ...] | None) -> Mapping[str, Tool]:
         named = {name: tool_named(policy, name) for name in event.does if name not in (RELEASE, RESET)}
         return {name: tool for name, tool in named.items() if actions is None or tool.does(actions)}
 
@@ -120,7 +124,7 @@ class Judge:
         defined, holds = [], []
         for succeeded, tools in groups.items():
             if succeeded is not None:
-                self._note_numbers(succeeded)
+                self._note_constants(succeeded)
                 answer = self._answer(succeeded, event, tools)
                 defined.append(implies(event.is_any(tools), answer.defined))
                 holds.append(implies(event.is_any(tools), answer.value))
@@ -139,7 +143,7 @@ class Judge:
     @_remembered
     def key(self, monitor: Monitor, event: Event) -> Key:
         rule, policy = monitor.rule, monitor.policy
-        tools = self.tools(policy, event, (*rule.guards, *role_actions(monitor)))
+        tools = dict(self.tools(policy, event, (*rule.guards, *role_actions(monitor))))
         tools.pop(USER, None)
         parts = tuple(self.value(expression, event, tools, finished=True) for expression in rule.same)
         needs = [part.has_value for part in parts]
@@ -314,7 +318,7 @@ class Judge:
         guarded = self.tools(policy, event, rule.guards)
         if guarded:
             for expression in rule.expressions:
-                self._note_numbers(expression)
+                self._note_constants(expression)
             rows = self._rows(monitor, event)
             questions = [rows]
             if isinstance(rule, rules.ProvenanceInvariant):
@@ -341,10 +345,12 @@ class Judge:
         self.evidence.finish()
         self.history.finish()
 
-    def _note_numbers(self, expression: Expression) -> None:
-        for node in ast.walk(expression.node) if expression.node else ():
-            if isinstance(node, ast.Constant) and not isinstance(node.value, str | bool):
-                self.history.numbers.add(node.value)  # type: ignore[arg-type]
+    @_remembered
+    def _note_constants(self, expression: Expression) -> None:
+        nodes = ast.walk(expression.node) if expression.node else ()
+        constants: list[Any] = [node.value for node in nodes if isinstance(node, ast.Constant)]
+        self.history.numbers.update(value for value in constants if not isinstance(value, str | bool))
+        self._new.codes.add(sorted(value for value in constants if isinstance(value, str)))
 
 
 def blank_row(candidate: Formula, event: Event, amount: Term = ZERO) -> Seen:

@@ -8,43 +8,47 @@ from typing import Any
 
 from veritool.actions import core
 from veritool.actions.monitor import Monitor
-from veritool.actions.summary import NO_KEY, Cell, Latest, Summary, Total
-from veritool.actions.symbolic import STATUS_CODES, Row
+from veritool.actions.summary import Cell, Latest, Summary, Total
+from veritool.actions.symbolic import STATUS_CODES, ZERO, Row
 from veritool.actions.values import Key as StoredKey
 from veritool.actions.values import to_key
+from veritool.analysis.sandbox import Sandbox
 from veritool.analysis.symbolic.data import Datum
 from veritool.analysis.symbolic.events import Event, History
 from veritool.analysis.symbolic.judge import Key, Seen, blank_row
 from veritool.smt.folding import all_of
 from veritool.smt.terms import FALSE, TRUE, Formula, boolean, num
-from veritool.store import Snapshot
 
 _MOST_CELLS = 64
 _MOST_ROWS = 64
 
 
 class Live:
-    """Positions and times count from the snapshot, which must be open while rows are asked for.
+    """Positions and times count from a sandbox that has played nothing, and whose snapshot is still open.
 
     complete: nothing in the state that could matter was left out
     blocked:  a row is of a call that is running or holds a resource
     """
 
-    def __init__(self, history: History, snapshot: Snapshot) -> None:
-        self._history, self._snapshot = history, snapshot
-        self._keys: dict[str, dict[StoredKey, None]] = {}
+    def __init__(self, history: History, sandbox: Sandbox) -> None:
+        self._history, self._sandbox = history, sandbox
+        self._keys: dict[str, dict[Cell, Any]] = {}
+        self._listed: set[str] = set()
         self.complete = True
         self.blocked = False
 
     def __call__(self, monitor: Monitor, index: int, event: Event, key: Key) -> Iterator[Seen]:
         summary = monitor.summaries[index]
         if not summary.slot:
-            yield blank_row(TRUE, event)  # the sources so far, which may or may not mention a value
+            # The sources so far, which may or may not mention a value.
+            yield blank_row(boolean(not self._lacks_a_source(monitor, event)), event)
             return
-        for matches, cell in self._cells(summary, key):
+        if event.start_time != ZERO:
+            self._sandbox.look_ahead()
+        for matches, cell in self._cells(monitor, summary, key):
             if isinstance(summary, Total) and len(cell.queue) + len(cell.running) > _MOST_ROWS:
                 self.complete &= event.start_time.isdigit()
-                now = self._snapshot.now + (int(event.start_time) if event.start_time.isdigit() else 0)
+                now = self._sandbox.now + (int(event.start_time) if event.start_time.isdigit() else 0)
                 yield blank_row(matches, event, num(summary.sum(cell, now)))
                 continue
             self.blocked |= bool(cell.running or (summary.selector.releasable and cell.kept))
@@ -52,29 +56,65 @@ class Live:
             for row in summary.rows(cell):
                 yield self._seen(row, matches, fields.get(row.start) if isinstance(summary, Latest) else None)
 
-    def _cells(self, summary: Summary, key: Key) -> Iterator[tuple[Formula, Cell]]:
-        data, table = self._history.data, self._snapshot.scope[summary.slot]
+    def _lacks_a_source(self, monitor: Any, event: Event) -> bool:
+        given = event.given
+        if given is None or given.ranged is not None or len(monitor.rule.values) > 1:
+            return False
+        call = self._sandbox.call(
+            {"tool": given.call.tool, "args": given.call.args, "agent": given.call.agent}
+        )
+        values = [value for part in call.parts if part.step.monitor is monitor for value in part.subject]
+        return any(monitor.source_of(call.scope, value) is None for value in values)
+
+    def _cells(self, monitor: Monitor, summary: Summary, key: Key) -> Iterator[tuple[Formula, Cell]]:
+        data, table = self._history.data, self._sandbox.scope[summary.slot]
         parts = key.parts if summary.keyed else ()
         defined = key.defined if summary.keyed else TRUE
         known = self._keys.setdefault(summary.slot, {})
         if all(part in data.known for part in parts):
             keys: Any = tuple(to_key(data.known[part]) for part in parts)
-            if None not in keys and (
-                cell := table.get(stored := keys[0] if len(keys) == 1 else keys or NO_KEY)
-            ):
-                known[stored] = None
+            stored = keys[0] if len(keys) == 1 else keys
+            if None not in keys and (cell := table.get(stored)):
+                known[cell] = stored
                 yield defined, cell
             return
-        first = [stored for stored, _ in itertools.islice(table.items(), _MOST_CELLS + 1)]
-        self.complete &= len(first) <= _MOST_CELLS
-        for stored in dict.fromkeys([*known, *(first if len(first) <= _MOST_CELLS else ())]):
+        if summary.slot not in self._listed:
+            self._listed.add(summary.slot)
+            self._list(monitor, table, known)
+        for cell, stored in list(known.items()):
             its_parts = [
                 data.constant(_value_with(part)) for part in ([stored] if len(parts) == 1 else stored)
             ]
-            yield all_of([defined, *map(data.same_key, its_parts, parts)]), table.get(stored)
+            yield all_of([defined, *map(data.same_key, its_parts, parts)]), cell
+
+    def _list(self, monitor: Monitor, table: Any, known: dict[Cell, Any]) -> None:
+        """For a key that is not known, any cell may matter."""
+        first = list(itertools.islice(table.items(), _MOST_CELLS + 1))
+        if len(first) > _MOST_CELLS:
+            self.complete = False
+            return
+        for stored, cell in first:
+            key = known.get(cell, stored)
+            if isinstance(key, bytes):
+                key = next(
+                    (key for key in self._keys_of_calls(monitor, cell) if table.get(key) is cell), None
+                )
+            if key is not None:
+                known[cell] = key
+            elif cell.running or cell.kept or cell.queue:
+                self.complete = False
+
+    def _keys_of_calls(self, monitor: Monitor, cell: Cell) -> Iterator[StoredKey]:
+        """A durable store keeps only a digest of a key. The arguments of a call in the cell give it back."""
+        entries = [*cell.running.values(), *cell.kept.values(), *list(cell.queue)[-1:]]
+        for earlier in (entry[0] for entry in entries[:1] if entry[0].tool):
+            call = self._sandbox.call({"tool": earlier.tool, "args": earlier.args, "agent": earlier.agent})
+            if call.plan.tool.resource_from_result and earlier.finish:
+                self._sandbox.engine.conclude(call, "ok", earlier.result)
+            yield from (p.key for p in call.parts if p.step.monitor is monitor and p.key is not None)
 
     def _seen(self, row: core.Row, matches: Formula, fields: Any) -> Seen:
-        now, end, history = self._snapshot.now, self._snapshot.position + 1, self._history
+        now, end, history = self._sandbox.now, self._sandbox.position + 1, self._history
         matches, finished = history.builder.named(matches), boolean(row.finish is not None)
 
         def field(index: int) -> Datum:

@@ -1,0 +1,76 @@
+import pytest
+import yaml
+
+from tests.analysis.worlds import TOOLS, policy_of, verdicts
+from veritool.analysis.diff import diff
+
+NEEDS_A = [{"ordering": "B", "requires": "A"}]
+
+
+def compare(old, new, **limits):
+    comparison = diff(old, new, **limits)
+    for direction, admitting, denying in ((comparison.looser, new, old), (comparison.stricter, old, new)):
+        for trace in filter(None, (direction.trace, direction.plain)):
+            assert all(verdicts(admitting, trace))
+            assert verdicts(denying, trace).index(False) == len(verdicts(denying, trace)) - 1
+    return comparison
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [
+        (
+            "[{ordering: C, requires: [A, B]}]",
+            "[{ordering: C, requires: B}, {ordering: C, requires: A}]",
+            "equivalent",
+        ),
+        ("[{require: A, that: args.n <= 5}]", "[{require: A, that: not args.n > 5}]", "equivalent"),
+        ("[{require: A, that: args.n <= 5}]", "[{require: A, that: args.n < 5}]", "stricter"),
+        ("[{quota: A, max: 100}]", "[{quota: A, max: 101}]", "looser"),
+        ("[{quota: A, max: 3, within: 1h}]", "[{quota: A, max: 3, within: 59m}]", "looser"),
+        ("[{exclusive: A}]", "[{exclusive: A, across_sessions: false}]", "looser"),
+        ("[{exclusive: A}]", "[{exclusive: A, hold: release}]", "stricter"),
+        ("[{approval: A, by: B, approvers: [p]}]", "[{approval: A, by: B, approvers: [q]}]", "incomparable"),
+        (
+            "[{approval: A, by: B, quorum: 9}]",
+            "[{approval: A, by: B, quorum: 8}]",
+            "equivalent up to 3 calls",
+        ),
+    ],
+)
+def test_rules(old, new, verdict):
+    calls = 3 if "up to" in verdict else 5
+    assert (
+        compare(policy_of(yaml.safe_load(old)), policy_of(yaml.safe_load(new)), max_calls=calls).verdict
+        == verdict
+    )
+
+
+@pytest.mark.parametrize(
+    ("tools", "more", "verdict"),
+    [
+        ({"d": {}}, {}, "looser"),
+        ({}, {"unknown_tools": "allow"}, "looser"),
+        ({"c": {"action": "A"}}, {}, "incomparable"),
+        ({"a": {"action": "A", "succeeded": "result.fine"}}, {}, "stricter"),
+        ({}, {"succeeded": "not matches(text, '^Error')"}, "stricter"),
+        ({"a": {"action": ["A", "UNUSED"]}}, {}, "equivalent"),
+    ],
+)
+def test_the_same_rule_over_other_tools(tools, more, verdict):
+    assert compare(policy_of(NEEDS_A), policy_of(NEEDS_A, {**TOOLS, **tools}, **more)).verdict == verdict
+
+
+def test_other_facts():
+    rules = [{"entailed": "A", "claim": "fine(args.r)"}]
+    old, new = policy_of(rules, facts="fine(x)."), policy_of(rules, facts="fine(x). fine(y).")
+    assert compare(old, new).looser.trace.steps[0]["args"] == {"r": "y"}
+
+
+def test_a_shortest_trace_that_lacks_a_value_comes_with_one_that_does_not():
+    looser = compare(policy_of([{**NEEDS_A[0], "same": "resource"}]), policy_of(NEEDS_A)).looser
+    assert (looser.trace.calls, looser.plain.calls) == (1, 2)
+
+
+def test_a_time_limit_ends_in_unknown():
+    assert compare(policy_of(NEEDS_A), policy_of([]), seconds=1e-9).verdict == "unknown"

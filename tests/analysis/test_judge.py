@@ -1,0 +1,85 @@
+"""A symbolic history, pinned to a real trace, gives the verdicts of the fast engine."""
+
+import math
+from fractions import Fraction
+
+from hypothesis import given, settings
+
+from tests.actions.strategies import interleavings, policies
+from veritool.actions.core import USER
+from veritool.actions.engine import Engine
+from veritool.actions.policy_file import read_policy
+from veritool.analysis.limits import Limits
+from veritool.analysis.paths import get
+from veritool.analysis.sandbox import Sandbox
+from veritool.analysis.symbolic.builder import Dialogue, equal
+from veritool.analysis.symbolic.data import same_value
+from veritool.analysis.symbolic.events import RELEASE, RESET, History
+from veritool.analysis.symbolic.judge import Judge
+from veritool.smt.folding import negation
+from veritool.smt.terms import num
+
+
+def played(engine, steps):
+    """The events that took effect, up to and with the last call, and the rules that this one breaks."""
+    sandbox, events, running, resets = Sandbox(engine), [], {}, []
+    last = max((index for index, step in enumerate(steps) if "tool" in step), default=0)
+    for index, step in enumerate(steps[: last + 1]):
+        violations = sandbox.play(step)
+        if "finish" in step:
+            if event := running.get(step["finish"]):
+                event.update(step, at=event["at"], ends=len(events) - 1 + Fraction(index + 1, 1000))
+                event["ended"] = step["at"]
+        elif index == last or not violations:
+            session = step.get("session", step.get("reset"))
+            event = {**step, "session": f"{session}{resets.count(session)}", "ended": step["at"]}
+            event["ends"] = len(events)
+            if step.get("outcome") == "running":
+                running[step["id"]] = event
+                event.update(ends=1000 + index, ended=10**6)
+            resets += [session] * ("reset" in step)
+            events.append(event)
+    return events, {violation.index for violation in violations}
+
+
+def pins(history, event, real):
+    codes = history.builder.codes
+    name = real.get("tool") or (USER if "user" in real else RELEASE if "release" in real else RESET)
+    outcome = real.get("outcome", "ok")
+    yield event.does[name]
+    yield equal(event.agent, num(codes[real.get("agent", USER)]))
+    yield equal(event.session, num(codes[real["session"]]))
+    yield equal(event.finish, num(real["ends"]))
+    yield equal(event.start_time, num(real["at"] * 10**9))
+    yield equal(event.finish_time, num(real["ended"] * 10**9))
+    yield event.returned if outcome == "ok" else negation(event.returned)
+    yield event.refused if outcome == "failed" else negation(event.refused)
+    parts = {**real, "text": real.get("user", "any"), "released": real.get("release")}
+    for path, datum in list(event.data.items()):
+        if path != ("agent",):
+            yield same_value(datum, history.data.constant(get(parts, path)))
+
+
+@settings(max_examples=math.ceil(settings().max_examples * 0.4))
+@given(policies(), interleavings(12))
+def test_the_model_has_every_real_trace_and_only_its_verdicts(data, steps):
+    engine = Engine(read_policy(data))
+    events, broken = played(engine, steps)
+    if not events or "tool" not in events[-1]:
+        return
+    history = History(Limits.of(1, 60))
+    judge, names = Judge(history), [*data["tools"], USER, RELEASE, RESET]
+    for _ in events:
+        history.add_free(names, timed=True, sessions=True)
+    *earlier, last = history.events
+    history.builder.assume(*(judge.admitted(m, event) for m in engine.monitors for event in earlier))
+    verdicts = [judge.admitted(monitor, last) for monitor in engine.monitors]
+    real = [negation(verdict) if index in broken else verdict for index, verdict in enumerate(verdicts)]
+    for event, its_step in zip(history.events, events, strict=True):
+        history.builder.assume(*list(pins(history, event, its_step)))
+    judge.finish()
+    with Dialogue(history.builder) as dialogue:
+        assert dialogue.possible(real)
+        for monitor, verdict in zip(engine.monitors, real, strict=True):
+            if monitor.rule.kind not in ("provenance", "entailed"):
+                assert not dialogue.possible([negation(verdict)])
