@@ -63,6 +63,9 @@ JOB = {"status": "failed", "timeout_ms": 1500, "cost_cents": 250, "error_rate": 
         (JOB, "The error rate is 5%."),
         (JOB, "It is not retryable."),
         ({"success": True}, "It succeeded."),
+        ({"passed": 42, "failed": 0}, "All 42 tests passed."),
+        ({"results": []}, "There are no results."),
+        ({"in_stock": True, "price": 19.99}, "The product is in stock and costs $19.99."),
         ({"in_stock": False}, "It is out of stock."),
     ],
 )
@@ -114,6 +117,9 @@ def test_contradicted(evidence, answer, reason):
         (ORDERS, "You have 3 orders."),
         ({"price": 20, "currency": "EUR"}, "The price is $20."),
         ({"email": "mia@example.com"}, "Your email is mia@example.org."),
+        ({"flight": "UA123", "gate": "B12"}, "Your flight UA123 leaves from gate B14."),
+        ({"balance": -1250.5}, "Your balance is $1,250.50."),
+        ({"passed": 42, "failed": 0}, "42 tests failed."),
         ({"booking": "AB12CD"}, "Your booking is CD12AB."),
     ],
 )

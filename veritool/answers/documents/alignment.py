@@ -118,7 +118,8 @@ def wording_findings(alignment: Alignment) -> Iterator[Finding]:
     if alignment.chosen and alignment.index.pieces[alignment.chosen[0]].field is None:
         yield from _flipped(alignment, alignment.chosen[0])
         yield from _replaced(alignment, alignment.chosen[0])
-    yield from _opposed(alignment)
+    if alignment.chosen:
+        yield from _opposed(alignment, alignment.chosen[0])
     for position in alignment.missing:
         if alignment.is_name(position):
             name = alignment.words[position].text
@@ -153,12 +154,9 @@ def _governed(text: str, words: list[Word]) -> set[str]:
 def _flipped(alignment: Alignment, best: int) -> Iterator[Finding]:
     text, words, piece = alignment.statement.text, alignment.words, alignment.index.pieces[best]
     ours = {word.stem for word, mark in zip(words, alignment.denied, strict=True) if mark}
-    theirs = {
-        word.stem for word, mark in zip(piece.words, denied(piece.text, piece.words), strict=True) if mark
-    }
-    affirmed = {
-        word.stem for word, mark in zip(piece.words, denied(piece.text, piece.words), strict=True) if not mark
-    }
+    marked = list(zip(piece.words, denied(piece.text, piece.words), strict=True))
+    theirs = {word.stem for word, mark in marked if mark}
+    affirmed = {word.stem for word, mark in marked if not mark}
     added = (_governed(text, words) & ours & affirmed) - theirs
     dropped = (_governed(piece.text, piece.words) & theirs) - affirmed - ours
     for word in words:
@@ -172,23 +170,20 @@ def _flipped(alignment: Alignment, best: int) -> Iterator[Finding]:
             return
 
 
-def _opposed(alignment: Alignment) -> Iterator[Finding]:
-    index = alignment.index
+def _opposed(alignment: Alignment, best: int) -> Iterator[Finding]:
+    piece = alignment.index.pieces[best]
     said = {word.stem for word in alignment.words}
-    for position, word in enumerate(alignment.words):
-        if word.stem not in OPPOSITES or alignment.denied[position]:
+    marked = zip(piece.words, denied(piece.text, piece.words), strict=True)
+    affirmed = [word for word, mark in marked if not mark and word.stem not in said]
+    for word, is_denied in zip(alignment.words, alignment.denied, strict=True):
+        if is_denied or word.stem not in OPPOSITES or SAME_SIDE[word.stem] & alignment.index.stems[best]:
             continue
-        if any(not SAME_SIDE[word.stem].isdisjoint(index.stems[piece]) for piece in alignment.chosen[:1]):
-            continue
-        for piece in alignment.chosen[:1]:
-            theirs = index.pieces[piece]
-            marks = denied(theirs.text, theirs.words)
-            for other, mark in zip(theirs.words, marks, strict=True):
-                if other.stem in OPPOSITES[word.stem] and other.stem not in said and not mark:
-                    is_sure = alignment.mirrors(piece, word.start, word.end)
-                    reason = f"the evidence says {other.text!r}, not {word.text!r}"
-                    yield conflict("opposite", word.text, reason, piece, decisive=is_sure)
-                    return
+        for other in affirmed:
+            if other.stem in OPPOSITES[word.stem]:
+                is_sure = alignment.mirrors(best, word.start, word.end)
+                reason = f"the evidence says {other.text!r}, not {word.text!r}"
+                yield conflict("opposite", word.text, reason, best, decisive=is_sure)
+                return
 
 
 def _replaced(alignment: Alignment, best: int) -> Iterator[Finding]:

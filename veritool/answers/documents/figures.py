@@ -91,13 +91,20 @@ class Figures:
         if is_affirmed and (rival := rival or self._rival_in_prose(alignment, said, backers)):
             return rival
         if backers or is_derived:
-            alignment.accept(*value.span)
+            alignment.accept(value.start, self._counted_end(alignment, said, backers))
             return None
         if _is_idiom(value):
             return None
         if any(self._backs(position, value) for position in nearby):
             return absence("new value", value.text, f"{value.text} belongs to another record", decisive=True)
         return self._new_value(alignment, said)
+
+    def _counted_end(self, alignment: Alignment, said: _Said, backers: list[int]) -> int:
+        """`passed: 42` does not say what it counts, so it also backs the noun in "42 tests passed"."""
+        following = alignment.words[said.own[-1] + 1 : said.own[-1] + 3]
+        labels = {self._records.labels.get(position) for position in backers}
+        is_count = said.value.kind == "number" and len(following) == 2 and (following[1].stem,) in labels
+        return following[0].end if is_count else said.value.end
 
     def _new_value(self, alignment: Alignment, said: _Said) -> Finding:
         value = said.value
@@ -109,6 +116,10 @@ class Figures:
                     and value.bound == theirs.bound
                 ):
                     return _other_value(value, theirs, position, is_sure=True)
+        if any(self._backs(p, replace(value, amount=-value.amount)) for p in self._fields_with(value)):
+            return absence(
+                "new value", value.text, f"the evidence has {value.text} with the other sign", decisive=True
+            )
         numbers = [alignment.words[i].stem for i in said.own if alignment.words[i].is_number]
         # The digits may be there in a form that was not read as a value.
         is_spelt = all(stem in alignment.index.holders for stem in numbers) and not self._is_foreign(value)
@@ -116,6 +127,10 @@ class Figures:
         is_sure = not is_spelt and not is_in_name and any(map(str.isdigit, value.text))
         kind = "loose value" if is_spelt else "new value"
         return absence(kind, value.text, f"the evidence lacks {value.text}", decisive=is_sure)
+
+    def _fields_with(self, value: Value) -> list[int]:
+        holders = self._holders.get(abs(value.figure), ())[:_MOST_PEERS] if value.amount else ()
+        return [position for position in holders if position in self._records.fields]
 
     def _is_foreign(self, value: Value) -> bool:
         return value.kind == "money" and bool(self._currencies) and value.unit not in self._currencies
@@ -262,8 +277,8 @@ def _follows(value: Value, theirs: Value, takes_any_unit: bool) -> bool:
             value.bound in ("=", "~") and value.amount == theirs.amount
         )
     if takes_any_unit and _is_bare(value, theirs):
-        # A field has no unit, and may hold a share as a fraction and a refund as a negative amount.
-        amounts = {abs(theirs.amount) * value.scale, theirs.amount * value.scale}
+        # A field has no unit, and may hold a share as a fraction.
+        amounts = {theirs.amount * value.scale}
         amounts |= {theirs.amount * 100 * value.scale} if value.kind == "percent" else set()
         return any(value.follows_from(replace(value, amount=amount, bound="=")) for amount in amounts)
     return (

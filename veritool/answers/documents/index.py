@@ -13,7 +13,7 @@ from veritool.answers.documents.statements import Statement
 
 # An e-mail address, or letters and digits in one word.
 CODE = re.compile(
-    r"(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)++|\b(?=[A-Za-z]*+\d)(?=\d*+[A-Za-z])[A-Za-z\d]{4,}+\b"
+    r"(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)++|\b(?=[A-Za-z]*+\d)(?=\d*+[A-Za-z])[A-Za-z\d]{3,}+\b"
 )
 
 # Only the statement's rarest words are looked up, so that its cost does not grow with the evidence.
@@ -103,7 +103,7 @@ class Index:
 
 
 def _initials(piece: Piece) -> Iterator[str]:
-    """ "WHO" for "World Health Organization"."""
+    """Such as "WHO" for "World Health Organization"."""
     letters = "".join(w.text[0] if w.text[0].isupper() else " " * w.is_content for w in piece.words)
     for run in letters.split():
         yield from (

@@ -56,9 +56,9 @@ def schedule_findings(alignment: Alignment, weeks: list[dict[int, _Hours]]) -> I
     parts = list(_PART.finditer(text)) if weeks else []
     if not parts or not (_ABOUT_HOURS.search(text) or any(part["time"] for part in parts)):
         return
-    faults = [_fault(parts, week) for week in weeks]
-    if faults[0] is not None and all(faults):
-        day, week = faults[0][0], weeks[0]
+    faults = [_wrong_days(parts, week) for week in weeks]
+    if all(faults):
+        day, week = min(faults[0]), weeks[0]
         piece = week.get(day, next(iter(week.values()))).piece
         has = alignment.index.pieces[piece].evidence.text if day in week else f"no hours for {_NAMES[day]}"
         said = text[parts[0].start() : parts[-1].end()]
@@ -72,14 +72,14 @@ def schedule_findings(alignment: Alignment, weeks: list[dict[int, _Hours]]) -> I
             alignment.accept(*part.span())
 
 
-def _fault(parts: list[re.Match[str]], week: dict[int, _Hours]) -> tuple[int] | None:
-    """A day on which the statement is wrong, whether its times go with the days before them or after."""
+def _wrong_days(parts: list[re.Match[str]], week: dict[int, _Hours]) -> set[int]:
+    """The days that the statement gets wrong, whether its times go with the days before them or after."""
     open_days = {day for day, hours in week.items() if len(hours.times) > 1}
     closed, runs = _runs(parts)
-    said_open = {day for run in runs if not run.are_times for day in run.members} - closed
-    wrong = (said_open - open_days) | (
-        closed & open_days if "closed" in str([p[0].lower() for p in parts]) else set()
-    )
+    wrong = {day for run in runs if not run.are_times for day in run.members} - closed - open_days
+    # A day that is only excepted may be open at other hours.
+    if any(part[0].lower() == "closed" for part in parts):
+        wrong |= closed & open_days
     readings = []
     for offset in (-1, 1):
         if any(run.are_times and not 0 <= at + offset < len(runs) for at, run in enumerate(runs)):
@@ -96,7 +96,7 @@ def _fault(parts: list[re.Match[str]], week: dict[int, _Hours]) -> tuple[int] | 
         )
     if readings and all(readings):
         wrong |= readings[0]
-    return (min(wrong),) if wrong else None
+    return wrong
 
 
 def _fits(said: frozenset[int], hours: frozenset[int]) -> bool:

@@ -92,7 +92,9 @@ def _leaves(value: Any, path: Path, name: str) -> Iterator[tuple[Path, object]]:
     elif hasattr(value, "tolist"):
         value = value.tolist()
 
-    if isinstance(value, Mapping):
+    if isinstance(value, list | dict) and not value and isinstance(path[-1], str):
+        yield path, "none"
+    elif isinstance(value, Mapping):
         for key, inner in value.items():
             yield from _leaves(inner, (*path, str(key)), name)
     elif isinstance(value, list | tuple | set | frozenset):

@@ -26,7 +26,8 @@ def _opposites() -> tuple[dict[str, set[str]], dict[str, set[str]]]:
         for side in sides:
             for stem in side:
                 alike[stem] |= side
-                opposed[stem].update(*(other - side for other in sides))
+                if len(sides) > 1:
+                    opposed[stem].update(*(other - side for other in sides))
     return dict(opposed), dict(alike)
 
 
