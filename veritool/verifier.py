@@ -22,9 +22,6 @@ from veritool.files.text import StrPath
 from veritool.gatekeeper import Gatekeeper
 from veritool.offloop import off_loop
 from veritool.store import Clock, Store, store_for
-from veritool.store.express import Express
-from veritool.store.memory import MemoryStore
-from veritool.wrapping import Gate, guard, tool_for
 
 if TYPE_CHECKING:
     from veritool.actions.rules import Duration
@@ -161,6 +158,10 @@ class Verifier:
     def wrap(self, *, tool_name: str) -> Callable[[F], F]: ...
     def wrap(self, function: Any = None, tool_name: str | None = None) -> Any:
         """Guard a function as a registered tool. Also works as a decorator."""
+        from veritool.store.express import Express
+        from veritool.store.memory import MemoryStore
+        from veritool.wrapping import Gate, guard, tool_for
+
         if function is None:
             return lambda function: self.wrap(function, tool_name)
         tools = {*self._declared.tools, *self.policy.tools}

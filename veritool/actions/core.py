@@ -10,9 +10,10 @@ right and stop early; everything else is undefined when an operand is.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal, NamedTuple
+
+from veritool.actions.nodes import Node
 
 Outcome = Literal["ok", "failed", "unknown"]
 Status = Literal["running", "ok", "failed", "unknown"]
@@ -75,28 +76,24 @@ class Selector(NamedTuple):
     releasable: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Constant:
+class Constant(Node):
     value: Number | str | bool
 
 
-@dataclass(frozen=True, slots=True)
-class Atom:
+class Atom(Node):
     """A value taken from the pending call."""
 
     index: int
 
 
-@dataclass(frozen=True, slots=True)
-class Field:
+class Field(Node):
     """A value taken from the one call that the selector picks; no value if it picks none."""
 
     selector: int
     index: int
 
 
-@dataclass(frozen=True, slots=True)
-class Arithmetic:
+class Arithmetic(Node):
     """Both sides read as numbers; no value if either cannot be."""
 
     operator: Literal["+", "-"]
@@ -104,15 +101,13 @@ class Arithmetic:
     right: Term
 
 
-@dataclass(frozen=True, slots=True)
-class Sum:
+class Sum(Node):
     """The sum of the amounts of the picked calls."""
 
     selector: int
 
 
-@dataclass(frozen=True, slots=True)
-class Agents:
+class Agents(Node):
     """How many distinct agents made the picked calls."""
 
     selector: int
@@ -121,15 +116,13 @@ class Agents:
 Term = Constant | Atom | Field | Arithmetic | Sum | Agents
 
 
-@dataclass(frozen=True, slots=True)
-class Truth:
+class Truth(Node):
     """The term's value if that is a Boolean, and otherwise undefined."""
 
     term: Term
 
 
-@dataclass(frozen=True, slots=True)
-class Compare:
+class Compare(Node):
     """If either side is a number, both are read as numbers. Otherwise they must be of one type.
 
     Of those, only texts have an order: as numbers if both spell one, by code point if neither does.
@@ -140,15 +133,13 @@ class Compare:
     right: Term
 
 
-@dataclass(frozen=True, slots=True)
-class Some:
+class Some(Node):
     """The selector picks at least one call."""
 
     selector: int
 
 
-@dataclass(frozen=True, slots=True)
-class Tops:
+class Tops(Node):
     """The term, read as a number, is at least (strict: above) the amount of every picked call."""
 
     selector: int
@@ -156,19 +147,16 @@ class Tops:
     strict: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Not:
+class Not(Node):
     operand: Condition
 
 
-@dataclass(frozen=True, slots=True)
-class And:
+class And(Node):
     left: Condition
     right: Condition
 
 
-@dataclass(frozen=True, slots=True)
-class Or:
+class Or(Node):
     left: Condition
     right: Condition
 
@@ -178,8 +166,7 @@ Condition = Truth | Compare | Some | Tops | Not | And | Or
 ALWAYS = Truth(Constant(True))
 
 
-@dataclass(frozen=True, slots=True)
-class CoreRule:
+class CoreRule(Node):
     """A call of `guards` is admitted if `when` is false, or it is true, the call has a key and `check` is."""
 
     guards: tuple[str, ...]

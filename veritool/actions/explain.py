@@ -15,7 +15,6 @@ from veritool.actions.core import USER
 from veritool.actions.decision import Violation
 from veritool.actions.expressions import Expression, latest_actions, path_step
 from veritool.actions.options import spell_duration
-from veritool.actions.provenance import ProvenanceMonitor
 from veritool.actions.steps import Part
 from veritool.actions.summary import RECENT_CALLS, Cell, Summary, Total
 from veritool.actions.values import jsonable, spell, to_key, to_number
@@ -211,6 +210,8 @@ class _Explanation:
         )
 
     def provenance(self, rule: rules.ProvenanceInvariant) -> str:
+        from veritool.actions.provenance import ProvenanceMonitor
+
         assert isinstance(self.monitor, ProvenanceMonitor)
         unfounded = [
             value for value in self.part.subject if self.monitor.source_of(self.scope, value) is None

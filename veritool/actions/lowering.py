@@ -103,6 +103,8 @@ class Lowering:
 
     def _field(self, node: ast.expr) -> Field | None:
         """The field for a subtree that reads one earlier call and nothing else."""
+        if not any(isinstance(part, ast.Name) and part.id == "latest" for part in ast.walk(node)):
+            return None  # spares the copy, which is slow
         rebased = _Rebase()
         on_that_call = rebased.visit(copy.deepcopy(node))
         if rebased.reads_pending_call or len(rebased.sources) != 1:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import dataclasses
 from typing import Any
 
 from veritool.actions import core, rules
+from veritool.actions.nodes import Node
 from veritool.actions.policy import Policy
 from veritool.actions.translate import translate
 from veritool.actions.values import to_number
@@ -39,9 +39,9 @@ def expression_record(node: Any) -> object:
     """A term or condition, as its name and then its parts."""
     if isinstance(node, core.Constant):
         return ["constant", value_record(node.value)]
-    if not dataclasses.is_dataclass(node):
+    if not isinstance(node, Node):
         return node
-    parts = [expression_record(getattr(node, field.name)) for field in dataclasses.fields(node)]
+    parts = [expression_record(getattr(node, name)) for name in node.__match_args__]
     return [type(node).__name__.lower(), *parts]
 
 
@@ -60,10 +60,12 @@ def rule_record(rule: rules.Invariant, policy: Policy) -> dict[str, Any]:
             record["sources"] = [core.USER, *policy.tools]
         case rules.EntailedInvariant():
             record["atom"] = len(translation.atoms)
-    # For a reader: the expressions that each call's key and atoms were taken with.
+    # For a reader: the expressions that each call's views were taken with.
     record["extracts"] = {
         "key": [expression.source for expression in rule.same],
         "atoms": [expression.source for expression in translation.atoms],
+        "values": [expression.source for expression in getattr(rule, "values", ())],
+        "fields": {index: [field.source for field in one] for index, one in translation.fields.items()},
     }
     return record
 

@@ -1,0 +1,128 @@
+"""Builds the data of `veritool.files.yaml` from PyYAML's events."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from veritool.errors import InputError
+from veritool.files.jsonl import exact_float
+from veritool.files.yaml import MAX_DEPTH, MAX_VALUES, YamlList, YamlMapping
+
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_WORDS: dict[str, object] = {
+    **dict.fromkeys(("", "~", "null", "Null", "NULL")),
+    **dict.fromkeys(("true", "True", "TRUE"), True),
+    **dict.fromkeys(("false", "False", "FALSE"), False),
+}
+_NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*(?:_[0-9]{3})*)(\.[0-9]*)?|(\.[0-9]+))([eE][-+]?[0-9]+)?")
+_NOT_FINITE = re.compile(r"[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)")
+
+
+def read(text: str, file: str | None) -> Any:
+    try:
+        return _Builder(yaml.parse(text, _LOADER), file).document()
+    except yaml.MarkedYAMLError as error:
+        mark, opened = error.problem_mark, error.context_mark
+        context = f" ({error.context} from line {opened.line + 1})" if opened else ""
+        line = min(mark.line + 1, max(1, len(text.splitlines()))) if mark else None
+        raise InputError(f"this is not YAML: {error.problem}{context}", file, line) from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, max(0, text.find(chr(error.character)))) + 1
+        raise InputError(f"this is not YAML: {error.reason}", file, line) from None
+
+
+def _scalar(text: str) -> object:
+    if text in _WORDS:
+        return _WORDS[text]
+    if number := _NUMBER.fullmatch(text):
+        return exact_float(text) if any(number.groups()) else int(text)
+    return float(text.replace(".", "")) if _NOT_FINITE.fullmatch(text) else text
+
+
+class _Builder:
+    def __init__(self, events: Iterator[Any], file: str | None) -> None:
+        self.events = events
+        self.file = file
+        self.anchors: dict[str, tuple[Any, int]] = {}
+        self.values = 0
+
+    def refusal(self, cause: str, event: Any) -> InputError:
+        return InputError(cause, self.file, event.start_mark.line + 1)
+
+    def document(self) -> Any:
+        data = None
+        for event in self.events:
+            if isinstance(event, yaml.NodeEvent):
+                value = self.value(event, 0)
+                if data is not None and value is not None:
+                    raise self.refusal("a second YAML document starts here; a file holds one", event)
+                data = data if value is None else value
+        return data
+
+    def value(self, event: Any, depth: int) -> Any:
+        if depth > MAX_DEPTH:
+            raise self.refusal(f"values may be nested {MAX_DEPTH} deep", event)
+        if isinstance(event, yaml.AliasEvent):
+            return self.alias(event)
+        if event.tag not in (None, "!", "tag:yaml.org,2002:str"):
+            raise self.refusal(f"the tag {event.tag} is not supported; quote text that starts with !", event)
+        before = self.values
+        self.values += 1
+        value: object
+        if isinstance(event, yaml.MappingStartEvent):
+            value = self.mapping(event, depth)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = self.sequence(event, depth)
+        elif event.style or event.tag:
+            value = event.value
+        else:
+            try:
+                value = _scalar(event.value)
+            except ValueError:
+                raise self.refusal("this number has too many digits", event) from None
+        if event.anchor:
+            self.anchors[event.anchor] = (value, self.values - before)
+        return value
+
+    def alias(self, event: Any) -> Any:
+        if event.anchor not in self.anchors:
+            raise self.refusal(f"the alias *{event.anchor} has no finished anchor before it", event)
+        value, size = self.anchors[event.anchor]
+        self.values += size
+        if self.values > MAX_VALUES:
+            raise self.refusal(f"aliases expand this file to over {MAX_VALUES:,} values", event)
+        return value
+
+    def sequence(self, start: Any, depth: int) -> YamlList:
+        items = YamlList(start.start_mark.line + 1)
+        while not isinstance(event := next(self.events), yaml.SequenceEndEvent):
+            items.append(self.value(event, depth + 1))
+            items.lines.append(event.start_mark.line + 1)
+        return items
+
+    def mapping(self, start: Any, depth: int) -> YamlMapping:
+        mapping = YamlMapping(start.start_mark.line + 1)
+        merged: list[YamlMapping] = []
+        while not isinstance(event := next(self.events), yaml.MappingEndEvent):
+            key, value = self.value(event, depth + 1), self.value(next(self.events), depth + 1)
+            if isinstance(key, dict | list):
+                raise self.refusal("a key must be a plain value, not a list or mapping", event)
+            if key in mapping:
+                raise self.refusal(
+                    f"the key {key!r} is given twice; also on line {mapping.lines[key]}", event
+                )
+            if key == "<<":
+                merged += value if isinstance(value, list) else [value]
+                if not all(isinstance(other, YamlMapping) for other in merged):
+                    raise self.refusal("<< takes a mapping or a list of mappings", event)
+            else:
+                mapping[key], mapping.lines[key] = value, event.start_mark.line + 1
+        for other in merged:
+            for key in other:
+                if key not in mapping:
+                    mapping[key], mapping.lines[key] = other[key], other.lines[key]
+        return mapping
