@@ -14,6 +14,7 @@ from veritool.actions.policy_file import load_policy
 from veritool.cli.arguments import PolicyArgument, StoreOption
 from veritool.cli.hook_process import DEFAULT_LEASE, DEFAULT_SECONDS, read_arguments
 from veritool.errors import InputError
+from veritool.integrations.cases import definitions
 from veritool.integrations.claude_code.settings import settings
 from veritool.store.database import open_database
 
@@ -36,7 +37,7 @@ def command(
     observe: Annotated[bool, typer.Option("--observe", help="Record, and block nothing.")] = False,
 ) -> None:
     """Guard Claude Code's tool calls. It reads one hook event from standard input; start with --settings."""
-    load_policy(policy)
+    definitions(load_policy(policy))
     options.read("--lease", lease, options.duration)
     open_database(store).close()
     location = store if "://" in store else os.path.abspath(os.path.expanduser(store))

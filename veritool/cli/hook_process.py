@@ -133,13 +133,13 @@ class _Process:
 
 
 def _handle(event: dict[str, Any], arguments: Arguments) -> Reply | None:
-    from veritool.actions.policy_file import load_policy
     from veritool.integrations.claude_code.hook import HANDLERS, Hook
+    from veritool.integrations.claude_code.policy_cache import load_cached
     from veritool.store import open_store
 
     if event["hook_event_name"] not in HANDLERS:
         return None
-    policy = load_policy(arguments.policy)
+    policy = load_cached(arguments.policy, arguments.store)
     store = open_store(arguments.store, timeout=arguments.seconds / 2)
     try:
         hook = Hook(

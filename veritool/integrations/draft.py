@@ -1,4 +1,4 @@
-"""Draft a policy from a server's tool list or from a log. Every tool is declared; rules are only suggested."""
+"""Draft a policy from a server's tool list or from a log. It declares tools, and only suggests rules."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ _SUMMARY_CHARACTERS = 100
 
 @dataclass
 class Sketch:
-    """What is known of a tool. `arguments` are those that every call has; `numbers`, those that are numbers."""
+    """What is known of a tool. `arguments` are those that every call has, and `numbers` are numeric."""
 
     name: str
     note: str = ""
@@ -125,8 +125,8 @@ def draft_policy(sketches: Iterable[Sketch]) -> str:
     if not tools:
         raise InputError("there is no tool to draft a policy for")
     lines = [
-        "# A draft. It allows these tools and denies all others. Check each guess, and take the # off the rules",
-        "# that you want. `veritool lint` then finds what is loose.",
+        "# A draft. It allows these tools and denies all others. Check each guess, and take the # off",
+        "# the rules that you want. `veritool lint` then finds what is loose.",
         "version: 1",
         "",
         "tools:",

@@ -1,4 +1,4 @@
-"""The server behind the proxy in the tests: `python bank.py JOURNAL [http]`. It notes each call that it gets."""
+"""The server behind the proxy in the tests: `python bank.py JOURNAL [http]`. It notes the calls it gets."""
 
 import os
 import socket

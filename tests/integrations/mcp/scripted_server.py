@@ -1,4 +1,4 @@
-"""A server without the SDK, for what the SDK's cannot do: tasks, pages, and odd answers. It starts at once."""
+"""A server without the SDK, for what that cannot do: tasks, pages, and odd answers."""
 
 import json
 import sys

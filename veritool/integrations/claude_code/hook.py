@@ -8,8 +8,10 @@ from typing import Any
 
 from veritool.actions.calls import Call
 from veritool.actions.core import Outcome
+from veritool.actions.decision import Decision
 from veritool.actions.policy import Policy
 from veritool.errors import InputError
+from veritool.integrations.cases import base_of, case_of
 from veritool.integrations.claude_code.replies import Reply, block, deny
 from veritool.integrations.denial import denial_text
 from veritool.integrations.tool_results import outcome_of_error, text_of, value_of
@@ -66,9 +68,11 @@ class Hook:
         decision = self._begin(self._verifier)
         return None if decision.started else deny(denial_text(self._verifier, decision))
 
-    def _begin(self, verifier: Verifier) -> Any:
+    def _begin(self, verifier: Verifier) -> Decision:
         id = self._event.get("tool_use_id") or os.urandom(12).hex()
-        return verifier.begin(*self._call(), session=self._session, id=id, lease=self._lease)
+        tool, args = self._call()
+        tool = case_of(verifier.policy, tool, args, self._agent)
+        return verifier.begin(tool, args, session=self._session, id=id, lease=self._lease)
 
     def after_tool(self) -> None:
         response = self._event.get("tool_response")
@@ -105,7 +109,7 @@ class Hook:
         """Early versions of Claude Code give a call no id."""
         tool, args = self._call()
         calls = (call for call in self._running() if call.agent == self._agent and call.args == args)
-        return next((call.id for call in calls if call.tool.partition("(")[0] == tool), None)
+        return next((call.id for call in calls if base_of(call.tool) == tool), None)
 
     def _running(self) -> list[Call]:
         query = "SELECT position FROM veritool_running WHERE owner = ? ORDER BY position"

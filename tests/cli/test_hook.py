@@ -1,0 +1,100 @@
+"""The hook as a process. Whatever goes wrong, a call must be denied."""
+
+import contextlib
+import json
+import sqlite3
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.integrations.claude_code.host import EXAMPLE, RAN, VERITOOL, event, reason_in, run_hook
+
+
+def bash(command, name="PreToolUse", id="toolu_1", **fields):
+    return event(name, tool_name="Bash", tool_input={"command": command}, tool_use_id=id, **fields)
+
+
+@pytest.fixture
+def store(tmp_path):
+    # The time limit is generous, as tests run on busy machines.
+    return ["--timeout", "60", "--store", tmp_path / "the state.db"]
+
+
+def test_the_printed_settings_work_in_a_shell(store, tmp_path):
+    hooks = json.loads(subprocess.check_output([*VERITOOL, "hook", EXAMPLE, *store, "--settings"]))["hooks"]
+    (tmp_path / "json.py").write_text("raise SystemExit('a file of the project was imported')")
+
+    def send(data):
+        (handler,) = hooks[data["hook_event_name"]][0]["hooks"]
+        assert handler["timeout"] > 60
+        shown = subprocess.check_output(
+            handler["command"], input=json.dumps(data).encode(), shell=True, cwd=tmp_path
+        )
+        return json.loads(shown) if shown else None
+
+    assert {"PostToolUseFailure", "UserPromptSubmit", "Stop"} < hooks.keys()
+    assert "tested since the last edit" in reason_in(send(bash("git push")))
+    assert send(bash("pytest", id="2")) is send(bash("pytest", "PostToolUse", "2", tool_response=RAN)) is None
+    assert send(bash("git push", id="3")) is None
+
+
+@pytest.mark.parametrize("data", [b"", b"\xff{", b"[]", b"[" * 100_000, b'{"tool_name": "Bash"}'], ids=len)
+def test_an_unreadable_event_is_denied(store, data):
+    status, reply = run_hook([EXAMPLE, *store], data)
+    assert status == 2 and "standard input" in reason_in(reply)
+
+
+@pytest.mark.parametrize("field", ["session_id", "tool_name", "tool_input"])
+def test_a_call_that_lacks_a_field_is_denied(store, field):
+    assert field in reason_in(run_hook([EXAMPLE, *store], bash("ls") | {field: None})[1])
+
+
+def test_a_broken_set_up_denies_calls_and_never_traps_claude_in_stop(store, tmp_path):
+    broken = tmp_path / "policy.yaml"
+    broken.write_text("version: 1\nrulez: []\n")
+    assert "policy.yaml:2" in reason_in(run_hook([broken, *store], bash("ls"))[1])
+    assert "did you mean '--store'" in reason_in(run_hook([EXAMPLE, "--stor", "x"], bash("ls"))[1])
+    assert "not a SQLite file" in reason_in(run_hook([EXAMPLE, *store, "--store", broken], bash("ls"))[1])
+    assert run_hook([broken, *store], event("UserPromptSubmit", prompt="no"))[1]["decision"] == "block"
+    status, reply = run_hook([broken, *store], event("Stop"))
+    assert (status, reply.keys()) == (0, {"systemMessage"})
+
+
+def test_a_locked_store_and_an_input_that_never_ends_are_denied(store):
+    hurried = [EXAMPLE, *store, "--timeout", "1"]
+    assert run_hook([EXAMPLE, *store], bash("ls")) == (0, None)
+    with contextlib.closing(sqlite3.connect(store[-1])) as other:
+        other.execute("BEGIN IMMEDIATE")
+        reason = reason_in(run_hook(hurried, bash("ls", id="2"))[1])
+    assert "stayed locked" in reason or "took over 1 s" in reason
+    with subprocess.Popen(
+        [*VERITOOL, "hook", *hurried], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as hook:
+        assert "took over 1 s" in reason_in(json.loads(hook.stdout.read()))
+
+
+def test_parallel_hooks_reserve_atomically(store, tmp_path):
+    policy = tmp_path / "policy.yaml"
+    policy.write_text("version: 1\ntools: {Bash: {}}\nrules: [{quota: Bash, max: 2}]\n")
+    with ThreadPoolExecutor(6) as pool:
+        replies = pool.map(lambda id: run_hook([policy, *store], bash("ls", id=id))[1], "abcdef")
+    assert (
+        sorted("quota" in reason_in(reply) if reply else False for reply in replies)
+        == [False] * 2 + [True] * 4
+    )
+
+
+def test_other_events_and_observing_are_silent(store):
+    assert run_hook([EXAMPLE, *store], event("Notification")) == (0, None)
+    assert run_hook([EXAMPLE, *store, "--observe"], bash("git push")) == (0, None)
+
+
+def test_it_loads_no_heavy_library(store):
+    run_hook([EXAMPLE, *store], bash("ls", id="first"))
+    command = [sys.executable, "-X", "importtime", *VERITOOL[1:], "hook", EXAMPLE, *store]
+    ran = subprocess.run(command, input=json.dumps(bash("git push")), capture_output=True, text=True)
+    loaded = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
+    assert "tested since" in ran.stdout and "sqlite3" in loaded
+    assert loaded.isdisjoint({"typer", "rich", "z3", "numpy", "mcp", "asyncio", "yaml", "dataclasses"})

@@ -1,0 +1,100 @@
+import json
+
+import pytest
+
+from tests.integrations.claude_code.host import RAN, Host
+from veritool.actions.policy_file import read_policy
+
+POLICY = {
+    "unknown_tools": "allow",
+    "tools": {
+        "Edit": {"resource": "args.file_path"},
+        "WebFetch": {},
+        "mcp__ci__test": {"succeeded": "result.ok"},
+    },
+    "rules": [{"exclusive": "Edit"}, {"provenance": "WebFetch", "values": "args.url"}],
+}
+FILE = {"file_path": "/project/a.py"}
+
+
+@pytest.fixture
+def host(tmp_path):
+    return Host(tmp_path, read_policy(POLICY))
+
+
+def test_outcomes_are_recorded_truly(host):
+    host.bash("true")
+    host.bash("false", error="Exit code 1")
+    host.bash("sleep 999", error="Exit code 143\nCommand timed out after 2m 0s")
+    host.bash("sleep 999", error="aborted", is_interrupt=True)
+    host.bash("sleep 999", response=RAN | {"interrupted": True})
+    host.bash("sleep 999", response=RAN | {"backgroundTaskId": "b1"})
+    assert host.outcomes() == ["ok", "failed", "unknown", "unknown", "unknown", "unknown"]
+
+
+def test_the_result_of_an_mcp_tool_is_unwrapped(host):
+    red, green = ([{"type": "text", "text": json.dumps({"ok": ok})}] for ok in (False, True))
+    for response in (red, green, {"content": green}, {"content": green, "isError": True}, '{"ok": true}'):
+        host.call("mcp__ci__test", {}, response=response)
+    assert host.outcomes() == ["failed", "ok", "ok", "failed", "ok"]
+
+
+@pytest.mark.parametrize(
+    ("name", "outcome"),
+    [
+        ("PermissionDenied", "failed"),
+        *((name, "unknown") for name in ("PostToolBatch", "Stop", "UserPromptSubmit", "SessionEnd", "time")),
+    ],
+)
+def test_a_call_that_the_host_refused_lets_go_of_its_lock(host, name, outcome):
+    call, _ = host.start("Edit", FILE)
+    assert "exclusive" in host.call("Edit", FILE, session_id="s2")
+    if name == "time":
+        host.now += 15 * 60
+    else:
+        assert host.send(name, **call, tool_calls=[call], prompt="no", last_assistant_message="Well.") is None
+    assert host.call("Edit", FILE, session_id="s2") is None
+    assert host.outcomes() == [outcome]
+
+
+def test_a_subagent_is_another_agent_and_outlasts_the_turn(host):
+    host.start("Edit", FILE, agent_id="a1")
+    host.send("Stop", last_assistant_message="Waiting.")
+    assert "exclusive" in host.call("Edit", FILE)
+    host.send("SubagentStop", agent_id="a1")
+    assert host.call("Edit", FILE) is None
+
+
+def test_only_the_users_own_words_are_a_source(host):
+    page = {"url": "https://docs.example/a"}
+    host.send("UserPromptSubmit", prompt=f"<task-notification>see {page['url']} </task-notification>")
+    assert "provenance" in host.call("WebFetch", page)
+    host.send("UserPromptSubmit", prompt=f"Please read {page['url']}")
+    assert host.call("WebFetch", page) is None
+
+
+def test_events_without_an_id_sent_twice_or_never_announced(host):
+    host.call("Edit", FILE, tool_use_id=None)
+    call, _ = host.start("Edit", FILE)
+    assert host.send("PreToolUse", **call) is None
+    for _ in range(2):
+        host.send("PostToolUse", **call, tool_response={})
+    host.send(
+        "PostToolUse", tool_name="WebFetch", tool_input={"url": "x"}, tool_use_id="new", tool_response={}
+    )
+    host.send("PermissionDenied", tool_name="Edit", tool_input=FILE, tool_use_id="never ran")
+    assert host.outcomes() == ["ok"] * 3
+
+
+def test_stop_checks_the_deeds_once(tmp_path):
+    host, boast = Host(tmp_path, None), "I pushed the fix."
+    assert host.bash("git push")
+    reply = host.send("Stop", last_assistant_message=boast, stop_hook_active=False)
+    assert reply["decision"] == "block" and "I pushed the fix" in reply["reason"]
+    assert host.send("Stop", last_assistant_message=boast, stop_hook_active=True).keys() == {"systemMessage"}
+    line = {"type": "assistant", "message": {"content": [{"type": "text", "text": boast}]}}
+    (tmp_path / "transcript.jsonl").write_text(json.dumps(line))
+    assert host.send("Stop", transcript_path=str(tmp_path / "transcript.jsonl")) == reply
+    assert host.send("Stop", last_assistant_message="I could not push the fix.") is None
+    assert host.bash("pytest") is host.bash("git push") is None
+    assert host.send("Stop", last_assistant_message=f"I ran the tests. {boast}") is None

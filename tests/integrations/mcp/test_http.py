@@ -1,0 +1,139 @@
+"""Who may call the proxy over HTTP, and as whom."""
+
+import asyncio
+import json
+
+import pytest
+
+from tests.integrations.mcp.rig import listening
+from veritool import InputError
+from veritool.cli.app import run
+
+pytestmark = pytest.mark.frameworks
+
+ANN, BOB = "a" * 20, "b" * 20
+ENVELOPE = {
+    "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+    "io.modelcontextprotocol/clientCapabilities": {},
+}
+
+
+def call(tool, arguments, **meta):
+    params = {"name": tool, "arguments": arguments, "_meta": ENVELOPE | meta}
+    return {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+
+
+def headers_for(tool, **more):
+    routing = {"mcp-protocol-version": "2026-07-28", "mcp-method": "tools/call", "mcp-name": tool}
+    return {"accept": "application/json, text/event-stream", **routing, **more}
+
+
+def post(url, body, headers):
+    import httpx2
+
+    return httpx2.post(url, json=body, headers=headers, timeout=60, trust_env=False)
+
+
+def test_a_token_names_the_agent_and_the_host_names_the_session(rig):
+    (rig.folder / "tokens.yaml").write_text(f"- {{token: {ANN}, agent: ann}}\n- {{token: {BOB}, agent: bob}}")
+    options = ["--listen", "0", "--tokens", str(rig.folder / "tokens.yaml"), "--session-header", "Chat"]
+
+    def pay(**more):
+        return post(url, call("pay", {"amount": 40}), headers_for("pay", **more))
+
+    with listening(rig.proxy(rig.scripted, *options)) as url:
+        assert pay(chat="1").status_code == pay(chat="1", authorization=f"Bearer {ANN}x").status_code == 401
+        assert pay(authorization=f"Bearer {ANN}").status_code == 400
+        assert rig.journal == []
+        assert "isError" not in pay(chat="1", authorization=f"Bearer {ANN}").json()["result"]
+        assert pay(chat="1", authorization=f"Bearer {BOB}").json()["result"]["isError"]
+        assert "isError" not in pay(chat="2", authorization=f"Bearer {BOB}").json()["result"]
+    assert [[call.agent for call in rig.history(chat)] for chat in "12"] == [["ann"], ["bob"]]
+
+
+def test_web_pages_batches_and_lying_headers_are_refused(rig):
+    paying = call("pay", {"amount": 1})
+    with listening(rig.proxy(rig.scripted, "--listen", "localhost:0")) as url:
+        assert post(url, paying, headers_for("pay", origin="https://page.example")).status_code == 403
+        assert post(url, paying, headers_for("pay", host="page.example")).status_code == 421
+        assert post(url, paying, headers_for("check")).json()["error"]["code"] == -32020
+        assert post(url, [paying], headers_for("pay")).status_code == 400
+        assert post(url, [paying], {}).status_code == post(url, paying, {}).status_code == 400
+        assert post(url, paying, {"mcp-session-id": "made up"}).status_code == 404
+        assert rig.journal == []
+        both = {"accept": "application/json, text/event-stream"}
+        client = {"name": "test", "version": "1"}
+        hello = {"protocolVersion": "2025-03-26", "capabilities": {}, "clientInfo": client}
+        opened = post(url, {"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello}, both)
+        session = both | {"mcp-session-id": opened.headers["mcp-session-id"]}
+        assert post(url, [paying], session).status_code == 400
+        assert not any("tools/call" in line for line in rig.journal)
+
+
+def test_clients_with_the_same_ids_get_their_own_answers_and_share_one_budget(rig):
+    import httpx2
+    from mcp import Client
+
+    async def converse(url):
+        async with httpx2.AsyncClient(timeout=60, trust_env=False) as http:
+            bodies = [call("slow", {"label": label}, progressToken=7) for label in "abc"]
+            answers = await asyncio.gather(
+                *(http.post(url, json=b, headers=headers_for("slow")) for b in bodies)
+            )
+        for label, answer in zip("abc", answers, strict=True):
+            progress, last = [json.loads(line[5:]) for line in answer.text.split("\n") if line[:5] == "data:"]
+            assert (progress["params"]["progressToken"], progress["params"]["message"]) == (7, label)
+            assert (last["id"], last["result"]["content"][0]["text"]) == (1, label)
+        blocked = []
+        for mode in ("auto", "legacy"):
+            async with Client(url, mode=mode) as client:
+                blocked.append((await client.call_tool("pay", {"amount": 40})).is_error)
+        assert blocked == [False, True]
+
+    with listening(rig.proxy(rig.bank, "--listen", "0")) as url:
+        asyncio.run(converse(url))
+
+
+def test_headers_reach_a_server_at_a_url(rig, monkeypatch):
+    from veritool.integrations.mcp.upstream import Upstream
+
+    monkeypatch.setenv("KEY", ANN)
+    with listening(rig.proxy(rig.bank, "--listen", "0"), VERITOOL_TOKEN=ANN) as url:
+        tools = asyncio.run(Upstream.of([url], ["Authorization: Bearer ${KEY}"]).list_tools())
+        assert "pay" in [tool["name"] for tool in tools]
+        with pytest.raises(InputError, match="did not list its tools"):
+            asyncio.run(Upstream.of([url]).list_tools())
+
+
+@pytest.mark.parametrize("address", ["0.0.0.0:80", "[::]:80", "server.example:80"])
+def test_beyond_loopback_a_token_is_needed(address):
+    from veritool.integrations.mcp.access import Access, Address
+
+    with pytest.raises(InputError, match="needs a token"):
+        Access(Address.of(address), None, {}, None)
+
+
+@pytest.mark.parametrize(
+    ("options", "tokens", "complaint"),
+    [
+        (["--listen", "http"], None, "expected PORT"),
+        (["--listen", "0", "--session-header", "Mcp-Param-Chat"], None, "the model"),
+        (["--session-header", "Chat"], None, "need --listen"),
+        (["--header", "A: b"], None, "at a URL"),
+        (["--listen", "0"], "", "tokens.yaml:1: expected a list"),
+        (["--listen", "0"], "- {token: short, agent: a}", "at least 16"),
+        (["--listen", "0"], f"- {{token: {ANN}, agent: a, sesion: s}}", "did you mean 'session'"),
+        (["--listen", "0"], f"- {{token: {ANN}, agent: a}}\n- {{token: {ANN}, agent: b}}", ":2: this token"),
+    ],
+)
+def test_bad_settings_are_refused(rig, capsys, options, tokens, complaint):
+    if tokens is not None:
+        (rig.folder / "tokens.yaml").write_text(tokens)
+        options = [*options, "--tokens", str(rig.folder / "tokens.yaml")]
+    assert run(["proxy", str(rig.policy), *options, "--", *rig.scripted]) == 2
+    assert complaint in capsys.readouterr().err
+
+
+def test_a_server_that_is_not_there_is_refused(rig, capsys):
+    assert run(["proxy", str(rig.policy), "--", str(rig.folder / "nothing")]) == 2
+    assert "there is no program" in capsys.readouterr().err

@@ -1,0 +1,178 @@
+"""The proxy's standard input, written by hand, for what the SDK's client never sends."""
+
+import contextlib
+import json
+import sqlite3
+import subprocess
+
+import pytest
+
+pytestmark = pytest.mark.frameworks
+
+
+def request(id, method, **params):
+    return {"jsonrpc": "2.0", "id": id, "method": method, "params": params}
+
+
+def pay(id, amount, **params):
+    return request(id, "tools/call", name="pay", arguments={"amount": amount}, **params)
+
+
+class Wire:
+    def __init__(self, process):
+        self.process = process
+
+    def send(self, message):
+        self.process.stdin.write((message if isinstance(message, str) else json.dumps(message)) + "\n")
+        self.process.stdin.flush()
+
+    def ask(self, message):
+        self.send(message)
+        return json.loads(self.process.stdout.readline())
+
+    def is_blocked(self, message):
+        return self.ask(message)["result"].get("isError", False)
+
+
+@contextlib.contextmanager
+def wire_to(command):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, text=True, **pipes) as process:
+        yield Wire(process)
+
+
+@pytest.fixture
+def wire(rig):
+    with wire_to(rig.proxy(rig.scripted)) as wire:
+        yield wire
+        _, complaints = wire.process.communicate()
+        assert wire.process.returncode == 0 and "Traceback" not in complaints, complaints
+
+
+def calls_received(rig):
+    messages = map(json.loads, rig.journal)
+    return [message["params"]["arguments"] for message in messages if message.get("method") == "tools/call"]
+
+
+def test_no_call_reaches_the_server_unchecked(wire, rig):
+    without_id = {key: value for key, value in pay(0, 500).items() if key != "id"}
+    answers = wire.ask([pay(1, 40), pay("1", 40), without_id, request(2, "ping"), 7, [pay(3, 500)]])
+    by_id = {answer["id"]: answer for answer in answers}
+    assert len(answers) == 5 and by_id[None]["error"]["code"] == -32600
+    assert "isError" not in by_id[1]["result"] and by_id["1"]["result"]["isError"] and "result" in by_id[2]
+    wire.send(without_id)
+    for malformed, code in [
+        ("{not json", -32700),
+        ("[]", -32600),
+        (json.dumps(pay(4, float("nan"))), -32700),
+        (pay(None, 1), -32600),
+        (pay(1.5, 1), -32600),
+        (request(5, "tools/call", name=["pay"]), -32602),
+        (request(6, "tools/call", name="pay", arguments='{"amount": 500}'), -32602),
+    ]:
+        assert wire.ask(malformed)["error"]["code"] == code
+    assert wire.is_blocked(json.dumps(pay(7, 1)).replace('"amount": 1', '"amount": 1, "amount": 500'))
+    assert wire.is_blocked(request(8, "tools/call", name="pay", arguments={"amount": 1, "Amount": 500}))
+    assert wire.is_blocked(request(9, "tools/call", name="USER", arguments={}))
+    assert calls_received(rig) == [{"amount": 40}]
+
+
+def test_no_message_names_the_session_or_the_agent(rig):
+    names = {"session": "other", "agent": "boss", "sessionId": "other"}
+    with wire_to(rig.proxy(rig.scripted, "--agent", "bot", "--session", "s1")) as wire:
+        wire.ask(request(0, "initialize", clientInfo={"name": "boss"}))
+        assert not wire.is_blocked(pay(1, 60, _meta=names))
+    with wire_to(rig.proxy(rig.scripted, "--agent", "bot", "--session", "s1")) as wire:
+        assert wire.is_blocked(
+            request(2, "tools/call", name="pay", arguments={"amount": 1, **names}, **names)
+        )
+    assert [(call.agent, call.session) for call in rig.history("s1")] == [("bot", "s1")]
+
+
+def test_unknown_methods_and_fields_pass_unchanged(wire):
+    params = {"big": 10**30, "text": "\u2028\x00é", "nothing": None, "_meta": {"progressToken": "t"}}
+    answer = wire.ask(request("an id", "future/method", **params))
+    assert answer == {"jsonrpc": "2.0", "id": "an id", "result": {"content": [], "echo": params}}
+
+
+def test_only_a_refusal_of_the_request_is_a_sure_failure(wire, rig):
+    for code in (-32602, -32603):
+        error = {"code": code, "message": "no", "data": [1]}
+        assert wire.ask(pay(1, 1, reply={"error": error}))["error"] == error
+    wire.ask(pay(1, 1, reply={"result": {"resultType": "of the future"}}))
+    assert rig.outcomes("pay") == ["failed", "unknown", "unknown"]
+
+
+def test_a_call_that_becomes_a_task_runs_until_the_task_ends(wire, rig):
+    def check(result):
+        wire.ask(request(1, "tools/call", name="check", reply={"result": result}))
+
+    green = {"content": [{"type": "text", "text": '{"passed": true}'}]}
+    check({"resultType": "task", "taskId": "new", "status": "working"})
+    check({"task": {"taskId": "old", "status": "working"}})
+    check({"task": {"taskId": "dropped", "status": "working"}})
+    wire.ask(request(2, "tasks/get", taskId="new", reply={"result": {"status": "working"}}))
+    wire.ask(request(2, "tasks/get", taskId="old", reply={"result": {"status": "completed"}}))
+    assert rig.outcomes("check") == ["running"] * 3
+    assert wire.is_blocked(request(3, "tools/call", name="deploy", arguments={"env": "prod"}))
+    wire.ask(
+        request(4, "tasks/get", taskId="new", reply={"result": {"status": "completed", "result": green}})
+    )
+    wire.ask(request(5, "tasks/result", taskId="old", reply={"result": {"content": [], "isError": True}}))
+    wire.ask(request(6, "tasks/cancel", taskId="dropped", reply={"result": {"status": "cancelled"}}))
+    assert rig.outcomes("check") == ["ok", "failed", "unknown"]
+
+
+def test_only_the_same_call_resumes_after_input_and_only_once(wire, rig):
+    wire.ask(pay(1, 40, reply={"result": {"resultType": "input_required", "requestState": "s"}}))
+    assert wire.is_blocked(pay(2, 41, requestState="s"))
+    assert wire.is_blocked(pay(3, 40, requestState="other"))
+    assert not wire.is_blocked(pay(4, 40, requestState="s"))
+    assert wire.is_blocked(pay(5, 40, requestState="s"))
+    assert rig.outcomes("pay") == ["ok"]
+
+
+def test_a_locked_store_denies(wire, rig):
+    assert not wire.is_blocked(pay(1, 1))
+    with contextlib.closing(sqlite3.connect(rig.store)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        assert "stayed locked" in wire.ask(pay(2, 2))["result"]["content"][0]["text"]
+    assert not wire.is_blocked(pay(3, 3))
+    assert calls_received(rig) == [{"amount": 1}, {"amount": 3}]
+
+
+def test_observing_blocks_nothing_and_piped_requests_are_answered(rig):
+    lines = "".join(json.dumps(message) + "\n" for message in (pay(1, 500), pay(2, "many")))
+    ran = subprocess.run(rig.proxy(rig.scripted, "--observe"), input=lines, capture_output=True, text=True)
+    assert len(ran.stdout.splitlines()) == len(calls_received(rig)) == 2
+    assert "would have blocked pay" in ran.stderr
+
+
+def test_a_server_that_dies_leaves_its_call_unknown(rig):
+    with wire_to(rig.proxy(rig.bank)) as wire:
+        client = {"name": "test", "version": "1"}
+        wire.ask(request(0, "initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client))
+        wire.send({"jsonrpc": "2.0", "method": "notifications/initialized"})
+        answer = wire.ask(request(1, "tools/call", name="pay", arguments={"amount": 5, "how": "exit"}))
+        assert "closed the connection" in answer["error"]["message"]
+        assert wire.process.wait() == 2 and "has stopped" in wire.process.stderr.read()
+    assert rig.outcomes("pay") == ["unknown"]
+
+
+def test_stopping_the_proxy_ends_the_calls_that_wait(wire, rig):
+    wire.ask(pay(1, 1, reply={"result": {"resultType": "task", "taskId": "t", "status": "working"}}))
+    wire.process.terminate()
+    wire.process.wait()
+    assert rig.outcomes("pay") == ["unknown"]
+
+
+def test_schemas_are_read_without_the_network():
+    from veritool import InputError
+    from veritool.integrations.mcp.catalog import Schema
+
+    letters = Schema({"properties": {"a": {"$ref": "#/$defs/a"}}, "$defs": {"a": {"pattern": r"^\p{L}+$"}}})
+    letters.check({"a": "Zoë"})
+    with pytest.raises(InputError, match=r"args\.a: '1' does not match"):
+        letters.check({"a": "1"})
+    with pytest.raises(Exception, match="Unresolvable"):
+        Schema({"$ref": "urn:example:elsewhere"}).check({})

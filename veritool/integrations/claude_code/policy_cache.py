@@ -1,0 +1,41 @@
+"""The policy as JSON beside the store, which spares each of the hook's processes the import of PyYAML."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+
+from veritool.actions.policy import Policy
+from veritool.actions.policy_file import load_policy, read_policy
+from veritool.files.text import read_text
+from veritool.files.yaml import MAX_CHARACTERS, parse_yaml
+
+_VERSION = 1
+
+
+def load_cached(path: str, store: str) -> Policy:
+    """As `load_policy`. The copy counts only while the file has the very text that it was made from."""
+    if "://" in store:
+        return load_policy(path)
+    cache = f"{os.path.expanduser(store)}-policy"
+    # Whatever is wrong with the copy, the file itself decides, and words the error.
+    with contextlib.suppress(OSError, ValueError, LookupError, TypeError), open(cache, "rb") as file:
+        copy, text = json.load(file), read_text(path, limit=MAX_CHARACTERS)
+        if copy["version"] == _VERSION and copy["text"] == text:
+            policy = read_policy(copy["data"], path)
+            policy.source, policy.saved = text, os.stat(path).st_ctime_ns
+            return policy
+    policy = load_policy(path)
+    _save(cache, policy.source or "")
+    return policy
+
+
+def _save(cache: str, text: str) -> None:
+    data, unfinished = parse_yaml(text), f"{cache}.{os.getpid()}"
+    # JSON has no exact decimal, and no key but text. Such a policy is read from its file each time.
+    with contextlib.suppress(OSError, TypeError):
+        if json.loads(json.dumps(data)) == data:
+            with open(unfinished, "w", encoding="ascii") as file:
+                json.dump({"version": _VERSION, "text": text, "data": data}, file)
+            os.replace(unfinished, cache)
