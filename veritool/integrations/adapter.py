@@ -11,7 +11,7 @@ from typing import Any
 from veritool.actions.calls import DEFAULT_AGENT, DEFAULT_SESSION
 from veritool.actions.core import Outcome
 from veritool.actions.decision import Decision
-from veritool.integrations.denial import denial_text
+from veritool.agent.denial import denial_text
 from veritool.offloop import off_loop
 from veritool.verifier import Verifier
 

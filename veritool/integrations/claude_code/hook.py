@@ -10,10 +10,10 @@ from veritool.actions.calls import Call
 from veritool.actions.core import Outcome
 from veritool.actions.decision import Decision
 from veritool.actions.policy import Policy
+from veritool.agent.denial import denial_text
 from veritool.errors import InputError
 from veritool.integrations.cases import base_of, case_of
 from veritool.integrations.claude_code.replies import Reply, block, deny
-from veritool.integrations.denial import denial_text
 from veritool.integrations.tool_results import outcome_of_error, text_of, value_of
 from veritool.store.durable.calls import started
 from veritool.store.durable.ledger import record_at

@@ -18,8 +18,8 @@ from mcp.types import (
 
 from veritool.actions.core import Outcome
 from veritool.actions.decision import Decision
+from veritool.agent.denial import denial_text
 from veritool.errors import InputError, VeritoolError, nearest
-from veritool.integrations.denial import denial_text
 from veritool.integrations.mcp.catalog import Catalog, Schema
 from veritool.integrations.mcp.link import CANCELLED, Answer, Link, Sink, error_answer, log, meta_of
 from veritool.integrations.mcp.upstream import Upstream

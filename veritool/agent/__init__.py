@@ -1,0 +1,1 @@
+"""The guarded agent loops. Nothing is imported here, since hooks load `denial` and must start quickly."""
