@@ -1,0 +1,176 @@
+"""What a model says, and the shapes in which a caller's own model may say it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Awaitable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from veritool.errors import InputError, VeritoolError
+
+# In the shape of OpenAI's chat completions, whichever model reads it.
+Message = dict[str, Any]
+
+
+class ModelError(VeritoolError):
+    """A model gave no usable reply. `status` is the HTTP status, if there was one."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class CutOff(ModelError):
+    """The reply ended before the model had finished. `text` is what arrived."""
+
+    def __init__(self, text: str = "") -> None:
+        super().__init__("the reply was cut off before its end")
+        self.text = text
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    """`arguments` is a mapping, or JSON text as the model wrote it."""
+
+    name: str
+    arguments: Any = field(default_factory=dict)
+    id: str = ""
+
+    def parsed(self) -> dict[str, Any]:
+        """A private copy of the arguments. Raises ValueError unless they are one unambiguous JSON object."""
+        given = self.arguments
+        if given is None or given == "":
+            return {}
+        try:
+            text = given if isinstance(given, str) else json.dumps(given)
+            value = json.loads(text, object_pairs_hook=_object, parse_constant=_finite, parse_float=_finite)
+        except (TypeError, RecursionError) as error:
+            raise ValueError(str(error)) from None
+        if not isinstance(value, dict):
+            raise ValueError(f"expected a JSON object, got {type(value).__name__}")
+        return value
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        raise ValueError("a key is given twice")
+    return found
+
+
+def _finite(spelling: str) -> float:
+    number = float(spelling)
+    if number - number != 0:
+        raise ValueError(f"{spelling} is not a finite number")
+    return number
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """`carried` holds what the provider wants back with this message on the next turn, such as reasoning."""
+
+    text: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    cut_off: bool = False
+    input_tokens: int = 0
+    output_tokens: int = 0
+    carried: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+
+def settled(value: Any) -> Any:
+    """The value, awaited if need be. That is done in a thread, since the caller's may be running a loop."""
+    if not isinstance(value, Awaitable):
+        return value
+    import asyncio
+    import contextvars
+    from concurrent.futures import ThreadPoolExecutor
+
+    async def wait() -> Any:
+        return await value
+
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(contextvars.copy_context().run, asyncio.run, wait()).result()
+
+
+def member(holder: Any, *names: str) -> Any:
+    """The first of these keys or attributes that is there."""
+    for name in names:
+        value = holder.get(name) if isinstance(holder, Mapping) else getattr(holder, name, None)
+        if value is not None:
+            return value
+    return None
+
+
+def as_reply(given: Any) -> Reply:
+    """From text, chunks of text, tool calls, or a message in OpenAI's or Anthropic's shape."""
+    given = settled(given)
+    if isinstance(given, str):
+        return Reply(given)
+    if isinstance(given, Reply):
+        return given
+    if isinstance(given, list | tuple | Iterator):
+        return _from_parts(given)
+    if choices := member(given, "choices"):
+        message, ending = member(choices[0], "message"), member(choices[0], "finish_reason")
+    else:
+        message, ending = given, member(given, "finish_reason", "stop_reason")
+    content, calls = member(message, "content", "text"), member(message, "tool_calls")
+    if content is None and calls is None:
+        if member(message, "name", "function") is not None:
+            return Reply(tool_calls=(_as_call(message),))
+        if member(message, "role") is None:
+            raise InputError(f"the model returned a {type(given).__name__}; expected text, or tool_calls")
+    said = _from_parts(content if isinstance(content, list | tuple) else [content or ""])
+    return Reply(said.text, (*said.tool_calls, *map(_as_call, calls or ())), is_unfinished(ending))
+
+
+def is_unfinished(ending: object) -> bool:
+    return ending in (
+        "length",
+        "model_length",
+        "content_filter",
+        "error",
+        "insufficient_system_resource",
+        "max_tokens",
+        "model_context_window_exceeded",
+        "pause_turn",
+        "refusal",
+    )
+
+
+def _from_parts(parts: Iterable[Any]) -> Reply:
+    texts, calls = [], []
+    for part in parts:
+        kind = member(part, "type")
+        if isinstance(part, str):
+            texts.append(part)
+        elif kind == "text":
+            texts.append(member(part, "text") or "")
+        elif kind in (None, "function", "tool_use"):
+            calls.append(_as_call(part))
+    return Reply("".join(texts), tuple(calls))
+
+
+def _as_call(given: Any) -> ToolCall:
+    function = member(given, "function") or given
+    name = member(function, "name")
+    if name is None and function is given:
+        raise InputError(f"the model returned a {type(given).__name__} that is neither text nor a tool call")
+    arguments = member(function, "arguments", "args", "input")
+    return ToolCall(str(name or ""), {} if arguments is None else arguments, str(member(given, "id") or ""))
+
+
+def generated(model: Any, prompt: str) -> Reply:
+    """Ask a function of the prompt, or an object with `generate(prompt)` or `chat(messages, tools)`."""
+    try:
+        if hasattr(model, "chat"):
+            return as_reply(model.chat([{"role": "user", "content": prompt}], []))
+        return as_reply(getattr(model, "generate", model)(prompt))
+    except CutOff as cut:
+        return Reply(cut.text, cut_off=True)
+
+
+def require_model(name: str, model: object) -> None:
+    if not any(callable(entry) for entry in (model, member(model, "chat"), member(model, "generate"))):
+        raise InputError(f"{name} is a {type(model).__name__}; expected a function or a model client")
