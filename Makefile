@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c const
 COMPILE := $(BIN)/python -m compileall -q veritool
 PYTEST := $(BIN)/python -m pytest -q
 
-.PHONY: all demo test verify lint bench long mutants test-postgres test-frameworks test-models checker clean
+.PHONY: all demo test verify lint bench long mutants test-postgres test-frameworks test-models test-package fuzz checker clean
 .NOTPARALLEL:
 
 all: verify test bench
@@ -44,6 +44,14 @@ test-frameworks: checker .venv/.with-frameworks
 
 test-models: checker .venv/.with-neural
 	$(PYTEST) -m models
+
+# FROM=git installs the last commit from a git URL, in place of a wheel.
+test-package: .venv/.base
+	$(BIN)/python -m tools.package $(or $(FROM),wheel)
+
+# Mutated files through every reader, with thirty times the examples of `make test`.
+fuzz: .venv/.with-dev
+	VERITOOL_EXAMPLES=long $(PYTEST) -n auto tests/test_fuzz.py
 
 # The Lean executable that the tests compare with. Installs Lean first if it is missing.
 checker: .venv/.with-dev

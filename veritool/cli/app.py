@@ -25,6 +25,7 @@ COMMANDS = (
     "calls",
     "settle",
     "certify",
+    "schema",
     "init",
     "proxy",
     "mcp",

@@ -1,0 +1,93 @@
+"""Write veritool/policy.schema.json from the options that the loader knows. A test keeps it up to date."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from tools.toolchain import ROOT
+from veritool.actions.policy_file import FORMAT_VERSION, POLICY_KEYS
+from veritool.actions.rules import KINDS
+from veritool.actions.tools import Tool
+
+SCHEMA = ROOT / "veritool" / "policy.schema.json"
+
+_TEXT = {"type": "string"}
+_NAMES = {"$ref": "#/definitions/names"}
+_FLAG = {"$ref": "#/definitions/flag"}
+_CONDITION = {"type": ["string", "boolean"]}
+_NUMBER = {"type": ["number", "string"], "minimum": 0}
+_OPTIONS: dict[str, tuple[dict[str, Any], str]] = {
+    "version": ({"const": FORMAT_VERSION}, "The version of this format."),
+    "unknown_tools": ({"enum": ["deny", "allow"]}, "What happens to a call of an undeclared tool."),
+    "succeeded": (_CONDITION, "A condition on the result. If it is false, the call has failed."),
+    "facts": (_NAMES, "Facts and Horn rules for `entailed`."),
+    "redact": (_NAMES, "Arguments that a durable store must not keep."),
+    "action": (_NAMES, "The tool's actions, besides its own name."),
+    "resource": (_TEXT, "What a call acts on, such as args.service."),
+    "fails_on": (_NAMES, "Exceptions that mean the call had no effect."),
+    "verbs": (_NAMES, "The words that report a call, for the deed check."),
+    "adds": (_NAMES, "Facts that a successful call adds, such as status(args.id, result.status)."),
+    "name": (_TEXT, "A label, which rules may share."),
+    "message": (_TEXT, "Shown with a denial."),
+    "across_sessions": (_FLAG, "The rule sees the calls of all sessions."),
+    "when": (_CONDITION, "A call for which this is false is neither checked nor counted."),
+    "same": (_NAMES, "Expressions on which an earlier call must equal this one."),
+    "within": (_NUMBER, "A window: seconds, or text such as 90s, 1h30m or 7d."),
+    "stale_after": (_NAMES, "Actions that spoil earlier and overlapping calls."),
+    "requires": (_NAMES, "The actions that must have succeeded."),
+    "require_all": (_FLAG, "If false, any one required action will do."),
+    "last_only": (_FLAG, "If false, an earlier success counts despite a later failure."),
+    "by": (_NAMES, "The actions that approve."),
+    "quorum": ({"type": "integer", "minimum": 1}, "How many other agents must approve."),
+    "approvers": (_NAMES, "The agents whose approval counts."),
+    "once": (_FLAG, "An admitted call uses up the approvals."),
+    "hold": ({"enum": ["call", "release"]}, "How long an agent holds the key."),
+    "value": (_NUMBER, "An expression for the call's amount."),
+    "strict": (_FLAG, "The value must be above every earlier one."),
+    "max": (_NUMBER, "The most that the values may add up to."),
+    "count_failed": (_FLAG, "Calls that failed count too."),
+    "after": (_NAMES, "The actions that this may never follow."),
+    "that": (_CONDITION, "The condition, which may look back with latest(...)."),
+    "values": (_NAMES, "Expressions whose values must come from the user or from a result."),
+    "echoes": (_FLAG, "A result is a source even for its own call's arguments."),
+    "claim": (_TEXT, "What must follow from the facts, such as eligible(args.order)."),
+}
+
+
+def _object(names: tuple[str, ...], required: tuple[str, ...] = (), **own: object) -> dict[str, Any]:
+    listed = {
+        name: own.get(name) or {**_OPTIONS[name][0], "description": _OPTIONS[name][1]} for name in names
+    }
+    return {"type": "object", "properties": listed, "required": list(required), "additionalProperties": False}
+
+
+def schema_text() -> str:
+    rules = [
+        _object(
+            (name, *kind.option_names, *kind.common_option_names),
+            (name, *kind.option_names[: kind.required]),
+            **{name: {**_NAMES, "description": "The actions that this rule guards."}},
+        )
+        for name, kind in KINDS.items()
+    ]
+    tool = {**_object(Tool.option_names), "type": ["object", "null"]}
+    schema = {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "A veritool policy",
+        **_object(
+            POLICY_KEYS,
+            ("version",),
+            tools={"type": ["object", "null"], "additionalProperties": tool},
+            rules={"type": ["array", "null"], "items": {"oneOf": rules}},
+        ),
+        "definitions": {
+            "names": {"type": ["string", "array"], "items": _TEXT},
+            "flag": {"enum": [True, False, "yes", "no", "on", "off"]},
+        },
+    }
+    return json.dumps(schema, indent=1) + "\n"
+
+
+if __name__ == "__main__":
+    SCHEMA.write_text(schema_text())
