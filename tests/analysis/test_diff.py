@@ -61,6 +61,22 @@ def test_the_same_rule_over_other_tools(tools, more, verdict):
     assert compare(policy_of(NEEDS_A), policy_of(NEEDS_A, {**TOOLS, **tools}, **more)).verdict == verdict
 
 
+def test_a_trace_is_found_where_lists_and_provenance_meet():
+    grounded = {"provenance": "A", "values": "fields(args, '_id$')"}
+    limited = {"require": "A", "that": "count(args.cards.card_id, '^gift') <= 1"}
+    assert compare(policy_of([grounded, limited]), policy_of([grounded])).verdict == "looser"
+
+
+def test_a_trace_is_found_where_a_pattern_is_counted_over_fields():
+    rule = {
+        "require": "A",
+        "that": "count(fields(args, '^(path|glob)$'), '[.]env$') == 0",
+        "when": "has(args.r)",
+    }
+    reversed_rule = {**rule, "that": rule["that"].replace("==", ">")}
+    assert compare(policy_of([rule]), policy_of([reversed_rule])).verdict == "incomparable"
+
+
 def test_other_facts():
     rules = [{"entailed": "A", "claim": "fine(args.r)"}]
     old, new = policy_of(rules, facts="fine(x)."), policy_of(rules, facts="fine(x). fine(y).")

@@ -1,65 +1,72 @@
-"""Guesses at texts that a regular expression matches. Whoever uses one tests it first."""
+"""Short texts that a regular expression matches, found by drawing from its parts and testing the result."""
 
 from __future__ import annotations
 
 import functools
 import importlib
-import itertools
+import random
 import re
 import warnings
 from typing import Any
 
-_SAMPLES = 8
-_LONGEST_REPEAT = 500
-_ALPHABET = "a1x0A_ -./@"
+_SAMPLES = 6
+_DRAWS = 40
+_LONGEST = 10_000
+_ALPHABET = "a 1x0A_-./@"
 _CATEGORIES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w"}
 
 
 @functools.lru_cache(256)
 def samples(pattern: str) -> tuple[str, ...]:
+    import regex
+
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             tree = importlib.import_module("re._parser").parse(pattern)
-        return tuple(_sequence(tree))
-    except (re.error, RecursionError, OverflowError):  # `regex` reads more than `re` does
+        draw, compiled = _Drawer(), regex.compile(pattern)
+        texts = dict.fromkeys(draw.sequence(tree) for _ in range(_DRAWS))
+        matching = (text for text in sorted(texts, key=len) if compiled.search(text, timeout=0.05))
+        return tuple(text for _, text in zip(range(_SAMPLES), matching, strict=False))
+    except (re.error, RecursionError, OverflowError, TimeoutError):  # `regex` reads more than `re` does
         return ()
 
 
-def _sequence(items: Any) -> list[str]:
-    choices = [_item(str(operator), operand) for operator, operand in items]
-    return ["".join(parts) for parts in itertools.islice(itertools.product(*choices), _SAMPLES)]
+class _Drawer:
+    def __init__(self) -> None:
+        self._random = random.Random(0)
 
+    def sequence(self, items: Any) -> str:
+        return "".join(self._item(str(operator), operand) for operator, operand in items)
 
-def _item(operator: str, operand: Any) -> list[str]:
-    match operator:
-        case "LITERAL":
-            return [chr(operand)]
-        case "NOT_LITERAL":
-            return _one_of([("NEGATE", None), ("LITERAL", operand)])
-        case "ANY":
-            return ["a", "b"]
-        case "IN":
-            return _one_of([(str(kind), what) for kind, what in operand])
-        case "BRANCH":
-            return [text for branch in operand[1] for text in _sequence(branch)[:2]]
-        case "SUBPATTERN":
-            return _sequence(operand[3])
-        case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
-            least, most, inner = operand
-            times = min(max(least, 1), most, _LONGEST_REPEAT)
-            return [(text * times)[: 20 * _LONGEST_REPEAT] for text in _sequence(inner)]
-    return [""]
+    def _item(self, operator: str, operand: Any) -> str:
+        match operator:
+            case "LITERAL":
+                return chr(operand)
+            case "NOT_LITERAL":
+                return self._one_of([("NEGATE", None), ("LITERAL", operand)])
+            case "ANY":
+                return self._random.choice("aa ")
+            case "IN":
+                return self._one_of([(str(kind), what) for kind, what in operand])
+            case "BRANCH":
+                return self.sequence(self._random.choice(operand[1]))
+            case "SUBPATTERN":
+                return self.sequence(operand[3])
+            case "ASSERT" if self._random.random() < 0.5:
+                return self.sequence(operand[1])
+            case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
+                least, most, inner = operand
+                text = self.sequence(inner)
+                return text * min(least + (self._random.random() < 0.3), most, _LONGEST // max(len(text), 1))
+        return ""
 
-
-def _one_of(members: list[tuple[str, Any]]) -> list[str]:
-    def listed(character: str) -> bool:
-        return any(_holds(kind, what, character) for kind, what in members)
-
-    negated = members[0][0] == "NEGATE"
-    own = [chr(what) for kind, what in members if kind == "LITERAL"]
-    own += [chr(end) for kind, what in members if kind == "RANGE" for end in what]
-    return [character for character in dict.fromkeys([*own, *_ALPHABET]) if listed(character) != negated][:3]
+    def _one_of(self, members: list[tuple[str, Any]]) -> str:
+        negated = members[0][0] == "NEGATE"
+        own = [chr(what) for kind, what in members if kind == "LITERAL"]
+        own += [chr(what[0]) for kind, what in members if kind == "RANGE"]
+        fitting = [c for c in (*own, *_ALPHABET) if any(_holds(*member, c) for member in members) != negated]
+        return self._random.choice(fitting[:3] or [""])
 
 
 def _holds(kind: str, what: Any, character: str) -> bool:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from veritool.actions.symbolic import ONE
 from veritool.analysis.limits import Limits
-from veritool.analysis.symbolic.builder import Dialogue
+from veritool.analysis.symbolic.builder import Dialogue, equal
 from veritool.analysis.symbolic.decode import Decoder
 from veritool.analysis.symbolic.events import History
 from veritool.analysis.symbolic.judge import Judge
@@ -45,20 +46,27 @@ class Unrolled:
     ) -> Trace | None:
         """A trace that survives its replay. `wanted` must be possible."""
         required = list(wanted)
-        for _ in range(_GUESSES):
+        for guess in range(_GUESSES):
             chosen = list(required)
-            settle(dialogue, chosen, self.taste.realistic)
+            settle(dialogue, chosen, [*(self.taste.bare if guess == 1 else ()), *self.taste.realistic])
             well_formed = all(formula in chosen for formula in self.taste.well_formed)
             for model in self._models(dialogue, chosen, tidy):
                 for ordered in (False, True):
                     steps = Decoder(self.judge, self._world.reads, model, ordered=ordered).steps()
                     if (violations := self._world.replay(steps, target)) is not None:
                         return Trace(tuple(steps), violations, well_formed=well_formed)
-            tools = [does for event in self.history.events for does in event.does.values() if model.get(does)]
-            required.append(negation(all_of(tools)))
+            if guess > 0:
+                required.append(negation(all_of(self._choices(model))))
             if not dialogue.possible(required):
                 break
         return None
+
+    def _choices(self, model: Model) -> Iterator[Formula]:
+        """Which tools the model calls, and which patterns it takes to match."""
+        yield from (does for event in self.history.events for does in event.does.values() if model.get(does))
+        for application in self.history.data.applications.values():
+            if application.function == "matches" and model[application.result.value.code] == 1:
+                yield equal(application.result.value.code, ONE)
 
     def _models(self, dialogue: Dialogue, chosen: list[Formula], tidy: bool) -> Iterator[Model]:
         if not tidy:

@@ -10,7 +10,6 @@ from veritool.actions.calls import Call
 from veritool.actions.expressions import COMPARISON_SIGNS, Expression
 from veritool.actions.values import compare, jsonable, to_number, to_value
 from veritool.analysis.paths import Path, Read, put, read_of, reads_in
-from veritool.analysis.patterns import samples
 
 Wish = tuple[Path, Any]
 
@@ -36,7 +35,7 @@ class Wisher:
                     yield from self._comparison(*sides, wanted)
             case ast.Call(ast.Name("matches"), [text, ast.Constant(str(pattern))]):
                 if path := self._open_path(text):
-                    yield path, (*samples(pattern), "ok")[0 if wanted else -1]
+                    yield path, _matching(pattern) if wanted else "ok"
             case ast.Call(ast.Name("has"), [operand]):
                 if wanted and (path := self._open_path(operand)):
                     yield path, "ok"
@@ -73,6 +72,12 @@ class Wisher:
             if compare(COMPARISON_SIGNS[type(operator)], *sides) is wanted:
                 yield path, guess
                 return
+
+
+def _matching(pattern: str) -> str:
+    from veritool.analysis.patterns import samples
+
+    return next(iter(samples(pattern)), "ok")
 
 
 def beneath_spelling(node: ast.expr) -> ast.expr:

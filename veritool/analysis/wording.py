@@ -13,6 +13,7 @@ from veritool.analysis.sandbox import Step
 from veritool.analysis.targets import Trace
 
 _SHOWN_STEPS = 40
+_SHOWN_OPAQUE = 4
 
 
 def calls(count: int) -> str:
@@ -20,7 +21,9 @@ def calls(count: int) -> str:
 
 
 def opaque_note(opaque: Sequence[str]) -> str:
-    return f", treating as opaque: {', '.join(opaque)}" if opaque else ""
+    named = [name if len(name) <= 60 else f"{name[:57]}..." for name in opaque[:_SHOWN_OPAQUE]]
+    more = f" and {len(opaque) - len(named)} more" if len(opaque) > len(named) else ""
+    return f", treating as opaque: {', '.join(named)}{more}" if opaque else ""
 
 
 def unknown_note(reason: str, searched: int, opaque: Sequence[str]) -> str:

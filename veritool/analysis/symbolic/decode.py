@@ -33,6 +33,7 @@ class Decoder:
         self._judge, self._reads, self._agent = judge, reads, agent
         self.values = Values(judge.history.data, model, ordered=ordered)
         self.calls = {event: self._call(event) for event in judge.history.events}
+        self._fill_fields()
         self._share_arguments()
         for sought in judge.evidence.searches.values():
             if self.values.read(sought.anything):
@@ -56,6 +57,18 @@ class Decoder:
         result = found.get("result", found.get("text"))
         args = found["args"] if isinstance(found["args"], dict) else {}
         return {"name": name, "agent": agent, "args": args, "result": found.get(RELEASED[0], result)}
+
+    def _fill_fields(self) -> None:
+        """Gives `count(fields(args, names), pattern)` something to count."""
+        applications = self._judge.history.data.applications.values()
+        owners = {event.data.get(("args",)): event for event in self.calls if event.given is None}
+        gathered = {a.result: a for a in applications if a.function == "fields" and a.operands[0] in owners}
+        for function, pattern, (operand, *_), result in applications:
+            if function == "count" and operand in gathered and self.values.of(result):
+                args = self.calls[owners[gathered[operand].operands[0]]]["args"]
+                names = sorted(samples(gathered[operand].pattern or ""), key=lambda name: name in args)
+                for name, text in zip(names[:1], samples(pattern or ""), strict=False):
+                    args[name] = f"{args.get(name, '')} {text}".strip()
 
     def _share_arguments(self) -> None:
         """Where the model compares the arguments as a whole, they are made as equal or unequal as it says."""

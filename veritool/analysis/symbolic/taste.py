@@ -46,6 +46,7 @@ class Taste:
     """
     well_formed: each call has the values that the rules read, of the types that they expect
     realistic:   what makes a history likely to survive its replay
+    bare:        as few values as can be, for when none that fit are found
     tidy:        what makes it easy to read
     """
 
@@ -53,7 +54,9 @@ class Taste:
         self._judge, self._history, self._reads = judge, judge.history, reads
         events = [event for event in self._history.events if event.given is None]
         self.well_formed = [formula for event in events for formula in self._typed(event, reads)]
+        self.well_formed.append(self._scalars())
         self.realistic = [*self.well_formed, *self._evidence(), *self._plain_values()]
+        self.bare = [negation(datum.present) for event in events for datum in event.data.values()]
         self.tidy = list(self._tidy(events))
 
     def _typed(self, event: Event, reads: Reads) -> Iterator[Formula]:
@@ -65,6 +68,19 @@ class Taste:
                 datum = self._history.at(event, path)
                 typed.append(implies(does, datum.is_of(kind)))
         yield all_of(typed)
+
+    def _scalars(self) -> Formula:
+        """Only what is read as a list or a mapping is one."""
+        data = self._history.data
+        listed = {
+            a.operands[0] for a in data.applications.values() if a.function not in ("matches", *SPELLINGS)
+        }
+        listed |= {a.result for a in data.applications.values() if a.function == "fields"}
+        for event in self._history.events:
+            listed |= {datum for path, datum in event.data.items() if path in (("args",), ("result",))}
+            listed |= {event.data[p[:n]] for p in event.data for n in range(len(p)) if p[:n] in event.data}
+        plain = [datum for datum in data.free_data if datum not in listed]
+        return all_of(implies(datum.present, datum.is_scalar) for datum in plain)
 
     def _plain_values(self) -> Iterator[Formula]:
         data = self._history.data
@@ -81,17 +97,12 @@ class Taste:
                 if (a.function, a.operands) == ("count", operands)
             ]
             yield le(add(count.value.number for count in counts), length.value.number)
-        listed = {
-            a.operands[0] for a in data.applications.values() if a.function not in ("matches", *SPELLINGS)
-        }
-        listed |= {a.result for a in data.applications.values() if a.function == "fields"}
-        for event in self._history.events:
-            listed |= {datum for path, datum in event.data.items() if path in (("args",), ("result",))}
-        plain = [datum for datum in data.free_data if datum not in listed]
         yield from (negation(all_of([d.value.is_text, d.value.numeric])) for d in data.free_data)
-        yield all_of(implies(datum.present, datum.is_scalar) for datum in plain)
         yield all_of(implies(datum.present, datum.has_value) for datum in data.free_data)
         yield all_of(implies(d.value.is_text, negation(equal(d.value.code, ZERO))) for d in data.free_data)
+        # A text that must match few patterns is easier to find.
+        matches = [a.result for a in data.applications.values() if a.function == "matches"]
+        yield from (equal(result.value.code, ZERO) for result in matches)
 
     def _evidence(self) -> Iterator[Formula]:
         searches = self._judge.evidence.searches.values()

@@ -15,6 +15,7 @@ from veritool.analysis.symbolic.data import SPELLINGS, Application, Data, Datum,
 from veritool.smt.model import Model
 
 _LONGEST = 100_000
+_MOST_JOINED = 30
 
 
 class Values:
@@ -66,16 +67,23 @@ class Values:
             name = next(name for n in itertools.count(1) if (name := f"{hint}-{n}") not in taken)
             self._texts[code] = name  # so that texts that depend on each other come to an end
             guesses = [text for text in dict.fromkeys(self._guesses(code, name, asked)) if text not in taken]
-            self._texts[code] = max(guesses, key=lambda text: self._merit(text, code, asked))
+            best, most = name, -1
+            for guess in guesses:
+                if (merit := self._merit(guess, code, asked)) > most:
+                    best, most = guess, merit
+                if merit == len(asked) + 1 + self._ordered:
+                    break
+            self._texts[code] = best
         return self._texts[code]
 
     def _guesses(self, code: Number, name: str, asked: list[Application]) -> Iterator[str]:
         pieces: list[str] = []
-        lengths = []
+        lengths, matching = [], {}
         for function, pattern, operands, result in asked:
             wanted = self.of(result)
             if function == "matches" and wanted:
-                pieces += samples(pattern or "")
+                matching[pattern] = samples(pattern or "")
+                pieces += matching[pattern]
             elif function == "len" and wanted is not None:
                 lengths.append(min(int(wanted), _LONGEST))
             elif function in SPELLINGS and isinstance(wanted, str) and not self._is_text(result, code):
@@ -90,6 +98,8 @@ class Values:
             text for piece in pieces for text in (f"{piece}{name}", f"{name}{piece}", f"{piece} {name}")
         ]
         plain += [one + other for one, other in itertools.permutations(pieces[:8], 2)]
+        for each in itertools.islice(itertools.product(*matching.values()), _MOST_JOINED):
+            plain += [" ".join(each), " ".join(reversed(each)), " ".join((*each, name))]
         yield from plain
         yield from (text.ljust(length, "x")[:length] for length in lengths for text in plain)
         if self._ordered:
@@ -113,12 +123,13 @@ class Values:
         if code in self._lists:
             return self._lists[code]
         items: list[Any] = []
-        length, total, serial = None, None, len(self._lists) + 1
+        length, total, least, serial = None, None, 1, len(self._lists) + 1
         self._lists[code] = items
         for function, pattern, (container, *item), result in self._data.applications.values():
             if not self.read(container.value.is_compound) or self.read(container.value.code) != code:
                 continue
             wanted = self.of(result) if function != "fields" else None
+            least = 0 if function == "count" else least
             if function == "in" and wanted:
                 items += [member for member in [self.of(item[0])] if member not in items]
             elif function == "count" and wanted:
@@ -131,7 +142,7 @@ class Values:
         if total is not None and length != 0:
             items.append(jsonable(total - sum(to_number(item) or 0 for item in items)))
         filler = 0 if total is not None or any(type(item) is int for item in items) else f"{hint}-{serial}"
-        size = min(int(length), _LONGEST) if length is not None else len(items) or 1
+        size = min(int(length), _LONGEST) if length is not None else len(items) or least
         items += [filler] * (size - len(items))
         if length is None and [to_key(other) for other in self._lists.values()].count(to_key(items)) > 1:
             items += [filler] * serial
