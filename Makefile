@@ -19,7 +19,7 @@ test: checker
 verify: .venv/.with-dev
 	$(BIN)/python -m tools.verify
 
-lint: .venv/.with-dev .venv/.with-postgres
+lint: .venv/.with-dev .venv/.with-postgres .venv/.with-frameworks
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
