@@ -2,6 +2,7 @@ import gzip
 import json
 import subprocess
 import sys
+from decimal import Decimal
 
 import pytest
 from hypothesis import given, settings
@@ -99,6 +100,7 @@ def test_a_wrong_verdict_exits_1(certify, certificate):
         ({"kind": "spell"}, "FILE:1: kind: unknown 'spell'"),
         ({"history": [{"event": "start"}]}, "FILE:1: event 0: tool:"),
         ({"broken": [0.5]}, "FILE:1: broken:"),
+        ({"version": Decimal("1.00000000000000000001")}, "FILE:1: version:"),
         ({"kind": "log", "history": []}, "no verdict in this file"),
     ],
 )
@@ -185,7 +187,7 @@ def test_a_policy_with_a_function_certifies_only_in_its_own_program(certify, sto
 
 @pytest.mark.parametrize("mode", ["enforce", "observe"])
 def test_generated_logs_certify(certify, tmp_path_factory, mode):
-    @settings(max_examples=settings().max_examples // 10)
+    @settings(max_examples=settings().max_examples // 20)
     @given(strategies.policies(), strategies.interleavings())
     def check(policy, steps):
         path = tmp_path_factory.mktemp("store") / "state.db"

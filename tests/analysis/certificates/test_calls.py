@@ -1,6 +1,5 @@
 import pickle
 from collections import Counter
-from itertools import count
 
 import pytest
 from hypothesis import given, settings
@@ -9,7 +8,6 @@ from tests import lean
 from tests.actions import strategies
 from tests.analysis.certificates.checking import changed, changes, objections, solver_outcome
 from veritool import Blocked, InputError, OrderingInvariant, QuotaInvariant, Verifier
-from veritool.analysis.certificates.calls import call_certificate
 from veritool.store.memory import MemoryStore
 from veritool.testing import play
 
@@ -36,8 +34,8 @@ def run(verifier, tool, args=None, result=None, **who):
     return decision
 
 
-def ready(**settings):
-    verifier = Verifier.from_policy(POLICY, clock=lambda: 5, **settings)
+def ready(clock=lambda: 5, store=None):
+    verifier = Verifier.from_policy(POLICY, clock=clock, store=store)
     verifier.user_message("ship api")
     run(verifier, "test", {"service": "api"}, {"passed": True})
     run(verifier, "approve", {"service": "api"}, agent="bob")
@@ -53,16 +51,21 @@ def certified(verifier, decision):
 
 
 @pytest.mark.parametrize("mode", ["enforce", "observe"])
-def test_every_verdict_certifies_afterwards_and_its_query_agrees(mode):
-    reached = Counter()
+def test_every_verdict_certifies_afterwards_and_its_query_agrees(mode, monkeypatch):
+    reached, verifiers = Counter(), []
+
+    def keeping(**options):
+        verifiers.append(Verifier(**options))
+        return verifiers[-1]
+
+    monkeypatch.setattr("veritool.testing.Verifier", keeping)
 
     @settings(max_examples=settings().max_examples * 2 // 5)
     @given(strategies.policies(), strategies.interleavings(25))
     def certify(policy, steps):
-        store = MemoryStore(clock=(tick // 4 for tick in count()).__next__)
-        decisions = [one for _, one in play(strategies.case_of(policy, steps), store=store, mode=mode)]
+        decisions = [one for _, one in play(strategies.case_of(policy, steps), mode=mode)]
         for decision in decisions[-5:]:
-            certificate = call_certificate(decision, store.past())
+            certificate = verifiers[-1].certificate(decision)
             record = certificate.as_dict()
             assert objections(record) == []
             assert objections(record | {"verdict": "denied" if decision.allowed else "allowed"})
@@ -192,7 +195,7 @@ def test_entailed_is_backed_by_a_derivation():
 
 
 def test_what_cannot_be_certified_says_why():
-    verifier = ready(store=MemoryStore(log_limit=2))
+    verifier = ready(store=MemoryStore(log_limit=2), clock=None)
     with pytest.raises(InputError, match="only the last 2 calls are kept"):
         verifier.certificate(verifier.check("deploy", DEPLOY))
     verifier = ready()

@@ -22,7 +22,7 @@ _PRIVATE_USE = 0x10F000
 
 def _ratio(value: object) -> object:
     if not isinstance(value, Fraction):
-        raise InputError(f"expected a whole number or [numerator, denominator], not {str(value)[:60]}")
+        return str(value)  # A long decimal in a file from elsewhere: the checker then names its field.
     return value.numerator if value.denominator == 1 else [value.numerator, value.denominator]
 
 
