@@ -1,0 +1,87 @@
+"""One call that a model asked for, on its way through the verifier."""
+
+from __future__ import annotations
+
+import json
+import logging
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from veritool.actions.decision import Blocked, Decision
+from veritool.actions.values import jsonable
+from veritool.agent.denial import denial_text
+from veritool.agent.replies import ToolCall, settled
+from veritool.agent.tools import AgentTool, ToolError
+from veritool.errors import StoreError, unknown_name
+from veritool.verifier import Verifier
+
+MAX_SHOWN_CHARACTERS = 100_000
+
+_log = logging.getLogger("veritool")
+
+
+@dataclass(frozen=True, slots=True)
+class ToolResult:
+    """`blocked` is the verifier's doing. `refused` is a tool that does not exist, or arguments that do not fit.
+
+    `result` is what the tool returned, or else what went wrong.
+    """
+
+    tool: str
+    args: Mapping[str, Any]
+    outcome: Literal["ok", "failed", "unknown", "blocked", "refused"]
+    result: Any
+
+    @property
+    def text(self) -> str:
+        """As the model is shown it."""
+        result = self.result
+        text = result if isinstance(result, str) else json.dumps(jsonable(result), ensure_ascii=False)
+        if len(text) > MAX_SHOWN_CHARACTERS:
+            return f"{text[:MAX_SHOWN_CHARACTERS]}\n[the rest is left out]"
+        return text
+
+
+def refusal(call: ToolCall, cause: str) -> ToolResult:
+    return ToolResult(call.name, {}, "refused", f"Refused: {cause}")
+
+
+def perform(call: ToolCall, tools: Mapping[str, AgentTool], verifier: Verifier) -> ToolResult:
+    tool = tools.get(call.name)
+    if tool is None:
+        return refusal(call, unknown_name("tool", call.name, tools))
+    try:
+        args = tool.bound(call.parsed())
+    except ValueError as error:
+        return refusal(call, f"the arguments of {tool.name} are malformed: {error}")
+    decision = verifier.begin(tool.name, args)
+    if not decision.started:
+        return ToolResult(tool.name, args, "blocked", denial_text(verifier, decision))
+    try:
+        result = _run(tool, args)
+    except (ToolError, Blocked) as error:
+        return _finished(verifier, decision, args, f"Error: {error}", outcome="failed")
+    except Exception as error:
+        return _finished(verifier, decision, args, f"Error: {type(error).__name__}: {error}", error=error)
+    except BaseException:
+        _finished(verifier, decision, args, None, outcome="unknown")
+        raise
+    return _finished(verifier, decision, args, result)
+
+
+def _run(tool: AgentTool, args: dict[str, Any]) -> Any:
+    # The tool gets a copy, so that what it does to its arguments changes no record.
+    result = settled(tool(**json.loads(json.dumps(args))))
+    return list(result) if isinstance(result, Iterator) else result
+
+
+def _finished(
+    verifier: Verifier, decision: Decision, args: dict[str, Any], result: Any, **ending: Any
+) -> ToolResult:
+    try:
+        outcome = verifier.finish(decision, None if ending else result, **ending)
+    except StoreError:
+        _log.exception("the end of a call of %s could not be recorded", decision.tool)
+        outcome = "unknown"
+    return ToolResult(decision.tool, args, outcome, jsonable(result))

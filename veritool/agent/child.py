@@ -1,0 +1,214 @@
+"""A tool loop in which each call passes the verifier, and each utterance is held to the tools' results."""
+
+from __future__ import annotations
+
+import copy
+import inspect
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from veritool.agent import utterances
+from veritool.agent.calling import ToolResult, perform, refusal
+from veritool.agent.evidence import ToolEvidence, is_statement
+from veritool.agent.grounded import Status, as_bank, incomplete, joined
+from veritool.agent.replies import CutOff, Message, Reply, ToolCall, as_reply, member
+from veritool.agent.tools import by_name
+from veritool.answers.validators.bank import ValidationFailure, ValidationReport, ValidatorBank
+from veritool.errors import InputError
+from veritool.verifier import Verifier
+
+if TYPE_CHECKING:
+    from veritool.agent.ledger import RejectionLedger
+    from veritool.answers.models import Models
+
+MAX_CALLS_A_TURN = 64
+INSTRUCTIONS = (
+    "Use the tools to do the task. Say only what their results show, in their words where you can. "
+    "Do not say that something was done unless its call succeeded. If you do not know, say so."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class ChildResult:
+    """`report` is on `answer`, and `rejections` on what was corrected. It is true if it is `trustworthy`."""
+
+    answer: str
+    report: ValidationReport
+    calls: tuple[ToolResult, ...]
+    rejections: tuple[ValidationReport, ...]
+    turns: int
+    tokens: int
+
+    @property
+    def status(self) -> Status:
+        if not self.report.clean:
+            return "unresolved"
+        return "corrected" if self.rejections else "verified"
+
+    @property
+    def trustworthy(self) -> bool:
+        return self.report.clean
+
+    def __bool__(self) -> bool:
+        return self.trustworthy
+
+
+class ChildAgent:
+    """Runs `llm` with `tools` until it answers.
+
+    verifier:   its policy must declare the tools; without one, each run has its own with no rules
+    validators: more checks, for the final answer
+    neural:     as for `check_answer`
+    """
+
+    def __init__(
+        self,
+        llm: Any,
+        tools: Any,
+        verifier: Verifier | None = None,
+        *,
+        max_turns: int = 10,
+        instructions: str = "",
+        validators: ValidatorBank | Iterable[Any] = (),
+        ledger: RejectionLedger | None = None,
+        neural: bool | Models = False,
+    ) -> None:
+        if isinstance(max_turns, bool) or not isinstance(max_turns, int) or max_turns < 1:
+            raise InputError(f"max_turns is {max_turns!r}; expected a whole number of at least 1")
+        if not isinstance(verifier, Verifier | None):
+            raise InputError(f"verifier is a {type(verifier).__name__}; expected a Verifier")
+        self._chat = _chat_of(llm)
+        self._tools = by_name(tools)
+        self._verifier, self._ledger, self._neural = verifier, ledger, neural
+        self._max_turns = max_turns
+        self._instructions = f"{INSTRUCTIONS}\n\n{instructions}".strip()
+        self._final = as_bank("validators", validators)
+
+    def run(self, task: str, *, from_user: bool = True) -> ChildResult:
+        """The task is recorded as the user's words, for `provenance`. If a model wrote it, say so."""
+        if not isinstance(task, str):
+            raise InputError(f"the task is a {type(task).__name__}; expected text")
+        verifier = self._verifier or _permissive(self._tools)
+        if from_user:
+            verifier.user_message(task)
+        evidence = ToolEvidence(task)
+        checks = ValidatorBank(utterances.validators(evidence, verifier, self._tools, self._neural))
+        context = _Context(self._instructions, task)
+        rejections: list[ValidationReport] = []
+        tokens = 0
+        for turn in range(1, self._max_turns + 1):
+            reply = self._ask(context.messages)
+            tokens += reply.input_tokens + reply.output_tokens
+            report = self._checked(reply, checks)
+            if report.clean and reply.tool_calls:
+                self._act(reply, verifier, evidence, context)
+            elif report.clean or rejections or turn == self._max_turns:
+                return ChildResult(reply.text, report, (*evidence.results,), (*rejections,), turn, tokens)
+            else:
+                rejections.append(report)
+                context.rebuild(utterances.advice(report))
+        spent = ValidationFailure(f"no answer within {self._max_turns} turns", validator="incomplete")
+        return ChildResult(
+            "", ValidationReport([], [spent]), (*evidence.results,), (*rejections,), turn, tokens
+        )
+
+    def _ask(self, messages: list[Message]) -> Reply:
+        try:
+            return as_reply(self._chat(copy.deepcopy(messages), [tool.spec for tool in self._tools.values()]))
+        except CutOff as cut:
+            return Reply(cut.text, cut_off=True)
+
+    def _checked(self, reply: Reply, checks: ValidatorBank) -> ValidationReport:
+        reports = [checks.run(reply.text)] if reply.text.strip() else []
+        if reply.cut_off or not reply.tool_calls:
+            reports += [self._final.run(reply.text), ValidationReport([], incomplete(reply))]
+        report = joined(reports)
+        if self._ledger is not None:
+            self._ledger.record(reply.text, report)
+        return report
+
+    def _act(self, reply: Reply, verifier: Verifier, evidence: ToolEvidence, context: _Context) -> None:
+        results = []
+        for position, call in enumerate(reply.tool_calls):
+            if position < MAX_CALLS_A_TURN:
+                result = perform(call, self._tools, verifier)
+            else:
+                result = refusal(call, f"a turn may make {MAX_CALLS_A_TURN} calls")
+            results.append(result)
+            evidence.add(result, self._tools.get(call.name))
+        context.add(reply, results, evidence.is_given)
+
+
+class _Context:
+    """The conversation, and beside it what is left of it without the model's words."""
+
+    def __init__(self, instructions: str, task: str) -> None:
+        self.messages: list[Message] = [
+            {"role": "system", "content": instructions},
+            {"role": "user", "content": task},
+        ]
+        self._bare = list(self.messages)
+        self._ids: set[str] = set()
+
+    def add(self, reply: Reply, results: list[ToolResult], is_given: Callable[[object], bool]) -> None:
+        calls = [(self._id(call), result) for call, result in zip(reply.tool_calls, results, strict=True)]
+        self.messages += _exchange(reply.text, calls, dict(reply.carried), lambda value: value)
+
+        def unsaid(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {key: unsaid(inner) for key, inner in value.items()}
+            if isinstance(value, list):
+                return [unsaid(inner) for inner in value]
+            return "..." if is_statement(value) and not is_given(value) else value
+
+        if real := [(id_, result) for id_, result in calls if result.outcome != "refused"]:
+            self._bare += _exchange("", real, {}, unsaid)
+
+    def rebuild(self, advice: str) -> None:
+        self.messages = [*self._bare, {"role": "user", "content": advice}]
+
+    def _id(self, call: ToolCall) -> str:
+        """Some servers give no ids, or repeat them. Mistral takes only nine letters and digits."""
+        id_ = call.id if call.id and call.id not in self._ids else f"call{len(self._ids):05}"
+        self._ids.add(id_)
+        return id_
+
+
+def _exchange(
+    text: str, calls: list[tuple[str, ToolResult]], carried: Message, shown: Callable[[Any], Any]
+) -> list[Message]:
+    """Arguments are written anew, since providers refuse a history that holds malformed ones."""
+    asked = [
+        {
+            "id": id_,
+            "type": "function",
+            "function": {"name": result.tool or "unnamed", "arguments": json.dumps(shown(dict(result.args)))},
+        }
+        for id_, result in calls
+    ]
+    answers = [{"role": "tool", "tool_call_id": id_, "content": result.text} for id_, result in calls]
+    return [{**carried, "role": "assistant", "content": text, "tool_calls": asked}, *answers]
+
+
+def _permissive(tools: Iterable[str]) -> Verifier:
+    verifier = Verifier()
+    for name in tools:
+        verifier.register_tool(name)
+    return verifier
+
+
+def _chat_of(llm: Any) -> Callable[[list[Message], list[Any]], Any]:
+    """A function of the messages and the tools, from whichever of the two the model takes."""
+    chat = member(llm, "chat", "complete", "generate") or llm
+    if not callable(chat):
+        raise InputError(f"llm is a {type(llm).__name__}; expected a function or .chat(messages, tools)")
+    signature = inspect.signature(chat)
+    if "tools" in signature.parameters:
+        return lambda messages, tools: chat(messages, tools=tools)
+    try:
+        signature.bind([], [])
+    except TypeError:
+        return lambda messages, _: chat(messages)
+    return lambda messages, tools: chat(messages, tools)
