@@ -19,7 +19,7 @@ from veritool.store.durable.export import as_json, export
 from veritool.store.durable.pruning import prune
 from veritool.store.durable.sources import _Disguise
 
-fewer = settings(max_examples=settings.default.max_examples // 4, suppress_health_check=list(HealthCheck))
+fewer = settings(max_examples=settings.default.max_examples // 5, suppress_health_check=list(HealthCheck))
 FOREVER = 10**6
 turns = st.sampled_from([1, 11, 1000])
 

@@ -1,6 +1,9 @@
 """Which policy a store's verifiers enforce, and what a new one sees."""
 
+import functools
+import operator
 import time
+from fractions import Fraction
 
 import pytest
 
@@ -193,3 +196,18 @@ def test_a_rule_that_needs_a_redacted_argument_is_refused(location):
     with pytest.raises(PolicyError, match=r"'cap' needs args\.card, which was redacted"):
         apply(location, cap(1, same="args.card"), redact="card")
     assert apply(location, cap(1, same="args.user"), redact="card")
+
+
+def test_a_changed_program_takes_over_state_that_the_old_one_had_deferred(location):
+    def program(most):
+        guard = Verifier(store=location)
+        guard.register_tool("pay", resource_fn=functools.partial(operator.itemgetter("user")))
+        guard.add_invariant(
+            QuotaInvariant("pay", max=most, value=lambda args: 1, same="resource", within=0.5e4)
+        )
+        return guard
+
+    old = program(Fraction(10, 3))
+    assert [bool(call(old, "pay", {"user": "ann"})) for _ in range(3)] == [True] * 3
+    new = program(4)
+    assert [bool(call(new, "pay", {"user": "ann"})) for _ in range(2)] == [True, False]

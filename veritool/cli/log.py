@@ -79,9 +79,13 @@ Until = Annotated[str | None, typer.Option(help="Before this time or age.")]
 def _lines(context: typer.Context) -> Iterator[Line]:
     given = context.params
     wanted = Filter(
-        **{name: given[name] for name in ("session", "agent", "tool", "rule")},
-        **{name: read_moment(f"--{name}", given[name]) for name in ("since", "until")},
+        session=given["session"],
+        since=read_moment("--since", given["since"]),
+        until=read_moment("--until", given["until"]),
+        tool=given["tool"],
+        agent=given["agent"],
         verdict=getattr(given["verdict"], "value", given["verdict"]),
+        rule=given["rule"],
     )
     return _counted(export(existing_store(given["store"]).ledger, wanted))
 
@@ -153,8 +157,9 @@ def summary(
         for group in (("all", ""), ("tool", line["tool"]), ("agent", line["agent"]), *rules):
             counts.setdefault(group, Counter())[line["verdict"]] += 1
     headers = ("by", "name", *_STYLES)
-    rows = [(*group, *(counts[group][name] for name in _STYLES)) for group in counts]
-    rows.sort(key=lambda row: (("all", "tool", "agent", "rule").index(row[0]), -sum(row[2:]), row[1]))
+    order = ("all", "tool", "agent", "rule")
+    groups = sorted(counts, key=lambda group: (order.index(group[0]), -counts[group].total(), group[1]))
+    rows = [(*group, *(counts[group][name] for name in _STYLES)) for group in groups]
     if in_json:
         for row in rows:
             print_json(dict(zip(headers, row, strict=True)))

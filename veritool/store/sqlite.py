@@ -18,6 +18,7 @@ from veritool.store.database import Database, FormatError, Row, Sync
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.0001, 0.01
 # A commit writes whole pages, and most change one short row.
 _PAGE_BYTES = 2048
+_JOURNAL_BYTES = 4 * 2**20
 _FAULTS = {
     sqlite3.SQLITE_FULL: "is full",
     sqlite3.SQLITE_CORRUPT: "is corrupt",
@@ -128,6 +129,7 @@ class SQLite(Database):
         try:
             connection = _Connection(raw)
             connection.run(f"PRAGMA synchronous = {self._sync}")
+            connection.rows(f"PRAGMA wal_autocheckpoint = {_JOURNAL_BYTES // _PAGE_BYTES}")
             for check in self.checks:
                 check(connection)
             self._inode = os.stat(self.path).st_ino

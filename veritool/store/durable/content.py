@@ -60,7 +60,7 @@ class Content(NamedTuple):
 
         if self.origin == "file":
             return parse_policy(self.text, "the stored policy")
-        return read_policy(json.loads(self.text, object_hook=_Absent.if_function), "the stored policy")
+        return read_policy(json.loads(self.text, object_hook=_revive), "the stored policy")
 
 
 class _Absent:
@@ -72,10 +72,11 @@ class _Absent:
     def __call__(self, value: object) -> None:
         raise LookupError("it is part of another program")
 
-    @classmethod
-    def if_function(cls, data: dict[str, Any]) -> Any:
-        is_function = data.keys() == {"function", "code"} and isinstance(data["code"], str)
-        return cls(data["function"], data["code"]) if is_function else data
+
+def _revive(data: dict[str, Any]) -> Any:
+    if data.keys() == {"function", "code"} and isinstance(data["code"], str):
+        return _Absent(data["function"], data["code"])
+    return Fraction(data["ratio"]) if data.keys() == {"ratio"} and isinstance(data["ratio"], str) else data
 
 
 def _essence(value: Any, depth: int = 0) -> Any:
@@ -124,7 +125,9 @@ def plain(value: Any) -> Any:
         return [*map(plain, value)]
     if isinstance(value, type):
         return f"{value.__module__}.{value.__qualname__}"
-    return spell(value) if isinstance(value, Fraction) else value
+    if isinstance(value, Fraction):
+        return {"ratio": spell(value)} if "/" in spell(value) else spell(value)
+    return value
 
 
 def _options(owner: object, names: tuple[str, ...]) -> dict[str, Any]:

@@ -172,8 +172,6 @@ def touched(call: Call, *, judged: bool) -> Iterator[tuple[Slot, Key | None, boo
 
 
 def locks_of(ledger: Ledger, layout: Layout, call: Call, owner: bytes, *, judged: bool) -> dict[bytes, bool]:
-    if not ledger.database.concurrent:
-        return {}
     locks = {owner: False, HOLDS: False}
     for slot, key, writes in touched(call, judged=judged):
         name = b"%d %b" % (layout[slot.name].id, SHARED if slot.shared else owner)

@@ -138,7 +138,12 @@ class DurableStore:
         call.args, call.refusal, call.faults = args, None, ()
         version.engine.prepare(call)
         call.flight.prepared(version, call, args)
-        return locks_of(self.ledger, version.layout, call, call.flight.owner, judged=True)
+        return self._locks(version, call, judged=True)
+
+    def _locks(self, version: Version, call: Call, *, judged: bool) -> Locks:
+        if not self.database.concurrent:
+            return NO_LOCKS
+        return locks_of(self.ledger, version.layout, call, call.flight.owner, judged=judged)
 
     def check(self, call: Call) -> Sequence[Violation]:
         args = call.args
@@ -176,7 +181,7 @@ class DurableStore:
             locks = self._prepare(version, call, args)
             if adjust is not None:
                 adjust(call)
-                locks = locks_of(ledger, version.layout, call, call.flight.owner, judged=True)
+                locks = self._locks(version, call, judged=True)
             try:
                 with self.database.transaction() as sql:
                     state = self._resume(sql, version, locks)
@@ -246,7 +251,7 @@ class DurableStore:
             report = {"outcome": call.outcome, "returned": returned, "result": logged}
             if lapsed:
                 report["lapsed"] = True
-            locks = locks_of(ledger, version.layout, call, flight.owner, judged=False)
+            locks = self._locks(version, call, judged=False)
             with self.database.transaction() as sql:
                 state = self._resume(sql, version, locks)
                 if not flights.land(ledger, state, call, report, if_lapsed=lapsed) and not lapsed:
