@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
 from veritool.actions import options
 from veritool.actions.calls import DEFAULT_AGENT, DEFAULT_SESSION, Call, CallRecord
+from veritool.actions.cases import case_of
 from veritool.actions.core import USER, Outcome
 from veritool.actions.decision import Decision
 from veritool.actions.engine import Engine, EngineName, new_call
@@ -164,7 +165,7 @@ class Verifier:
 
         if function is None:
             return lambda function: self.wrap(function, tool_name)
-        tools = {*self._declared.tools, *self.policy.tools}
+        tools = {*self._declared.tools, *self.policy.tools, *self._declared.cases, *self.policy.cases}
         name = tool_for(function, tools, self._wrapped) if tool_name is None else tool_name
         if name not in tools:
             raise PolicyError(f"{unknown_name('tool', name, tools)} Call register_tool first.")
@@ -175,7 +176,7 @@ class Verifier:
             if self._waiting:
                 self._add_waiting()
             agent, session = identity()
-            return keeper.admit(Call(name, args, agent, session))
+            return keeper.admit(Call(case_of(self.policy, name, args, agent), args, agent, session))
 
         express = None
         if isinstance(self._store, MemoryStore):
@@ -200,7 +201,8 @@ class Verifier:
             raise InputError(f"args: expected a mapping from names to values, got {type(args).__name__}")
         if self._waiting:
             self._add_waiting()
-        return new_call(str(tool), dict(args or {}), *self._who(agent, session))
+        args, (agent, session) = dict(args or {}), self._who(agent, session)
+        return new_call(case_of(self.policy, str(tool), args, agent), args, agent, session)
 
     def check(
         self,

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import copy
+import functools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
 from veritool.actions import options, rules
+from veritool.actions.cases import Cases, cases_in
 from veritool.actions.core import USER
 from veritool.actions.expressions import Expression
 from veritool.actions.options import OptionError
@@ -41,6 +43,7 @@ class Policy:
     def _changed(self, **changes: object) -> Policy:
         policy = copy.copy(self)
         vars(policy).update(changes, source=None)
+        vars(policy).pop("cases", None)
         return policy
 
     def with_tool(self, tool: Tool) -> Policy:
@@ -59,6 +62,10 @@ class Policy:
 
         parse_facts(text)
         return self._changed(facts=f"{self.facts}{text}\n")
+
+    @functools.cached_property
+    def cases(self) -> Cases:
+        return cases_in(self)
 
     @property
     def actions(self) -> set[str]:

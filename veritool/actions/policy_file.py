@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from veritool.actions import options
+from veritool.actions.cases import check_case
 from veritool.actions.options import OptionError
 from veritool.actions.policy import Policy
 from veritool.actions.rules import KINDS, Invariant
@@ -92,6 +93,9 @@ def read_policy(data: Mapping[str, Any], file: str | None = None) -> Policy:
             rule = read_rule(entry)
             policy.check_rule(rule)
             policy = policy.with_rule(rule)
+    for name in policy.tools if policy.cases else ():
+        with placed(file, None, line_of(tools, name)):
+            check_case(policy, name)
     return policy
 
 

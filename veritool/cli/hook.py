@@ -14,7 +14,6 @@ from veritool.actions.policy_file import load_policy
 from veritool.cli.arguments import PolicyArgument, StoreOption
 from veritool.cli.hook_process import DEFAULT_LEASE, DEFAULT_SECONDS, read_arguments
 from veritool.errors import InputError
-from veritool.integrations.cases import definitions
 from veritool.integrations.claude_code.settings import settings
 from veritool.store.database import open_database
 
@@ -37,7 +36,7 @@ def command(
     observe: Annotated[bool, typer.Option("--observe", help="Record, and block nothing.")] = False,
 ) -> None:
     """Guard Claude Code's tool calls. It reads one hook event from standard input; start with --settings."""
-    definitions(load_policy(policy))
+    load_policy(policy)
     options.read("--lease", lease, options.duration)
     open_database(store).close()
     location = store if "://" in store else os.path.abspath(os.path.expanduser(store))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from veritool.actions.calls import Call
+from veritool.actions.cases import case_of
 from veritool.actions.core import USER, Outcome
 from veritool.actions.decision import Decision, Violation
 from veritool.actions.engine import Engine, EngineName, new_call
@@ -99,7 +100,8 @@ class Auditor:
             self._finish(call, "unknown", None)
 
     def _start(self, event: Start) -> None:
-        call = new_call(event.tool, event.args, event.agent, event.session)
+        tool = case_of(self.engine.policy, event.tool, event.args, event.agent)
+        call = new_call(tool, event.args, event.agent, event.session)
         call.id = event.id
         if violations := self._store.begin(call, True):
             self._denials.append(Decision(call, violations))

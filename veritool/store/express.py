@@ -148,7 +148,13 @@ class Express:
         if engine is self.store.engine and engine is not self.engine:
             self.engine, plan = engine, engine.plan(self.tool)
             self.open(self.target)
-            if engine.name == "fast" and not plan.concludes and all(map(_is_plain, plan.steps)):
+            is_one_tool = self.tool not in engine.policy.cases
+            if (
+                engine.name == "fast"
+                and is_one_tool
+                and not plan.concludes
+                and all(map(_is_plain, plan.steps))
+            ):
                 writer = _Writer(self, engine, plan)
                 self.run = self._define(writer.source(), writer.names)
         return result

@@ -3,9 +3,8 @@
 import pytest
 
 from tests.integrations.claude_code.host import EXAMPLE, Host
-from veritool import InputError, PolicyError, load_policy
-from veritool.actions.policy_file import read_policy
-from veritool.integrations.cases import case_of
+from veritool import load_policy
+from veritool.actions.cases import case_of
 
 POLICY = load_policy(EXAMPLE)
 COMMANDS = {
@@ -75,11 +74,3 @@ def test_nothing_is_sent_after_env_was_read(host, tool, args):
 def test_the_guards_own_files_are_not_edited(host):
     assert host.call("Write", {"file_path": "/project/.claude/settings.json"})
     assert host.bash("rm .claude/veritool.db")
-
-
-def test_a_case_that_cannot_be_told_is_an_error():
-    with pytest.raises(InputError, match=r"whether this is a call of Bash\(push\)"):
-        case_of(POLICY, "Bash", {"command": ["git", "push"]}, "a")
-    for rules in ([], [{"require": "Bash(x)", "that": "latest(USER).text == 'yes'"}]):
-        with pytest.raises(PolicyError, match=r"the case 'Bash\(x\)' needs a rule"):
-            case_of(read_policy({"tools": {"Bash(x)": {}}, "rules": rules}), "Read", {}, "a")

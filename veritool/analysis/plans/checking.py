@@ -16,6 +16,7 @@ from veritool.analysis.plans.steps import (
     Variable,
     domain_of,
     filled,
+    in_case,
     label_of,
     read_plan,
     variables_in,
@@ -130,7 +131,8 @@ def corners(variables: Sequence[Variable]) -> Iterator[Values]:
 
 
 def check_plan(store: Store, steps: Iterable[Any], agent: str, session: str, limits: Limits) -> PlanReport:
-    trial = Trial(store, read_plan(steps), agent, session)
+    plan = [in_case(store.engine.policy, step, agent) for step in read_plan(steps)]
+    trial = Trial(store, plan, agent, session)
     domains = [domain_of(variable) for variable in trial.variables]
     exhaustive = math.prod(len(domain.choices) for domain in domains) <= MOST_COMBINATIONS
     exhaustive &= all(isinstance(domain, OneOf) or len(domain.choices) == 1 for domain in domains)

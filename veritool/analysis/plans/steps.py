@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from veritool.actions import options
 from veritool.actions.calls import NANOSECONDS
 from veritool.actions.capture import MAX_DEPTH, simplify
+from veritool.actions.cases import case_of
 from veritool.actions.core import Compound
+from veritool.actions.expressions import Expression, path_step
+from veritool.actions.policy import Policy
 from veritool.actions.values import jsonable, to_number, to_value
 from veritool.analysis.paths import Path, spell_path
 from veritool.analysis.sandbox import Step
@@ -100,6 +104,25 @@ def read_plan(steps: Iterable[Any]) -> list[Step]:
         except InputError as error:
             raise InputError(f"step {number}: {error.cause}") from None
     return plan
+
+
+def in_case(policy: Policy, step: Step, agent: str) -> Step:
+    """The step as a call of its case, which must not hang on a value that is not known yet."""
+    if step.get("tool") not in policy.cases:
+        return step
+    args = step.get("args", {})
+    varying = {name for name, value in args.items() if variables_in(value)}
+    if varying and any(_may_read(one, varying) for one in policy.cases[step["tool"]].values() if one):
+        raise InputError(f"which case of {step['tool']} a step is may depend on its range; name the case")
+    return {**step, "tool": case_of(policy, step["tool"], args, step.get("agent", agent))}
+
+
+def _may_read(definition: Expression, names: set[str]) -> bool:
+    if definition.node is None:
+        return True
+    nodes = list(ast.walk(definition.node))
+    harmless = [step[0] for node in nodes if (step := path_step(node)) and step[1] not in names]
+    return any(isinstance(node, ast.Name) and node.id == "args" and node not in harmless for node in nodes)
 
 
 def _step(given: Any, number: int, named: dict[str, Variable]) -> Step:

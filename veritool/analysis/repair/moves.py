@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import itertools
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from veritool.actions import rules
 from veritool.actions.calls import Call
@@ -13,15 +13,17 @@ from veritool.actions.conditions import cell_of
 from veritool.actions.core import USER
 from veritool.actions.expressions import Expression
 from veritool.actions.functions import scalar_text
-from veritool.actions.provenance import ProvenanceMonitor
 from veritool.actions.steps import Part
 from veritool.actions.summary import Summary, Total
 from veritool.actions.tools import Tool
 from veritool.actions.values import jsonable, to_key, to_number
-from veritool.analysis.paths import get, kinds_of, put, read_of, role_actions, rule_reads
-from veritool.analysis.repair.report import OTHER_AGENT, Move, call_move, shown, user_move, wait_move
+from veritool.analysis.paths import get, put, read_of, role_actions, tool_reads
+from veritool.analysis.repair.report import Move, call_move, shown, user_move, wait_move
 from veritool.analysis.sandbox import Sandbox
-from veritool.analysis.wishes import Wish, Wisher, beneath_spelling, result_of, success_wishes
+from veritool.analysis.wishes import OTHER_AGENT, Wish, Wisher, beneath_spelling, result_of, success_wishes
+
+if TYPE_CHECKING:  # it is slow to import, and few policies need it
+    from veritool.actions.provenance import ProvenanceMonitor
 
 _APPROVERS_TRIED = 3
 
@@ -54,8 +56,8 @@ class Moves:
             yield from self._clear(own)
         elif isinstance(rule, rules.QuotaInvariant):
             yield from self._wait(rule, own[0])
-        elif isinstance(monitor, ProvenanceMonitor):
-            yield self._source(monitor)
+        elif monitor.rule.kind == "provenance":
+            yield self._source(cast("ProvenanceMonitor", monitor))
 
     def _picked(self, summary: Summary) -> list[Any]:
         return summary.picked(cell_of(summary, self._call.scope, self._part), self._call)
@@ -102,7 +104,7 @@ class Moves:
             if tool.does((*monitor.rule.guards, *role_actions(monitor))):
                 wishes += [wish for key in monitor.rule.same for wish in self._matching(key, tool)]
         args: Any = {}
-        for path in kinds_of(read for m in self._sandbox.engine.monitors for read in rule_reads(m, tool)):
+        for path in tool_reads([self._sandbox.engine], tool.name):
             if path[0] == "args" and path[1:] and (value := get(self._call.args, path[1:])) is not None:
                 args = put(args, path[1:], value)
         for path, value in wishes:

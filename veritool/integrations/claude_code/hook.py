@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from veritool.actions.calls import Call
+from veritool.actions.cases import base_of
 from veritool.actions.core import Outcome
 from veritool.actions.decision import Decision
 from veritool.actions.policy import Policy
 from veritool.agent.denial import denial_text
 from veritool.errors import InputError
-from veritool.integrations.cases import base_of, case_of
 from veritool.integrations.claude_code.replies import Reply, block, deny
 from veritool.integrations.tool_results import outcome_of_error, text_of, value_of
 from veritool.store.durable.calls import started
@@ -71,7 +71,6 @@ class Hook:
     def _begin(self, verifier: Verifier) -> Decision:
         id = self._event.get("tool_use_id") or os.urandom(12).hex()
         tool, args = self._call()
-        tool = case_of(verifier.policy, tool, args, self._agent)
         return verifier.begin(tool, args, session=self._session, id=id, lease=self._lease)
 
     def after_tool(self) -> None:

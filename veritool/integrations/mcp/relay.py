@@ -16,6 +16,7 @@ from mcp.types import (
     JSONRPCResponse,
 )
 
+from veritool.actions.cases import base_of
 from veritool.actions.core import Outcome
 from veritool.actions.decision import Decision
 from veritool.agent.denial import denial_text
@@ -183,7 +184,7 @@ class Relay:
 
     def _warn_of_slips(self, listed: set[str]) -> None:
         """A policy may cover several servers, so a tool that this one lacks is no error in itself."""
-        declared = {name.partition("(")[0] for name in self._verifier.policy.tools}
+        declared = set(map(base_of, self._verifier.policy.tools))
         for name in sorted(declared - listed - self._warned):
             self._warned.add(name)
             if match := nearest(name, listed - declared):

@@ -1,0 +1,190 @@
+"""What the MCP proxy adds to a call, and how long the Claude Code hook's process takes."""
+
+from __future__ import annotations
+
+import compileall
+import contextlib
+import http.client
+import importlib.util
+import itertools
+import json
+import os
+import resource
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from benchmarks.report import Options, Timing, Unavailable, figure, table
+
+ROOT = Path(__file__).resolve().parent.parent
+VERITOOL = str(Path(sys.executable).with_name("veritool"))
+SERVER = ROOT / "examples" / "mcp" / "server.py"
+ROUNDS, CALLS, HOOK_ROUNDS, EARLIER_CALLS = 7, 150, 15, 500
+
+_ENVELOPE = {
+    "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+    "io.modelcontextprotocol/clientCapabilities": {},
+}
+_SERVE_HTTP = f"""
+import runpy, socket, sys, uvicorn
+listener = socket.create_server(("127.0.0.1", 0))
+listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+print(f"http://127.0.0.1:{{listener.getsockname()[1]}}/mcp", file=sys.stderr, flush=True)
+app = runpy.run_path({str(SERVER)!r})["server"].streamable_http_app()
+uvicorn.Server(uvicorn.Config(app, log_level="error", timeout_keep_alive=600)).run([listener])
+"""
+_ids = itertools.count()
+
+
+class Connection(NamedTuple):
+    """A bare client, so that its own cost hides nothing. `send` takes a tool's name and a message."""
+
+    process: subprocess.Popen[bytes]
+    send: Callable[[str, bytes], bytes]
+    url: str = ""
+
+    def time_call(self, tool: str) -> float:
+        params = {"name": tool, "arguments": {"service": "api"}, "_meta": _ENVELOPE}
+        message = json.dumps({"jsonrpc": "2.0", "id": next(_ids), "method": "tools/call", "params": params})
+        began = time.perf_counter()
+        answer = self.send(tool, message.encode())
+        taken = time.perf_counter() - began
+        assert not json.loads(answer)["result"].get("isError"), answer
+        return taken
+
+    def processor_seconds(self) -> float:
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+@contextlib.contextmanager
+def over_stdio(command: list[str]) -> Iterator[Connection]:
+    def send(tool: str, message: bytes) -> bytes:
+        process.stdin.write(message + b"\n")
+        process.stdin.flush()
+        return process.stdout.readline()
+
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        yield Connection(process, send)
+
+
+@contextlib.contextmanager
+def over_http(command: list[str]) -> Iterator[Connection]:
+    def send(tool: str, message: bytes) -> bytes:
+        routing = {"mcp-protocol-version": "2026-07-28", "mcp-method": "tools/call", "mcp-name": tool}
+        kinds = {"content-type": "application/json", "accept": "application/json, text/event-stream"}
+        client.request("POST", "/mcp", message, routing | kinds)
+        return client.getresponse().read()
+
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        try:
+            url = process.stderr.readline().decode().split()[-1]
+            with contextlib.closing(http.client.HTTPConnection(urlsplit(url).netloc)) as client:
+                client.connect()
+                client.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                yield Connection(process, send, url)
+        finally:
+            process.terminate()
+
+
+def proxy_table(folder: Path) -> str:
+    server = [sys.executable, str(SERVER)]
+    proxy = [VERITOOL, "proxy", str(ROOT / "examples" / "release" / "policy.yaml")]
+    with contextlib.ExitStack() as stack:
+        start = stack.enter_context
+        piped, served = start(over_stdio(server)), start(over_http([sys.executable, "-c", _SERVE_HTTP]))
+        stored = [*proxy, "--store", str(folder / "proxy.db")]
+        pairs = {
+            "stdio": (piped, start(over_stdio([*proxy, "--", *server]))),
+            "stdio, with a SQLite store": (piped, start(over_stdio([*stored, "--", *server]))),
+            "HTTP on both sides": (served, start(over_http([*proxy, "--listen", "0", "--", served.url]))),
+        }
+        for connection in itertools.chain(*pairs.values()):
+            connection.time_call("test")
+        rows = [(name, *_compare(*pair)) for name, pair in pairs.items()]
+    return table(
+        ("Transport", "Direct, ms", "Through the proxy, ms", "Added, ms", "The proxy's CPU, ms"), rows
+    )
+
+
+def _compare(direct: Connection, guarded: Connection) -> tuple[str, ...]:
+    before = guarded.processor_seconds()
+    rounds = [
+        [statistics.median(side.time_call("deploy") for _ in range(CALLS)) for side in (direct, guarded)]
+        for _ in range(ROUNDS)
+    ]
+    processor = (guarded.processor_seconds() - before) / (ROUNDS * CALLS)
+    columns = (*zip(*rounds, strict=True), [through - straight for straight, through in rounds])
+    return *(Timing(column).show(1e3) for column in columns), figure(1e3 * processor)
+
+
+def _event(name: str, command: str, id: str) -> dict[str, object]:
+    call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": id}
+    texts = {"prompt": "Go on.", "last_assistant_message": "I listed the files. Nothing was pushed."}
+    return {"session_id": "s", "hook_event_name": name, **call, "tool_response": {"stdout": "a.py"}, **texts}
+
+
+def _time_process(command: list[str], event: object) -> tuple[float, float, bytes]:
+    def processor_seconds() -> float:
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    began, before = time.perf_counter(), processor_seconds()
+    shown = subprocess.check_output(command, input=json.dumps(event).encode())
+    return time.perf_counter() - began, processor_seconds() - before, shown
+
+
+def hook_table(folder: Path) -> str:
+    from veritool import Verifier
+
+    policy, store = str(ROOT / "examples" / "claude_code" / "policy.yaml"), str(folder / "hook.db")
+    with contextlib.closing(Verifier.from_policy(policy, store=store)) as verifier:
+        for number in range(EARLIER_CALLS):
+            verifier.finish(verifier.begin("Edit", {"file_path": f"/project/{number}.py"}, session="s"), {})
+    hook = [VERITOOL, "hook", policy, "--store", store, "--timeout", "60"]
+    events = {
+        "PreToolUse, allowed": ("PreToolUse", "ls"),
+        "PostToolUse": ("PostToolUse", "ls"),
+        "PreToolUse, denied": ("PreToolUse", "git push"),
+        "UserPromptSubmit": ("UserPromptSubmit", ""),
+        "Stop": ("Stop", ""),
+    }
+    bare = "Python alone, doing nothing"
+    runs: dict[str, list[tuple[float, float, bytes]]] = {name: [] for name in (*events, bare)}
+    for number in range(HOOK_ROUNDS):
+        for name, (event, command) in events.items():
+            runs[name].append(_time_process(hook, _event(event, command, f"{command} {number}")))
+            shown = runs[name][-1][2]
+            assert b"tested since" in shown if "denied" in name else not shown, shown
+        runs[bare].append(_time_process([sys.executable, "-c", "pass"], None))
+    rows = [
+        (name, *(Timing([run[i] for run in taken]).show(1e3) for i in (0, 1))) for name, taken in runs.items()
+    ]
+    return table(("Event", "Whole process, ms", "Its CPU, ms"), rows)
+
+
+def run(options: Options) -> str:
+    if importlib.util.find_spec("mcp") is None or not Path("/proc").is_dir():
+        raise Unavailable("needs the mcp extra, and Linux")
+    compileall.compile_dir(ROOT / "veritool", quiet=1)  # as an installation does
+    with tempfile.TemporaryDirectory() as folder:
+        return f"""\
+## The MCP proxy and the Claude Code hook
+
+One allowed call of `deploy` under the release example's policy, to a server on the official SDK. A round is
+the median of {CALLS} calls in a row, direct and through the proxy in turn. The aim is under 1 ms added. The
+SQLite store syncs to disk twice a call.
+
+{proxy_table(Path(folder))}
+
+`veritool hook` from its start to its exit, under the Claude Code example's policy, in a session with
+{EARLIER_CALLS} earlier calls. The aim is under 100 ms.
+
+{hook_table(Path(folder))}
+"""
