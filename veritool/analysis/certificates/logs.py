@@ -110,7 +110,7 @@ class ExportedLog:
         if "format" in record:
             self._read_header(record)
         elif record.get("note") == "policy":
-            origin = options.read("origin", record.get("origin"), options.choice("file", "code"))
+            origin: Any = options.read("origin", record.get("origin"), options.choice("file", "code"))
             content = Content(_text(record, "text"), origin)
             if content.hash != record.get("policy"):
                 raise InputError("the text of this policy does not have the hash that the line gives")
@@ -149,7 +149,8 @@ class ExportedLog:
                         "use Verifier.certificate in the program that has them"
                     )
                 replay = _Replay(self._contents[version], self._settled[:settled])
-            judged, lines = set(places), []
+            judged = set(places)
+            lines: list[int] = []
             for place, (line, record) in enumerate(self._history[: places[-1] + 1]):
                 with _placed(self._file, line):
                     replay.add(record, place in judged)
@@ -207,9 +208,8 @@ class _Replay:
         if (call := self._running.pop(key, None)) is None:
             raise InputError(f"finish: no running call has the position {key}")
         ending = self._settled.get(key, record)
-        call.outcome = options.read(
-            "outcome", ending.get("outcome"), options.choice("ok", "failed", "unknown")
-        )
+        read_outcome: Any = options.choice("ok", "failed", "unknown")
+        call.outcome = options.read("outcome", ending.get("outcome"), read_outcome)
         call.result, call.finish_time = _data(ending, "result"), _time(record)
         under_another = record.get("policy") != self._version
         self.transcript.finish(call, judge_success=under_another and ending.get("returned") is True)
