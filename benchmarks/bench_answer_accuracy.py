@@ -128,7 +128,8 @@ def run(options: Options) -> str:
             table(["Without a model", "Answers", "Word overlap", *headers], without),
             "With `neural=True`. The model reads about 140 tokens a second on one core, so the larger"
             " sets are"
-            " sampled by source, with a fixed seed.",
+            " sampled by source, with a fixed seed. The first run takes about half an hour, and later"
+            " ones read a cache.",
             table(["With the models", "Answers", "No model, one threshold", *headers], with_models),
             f"Calibrated on one half for a false-accept rate of {FALSE_ACCEPT_RATE:.0%}, and scored on"
             " the other,"
