@@ -26,7 +26,7 @@ from benchmarks.report import Options, Timing, Unavailable, figure, table
 ROOT = Path(__file__).resolve().parent.parent
 VERITOOL = str(Path(sys.executable).with_name("veritool"))
 SERVER = ROOT / "examples" / "mcp" / "server.py"
-ROUNDS, CALLS, HOOK_ROUNDS, EARLIER_CALLS = 7, 150, 15, 500
+ROUNDS, CALLS, HOOK_ROUNDS, EARLIER_CALLS = 7, 100, 11, 500
 
 _ENVELOPE = {
     "io.modelcontextprotocol/protocolVersion": "2026-07-28",

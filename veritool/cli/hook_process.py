@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, NoReturn
 from veritool.errors import InputError, VeritoolError, unknown_name
 from veritool.integrations.claude_code.replies import Reply, on_failure
 
-DEFAULT_LEASE, DEFAULT_SECONDS = "15m", 5.0
+DEFAULT_LEASE, DEFAULT_SECONDS = "15m", 10.0
 MAX_EVENT_BYTES = 64 * 2**20
 
 _WITH_VALUES = ("--store", "--agent", "--lease", "--timeout")
@@ -140,7 +140,7 @@ def _handle(event: dict[str, Any], arguments: Arguments) -> Reply | None:
     if event["hook_event_name"] not in HANDLERS:
         return None
     policy = load_cached(arguments.policy, arguments.store)
-    store = open_store(arguments.store, timeout=arguments.seconds / 2)
+    store = open_store(arguments.store, timeout=arguments.seconds / 4)
     try:
         hook = Hook(
             event, policy, store, agent=arguments.agent, lease=arguments.lease, observing=arguments.observe
