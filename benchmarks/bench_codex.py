@@ -64,7 +64,7 @@ def run(options):
     reasoner = GroundedReasoner()
     reasoner.add_facts(facts)
     scores = {
-        '`score="rules"`, the default': lambda: "rules",
+        "The default, which here is mined rules": lambda: "auto",
         "`PathRuleScore` trained on no false claims": lambda: PathRuleScore(reasoner),
         "Diffusion over all relations, both ways": lambda: katz(facts),
     }

@@ -75,3 +75,28 @@ def test_diffusion_on_a_chain_and_a_warning_about_stated_claims():
         checker.calibrate(
             [(0, "before", 1)] + [(number, "before", number + 2 + number % 2) for number in range(29)]
         )
+
+
+@pytest.mark.parametrize("has_other_facts", [False, True])
+def test_the_default_score_follows_the_chains_of_a_hierarchy(has_other_facts):
+    reasoner = GroundedReasoner()
+    reasoner.add_facts((node, "is_a", node // 2) for node in range(2, 64))
+    if has_other_facts:
+        reasoner.add_facts((node, "colour", f"shade{node % 3}") for node in range(2, 12))
+        reasoner.declare("is_a", transitive=True)
+    checker = ConformalReasoner(reasoner)
+    checker.calibrate([(node, "is_a", node // (4 if node % 2 else 8)) for node in range(16, 60)])
+    assert checker.predict_set("63", "is_a") == {"31", "15", "7"}
+    assert (checker.score("20", "colour", "shade2") > 0) == has_other_facts
+
+
+def test_a_score_that_lets_false_claims_pass_as_often_as_true_ones_is_warned_of():
+    with pytest.warns(CalibrationWarning, match="10 of 10 false claims pass too"):
+        checker_of().calibrate(claims(range(1, 40)), claims(range(10, 20)))
+
+
+def test_candidates_are_a_list_and_not_the_letters_of_a_name():
+    checker = checker_of()
+    checker.calibrate(claims(range(1, 20)))
+    with pytest.raises(InputError, match="a list of candidates"):
+        checker.predict_set("x", "r", candidates="55")

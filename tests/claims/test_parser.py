@@ -48,6 +48,12 @@ def test_every_argument_of_a_claim_is_a_name():
         ('p("a).', 1, 3, "not closed"),
         ('p("C:\\dir").', 1, 3, "unknown escape"),
         ("p(f(a)).", 1, 4, "cannot have arguments"),
+        ("p(a).\rq(b).\r\nr(X).", 3, 3, "unsafe"),
+        ("¬flies(X) :- penguin(X).", 1, 1, "written -p(X)"),
+        ("\u2212flies(X) :- penguin(X).", 1, 1, "written -p(X)"),
+        ("\u2013flies(X) :- penguin(X).", 1, 1, "a denial with '-'"),
+        ("p(X) :- q(X, Y), X≠Y.", 1, 19, "no comparisons"),
+        ("p(a\uff0cb).", 1, 4, "ASCII punctuation"),
         ("p(a,).", 1, 5, "a constant or a variable"),
         ("p(X) :- " + ", ".join(["q(X)"] * 65) + ".", 1, 1, "64 atoms"),
     ],
@@ -59,7 +65,29 @@ def test_refusals_name_the_place_and_the_cause(text, line, column, cause):
     assert cause in refusal.value.cause
 
 
-@pytest.mark.parametrize("text", ["", "p(a", "p(a, )", "p(a), q(b)", "alice is a parent", 'p("a)'])
+@pytest.mark.parametrize(
+    "text",
+    ["", "p(a", "p(a, )", "p(, a)", "p(a), q(b)", "alice is a parent", 'p("a)', "not p(a)", "¬p(a)", "!p(a)"],
+)
 def test_a_claim_is_one_atom(text):
     with pytest.raises(InputError, match="column"):
         parse_claim(text)
+
+
+@pytest.mark.parametrize("relation", ["is-a", "works at", "rdf:type", "/film/genre", "http://x.org/a#b"])
+def test_the_relation_of_a_claim_needs_no_quotes(relation):
+    assert parse_claim(f"{relation}(a, b)") == Atom(relation, ("a", "b"))
+    assert parse_claim(f" - {relation} (a, b)") == Atom(relation, ("a", "b"), negated=True)
+
+
+def test_a_claim_may_write_iris_as_n_triples_does():
+    claim = parse_claim("<http://x.org/in>(<http://x.org/Paris,_Texas_(city)>, <b>)")
+    assert claim == Atom("http://x.org/in", ("http://x.org/Paris,_Texas_(city)", "<b>"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["\ufeffok :- p(X).", "% a note\rok :- p(X).\r", "ok :- p(\u200bX\u200e).", "ok() :- p(X)."],
+)
+def test_other_spellings_of_one_rule(text):
+    assert parse_rules(text) == [Rule(Atom("ok"), (Atom("p", (Var("X"),)),))]

@@ -161,3 +161,26 @@ def test_many_claims_and_self_grounding():
 def test_a_senseless_declaration_is_refused(options):
     with pytest.raises(InputError):
         GroundedReasoner().declare("r", **options)
+
+
+@pytest.mark.parametrize(
+    ("body", "hint"),
+    [
+        ("parnet(X, Y)", "; a rule needs 'parnet', which no fact or rule gives (did you mean 'parent'?)"),
+        ("parent(X, Y, _)", "; a rule uses parent with 3 arguments, but it takes 2"),
+        ("parent(X, Y), wealthy(X)", ""),
+        ("-parent(X, Y)", ""),
+    ],
+)
+def test_a_slip_in_the_body_of_a_rule_is_pointed_out(body, hint):
+    reasoner = GroundedReasoner()
+    reasoner.add_fact("alice", "parent", "bob")
+    reasoner.declare("above", transitive=True)
+    reasoner.add_rules(f"above(X, Y) :- {body}. heir(Y) :- above(_, Y).")
+    assert reasoner.ask("heir(bob)").reason == f"heir(bob) does not follow{hint}"
+
+
+@pytest.mark.parametrize("claims", [None, "ab", {"subject": "a", "object": "b"}])
+def test_many_claims_come_as_a_list(claims):
+    with pytest.raises(InputError, match="a list of claims"):
+        GroundedReasoner().filter_claims(claims)

@@ -50,3 +50,8 @@ def test_the_bound_tool_uses_the_applications_facts_and_rules_only():
     reasoner.add_rules("grand(X, Z) :- parent(X, Y), parent(Y, Z).")
     result = tool.run({**CLAIM, "relation": "grand"})
     assert result["grounded"] and "parent(b, c)  [fact]" in result["derivation"]
+
+
+def test_a_weight_too_large_for_a_float_is_only_a_malformed_fact():
+    result = verify_relation([["a", "r", "b", 10**400], ["a", "r", "c"]], "a", "r", "c")
+    assert result["grounded"] and result["skipped_facts"] == 1

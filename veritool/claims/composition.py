@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from veritool.claims.names import as_name
+from veritool.claims.names import as_name, several
 from veritool.claims.syntax import Atom, Rule, Var
 from veritool.errors import InputError
 
@@ -42,7 +42,7 @@ def _chain(chain: Any) -> Chain:
 
 def _labels(examples: Iterable[Any]) -> dict[Chain, Counter[str]]:
     labels: defaultdict[Chain, Counter[str]] = defaultdict(Counter)
-    for number, example in enumerate(examples, 1):
+    for number, example in enumerate(several(examples, "(chain, relation)"), 1):
         try:
             if not isinstance(example, list | tuple) or len(example) != 2:
                 raise InputError(f"expected (chain, relation), not {reprlib.repr(example)}")

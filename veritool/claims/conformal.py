@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 from veritool.claims import engines, thresholds
 from veritool.claims.engines import Engine
 from veritool.claims.graph.facts import Triple
-from veritool.claims.names import as_fact, as_facts
+from veritool.claims.names import as_fact, as_facts, several
 from veritool.claims.reasoner import GroundedReasoner
 from veritool.claims.thresholds import Alpha, CalibrationWarning
 from veritool.errors import InputError, VeritoolError, unknown_name
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from veritool.claims.encode.answer import Answer
 
 Guarantee = Literal["coverage", "false_accepts"]
+ScoreName = Literal["auto", "rules", "diffusion"]
 Score = Callable[[str, str, str], float]
 Grouping = Callable[[str, str, str], Hashable]
 
@@ -115,14 +116,14 @@ class ConformalReasoner:
         *,
         alpha: Alpha = 0.1,
         guarantee: Guarantee = "coverage",
-        score: Literal["rules", "diffusion"] | Score = "rules",
+        score: ScoreName | Score = "auto",
         groups: Literal["relation"] | Grouping | None = None,
         engine: Engine = "fast",
     ) -> None:
         if not isinstance(reasoner, GroundedReasoner):
             raise InputError(f"expected a GroundedReasoner, not {type(reasoner).__name__}")
-        if not callable(score) and score not in ("rules", "diffusion"):
-            raise InputError(unknown_name("score", score, ["rules", "diffusion"]))
+        if not callable(score) and score not in get_args(ScoreName):
+            raise InputError(unknown_name("score", score, get_args(ScoreName)))
         if not callable(groups) and groups not in ("relation", None):
             raise InputError(f"groups must be 'relation', a function of a claim or None, not {groups!r}")
         self._reasoner = reasoner
@@ -136,7 +137,7 @@ class ConformalReasoner:
     def calibrate(self, true_claims: Iterable[Any] = (), false_claims: Iterable[Any] = ()) -> None:
         """Set the thresholds from labelled claims that the graph does not state. Later facts are not seen.
 
-        With the "rules" score and 200 or more false claims, a random half of them trains the score instead.
+        Where rules are mined and there are 200 or more false claims, a random half of those trains them.
         """
         self._calibration = None
         true, false = (
@@ -158,26 +159,40 @@ class ConformalReasoner:
                 _false_accepts(of_false, self._alpha),
             ):
                 found[threshold.kind, group] = threshold
-                if threshold.kind == self._kind and (weakness := self._weakness(threshold)):
+                if threshold.kind == self._kind and (weakness := self._weakness(threshold, of_false)):
                     warnings.warn(f"{self._within(group)}{weakness}", CalibrationWarning, stacklevel=2)
         entities = list({name: None for fact in facts for name in (fact[0], fact[2])})
         self._calibration = _Calibration(score, entities, found)
 
-    def _weakness(self, threshold: Threshold) -> str | None:
+    def _weakness(self, threshold: Threshold, false: list[float]) -> str | None:
         if threshold.refusal is not None:
             return f"no guarantee: {threshold.refusal}"
         if threshold.value == math.inf:
             return f"nothing is accepted: {thresholds.too_few(len(threshold.scores), self._alpha, 'false')}"
+        accepted = sum(map(threshold.accepts, false))
+        is_telling = threshold.kind == "coverage" and len(false) >= thresholds.scores_needed(self._alpha)
+        if is_telling and accepted >= (1 - self._alpha) * len(false):
+            return f"{accepted} of {len(false)} false claims pass too: the score is no better than chance"
         return None
 
     def _make_score(self, false: list[Triple]) -> tuple[Score, list[Triple]]:
         """The score, and the false claims that it has not seen."""
         if callable(self._score):
             return self._score, false
-        if self._score == "diffusion":
-            from veritool.claims.scores.diffusion import DiffusionScore
+        from veritool.claims.scores.diffusion import DiffusionScore, suits_diffusion
 
+        if self._score == "diffusion":
             return DiffusionScore(self._reasoner), false
+        suited = suits_diffusion(self._reasoner) if self._score == "auto" else {}
+        if not any(suited.values()):
+            return self._mine_rules(false)
+        diffusion = DiffusionScore(self._reasoner)
+        if all(suited.values()):
+            return diffusion, false
+        rules, unseen = self._mine_rules(false)
+        return lambda *claim: (diffusion if suited.get(claim[1]) else rules)(*claim), unseen
+
+    def _mine_rules(self, false: list[Triple]) -> tuple[Score, list[Triple]]:
         from veritool.claims.scores.rules import MIN_FALSE_CLAIMS, PathRuleScore
 
         distinct = sorted(set(false))
@@ -262,7 +277,7 @@ class ConformalReasoner:
         guarantee: Guarantee | None = None,
     ) -> set[str]:
         """The objects that would be accepted, of `candidates` or else of all entities."""
-        entities = self._calibrated().entities if candidates is None else candidates
+        entities = self._calibrated().entities if candidates is None else several(candidates, "candidates")
         return {name for name in entities if self.accept(subject, relation, name, guarantee=guarantee)}
 
 

@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from itertools import chain
 
 from veritool.claims import engines
 from veritool.claims.conflicts import Conflicts
 from veritool.claims.engines import Engine
 from veritool.claims.knowledge import Knowledge
+from veritool.claims.names import closest
 from veritool.claims.proof import Proof, Step
 from veritool.claims.syntax import Atom, Rule
 from veritool.claims.verdict import Judgement, describe_unknown
 
+_MAX_PREMISES_EXAMINED = 20
+
 
 class _Undecided(Exception):
     """The solver gave up, or the engines disagree."""
+
+
+def _either(arities: list[int]) -> str:
+    return " or ".join(map(str, arities))
 
 
 class Judge:
@@ -41,13 +49,25 @@ class Judge:
             return Judgement(claim, "supported", *support)
         unknown = self._knowledge.unknown_names([claim.predicate], map(str, claim.args))
         reasons = [f"{claim} does not follow", *describe_unknown(unknown), *self._other_arities(claim)]
+        reasons += self._slips_in_rules(claim)
         return Judgement(claim, "unknown", "; ".join(reasons), unknown_names=unknown)
 
     def _other_arities(self, claim: Atom) -> list[str]:
         arities = self._program.arities(claim.predicate)
         if not arities or len(claim.args) in arities:
             return []
-        return [f"{claim.predicate} takes {' or '.join(map(str, arities))} arguments, not {len(claim.args)}"]
+        return [f"{claim.predicate} takes {_either(arities)} arguments, not {len(claim.args)}"]
+
+    def _slips_in_rules(self, claim: Atom) -> Iterator[str]:
+        """A premise without facts is usual in an open world, so only one that looks misspelt is named."""
+        for name, arity in self._program.empty_premises(claim)[:_MAX_PREMISES_EXAMINED]:
+            if arities := self._program.arities(name):
+                if arity not in arities:
+                    yield f"a rule uses {name} with {arity} arguments, but it takes {_either(arities)}"
+            elif match := closest(
+                name, [each for each in self._program.predicates() if each != claim.predicate]
+            ):
+                yield f"a rule needs {name!r}, which no fact or rule gives (did you mean {match!r}?)"
 
     def _prove(self, atom: Atom) -> Proof | None:
         proof, problem = engines.decide(

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import math
 import numbers
 import reprlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from veritool.claims.syntax import Atom, Var
 from veritool.errors import InputError
 
 WeightedFact = tuple[str, str, str, float]
+_Item = TypeVar("_Item")
 _ROLES = ("subject", "relation", "object")
 
 
@@ -26,9 +28,12 @@ def as_name(value: object, role: str) -> str:
 def as_weight(value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, numbers.Number) or isinstance(value, complex):
         raise InputError(f"a weight must be a number, not {reprlib.repr(value)}")
-    weight = float(value)  # type: ignore[arg-type]
+    try:
+        weight = float(value)  # type: ignore[arg-type]
+    except (OverflowError, ValueError):
+        weight = math.inf
     if not 0 < weight <= 1:
-        raise InputError(f"a weight must be above 0 and at most 1, not {value}")
+        raise InputError(f"a weight must be above 0 and at most 1, not {weight:.15g}")
     return weight
 
 
@@ -45,11 +50,16 @@ def as_fact(fact: Any) -> WeightedFact:
     return as_name(fact[0], "subject"), as_name(fact[1], "relation"), as_name(fact[2], "object"), weight
 
 
+def several(items: Iterable[_Item], what: str) -> Iterable[_Item]:
+    """Text and mappings can be iterated too, but would be misread as their letters or keys."""
+    if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
+        raise InputError(f"expected a list of {what}, not {reprlib.repr(items)}")
+    return items
+
+
 def as_facts(facts: Iterable[Any]) -> list[WeightedFact]:
-    if isinstance(facts, str | bytes | Mapping) or not isinstance(facts, Iterable):
-        raise InputError(f"expected a list of (subject, relation, object), not {reprlib.repr(facts)}")
     checked: list[WeightedFact] = []
-    for fact in facts:
+    for fact in several(facts, "(subject, relation, object)"):
         if type(fact) is tuple and len(fact) == 3:
             subject, relation, object = fact
             is_text = type(subject) is type(relation) is type(object) is str

@@ -9,29 +9,40 @@ from typing import NoReturn
 from veritool.claims.syntax import MAX_BODY_ATOMS, Atom, Rule, Term, Var
 from veritool.errors import InputError
 
-_SPACE = r"(?:\s+|%[^\n]*)*+"
-_QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
-# Any character outside ASCII may be part of a word, since \w leaves out combining marks.
-_WORD = r"(?:\w|[^\x00-\x7f\s“”‘’])++"
-_TOKEN = re.compile(rf"{_SPACE}(-?[0-9]+(?:\.[0-9]+)?+(?!\w)|{_WORD}|{_QUOTED}|:-|.|\Z)")
-_NAME = re.compile(rf"-?[0-9].*|{_WORD}")
-_CLAIM_NAME = re.compile(rf"""\s*+({_QUOTED}|[^,()"'\n][^,()"\n]*+)""")
-_ESCAPE_OR_QUOTE = re.compile(r'\\.|"')
-_REQUOTED = {"\\'": "'", '"': '\\"'}
-
 _NO_COMPARISONS = "rules have no comparisons or arithmetic"
 _NO_CLOSED_WORLD = (
     "a missing fact is unknown, not false, so there is no 'not'; write -p(X) for a known denial"
 )
+_OTHER_MINUS = "~¬\u2212"
 _HINTS = {
-    **dict.fromkeys("=!<>+*", _NO_COMPARISONS),
+    **dict.fromkeys("=!<>+*≠≤≥", _NO_COMPARISONS),
     **dict.fromkeys("\"'", "this quote is not closed on its line"),
     **dict.fromkeys("“”‘’", "use straight quotes"),
-    **dict.fromkeys(";|", "write one rule for each alternative"),
+    **dict.fromkeys(";|∨", "write one rule for each alternative"),
+    **dict.fromkeys("&∧←→⇐⇒", "a rule is written head :- first, second."),
+    **dict.fromkeys(_OTHER_MINUS, "a denial is written -p(X)"),
+    **dict.fromkeys("\u2013\u2014", "write a denial with '-', and put a name that holds a dash in quotes"),
+    **dict.fromkeys("\uff08\uff09\uff0c\u3001\u3002", "use ASCII punctuation, or put the name in quotes"),
     "-": "put a name that holds '-' in quotes",
     "#": "a comment starts with %, and a name that holds '#' goes in quotes",
+    "/": "a comment starts with %, and a name that holds '/' goes in quotes",
     "\\": _NO_CLOSED_WORLD,
 }
+
+# Byte order marks, zero-width spaces and direction marks come along with pasted text.
+_BLANKS = r"\s\ufeff\u200b\u200e\u200f\u2060"
+_SPACE = rf"(?:[{_BLANKS}]+|%[^\r\n]*)*+"
+_QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+# Outside ASCII, all but the signs above may be part of a word, since \w leaves out combining marks.
+_WORD = rf"(?:\w++|[^\x00-\x7f{_BLANKS}{re.escape(''.join(_HINTS))}])++"
+_TOKEN = re.compile(rf"{_SPACE}(-?[0-9]+(?:\.[0-9]+)?+(?!\w)|{_WORD}|{_QUOTED}|:-|.|\Z)")
+_NAME = re.compile(rf"-?[0-9].*|{_WORD}")
+_IRI = re.compile(r'<[A-Za-z][A-Za-z0-9+.-]*+:[^<>"\s]*+>')
+_CLAIM_NAME = re.compile(rf"""\s*+({_QUOTED}|{_IRI.pattern}(?=\s*+[,)])|[^,()"'\n][^,()"\n]*+)""")
+_CLAIM_PREDICATE = re.compile(rf"""({_IRI.pattern}|[^,()"'\n!\\{_OTHER_MINUS}-][^,()"\n]*+)(?=\s*+\()""")
+_LINE_END = re.compile(r"\r\n?|\n")
+_ESCAPE_OR_QUOTE = re.compile(r'\\.|"')
+_REQUOTED = {"\\'": "'", '"': '\\"'}
 
 
 class _Parser:
@@ -54,8 +65,8 @@ class _Parser:
         self.start, self.end = found.span(1)
 
     def refuse(self, cause: str, offset: int) -> NoReturn:
-        line = self.text.count("\n", 0, offset) + 1
-        raise InputError(cause, self.file, line, offset - self.text.rfind("\n", 0, offset))
+        lines = _LINE_END.split(self.text[:offset])
+        raise InputError(cause, self.file, len(lines), len(lines[-1]) + 1)
 
     def expected(self, what: str) -> NoReturn:
         if not self.token:
@@ -80,7 +91,6 @@ class _Parser:
         return name
 
     def term(self) -> Term:
-        self.advance()
         start, initial = self.start, self.token[:1]
         name = self.name("a constant or a variable")
         if initial != "_" and not initial.isupper():
@@ -96,26 +106,35 @@ class _Parser:
         return name
 
     def free_text(self) -> str:
-        self.advance(_CLAIM_NAME)
         if self.is_quoted() or self.token in ("", ",", "(", ")", '"', "'"):
             return self.name("a name")
         name = self.token.strip()
         self.advance()
-        return name
+        return name[1:-1] if _IRI.fullmatch(name) else name
+
+    def claim_predicate(self) -> str:
+        """All before the bracket, so that a relation such as `is-a` or `works at` needs no quotes."""
+        if self.token == "not" or not _CLAIM_PREDICATE.match(self.text, self.start):
+            return self.name("a predicate")
+        self.end = self.start
+        self.advance(_CLAIM_PREDICATE)
+        return self.free_text()
 
     def atom(self, *, variables: bool = True) -> Atom:
         negated = self.token == "-"
         if negated:
             self.advance()
         start = self.start
-        predicate = self.name("a predicate")
+        predicate = self.name("a predicate") if variables else self.claim_predicate()
         if predicate == "not" and self.token not in ("", ",", ".", ":-", "("):
             self.refuse(_NO_CLOSED_WORLD, start)
         if self.token != "(":
             return Atom(predicate, (), negated)
-        argument = self.term if variables else self.free_text
-        args = [argument()]
+        argument, pattern = (self.term, _TOKEN) if variables else (self.free_text, _CLAIM_NAME)
+        self.advance(pattern)
+        args = [] if self.token == ")" else [argument()]
         while self.token == ",":
+            self.advance(pattern)
             args.append(argument())
         if self.token == "(":
             self.refuse("an argument cannot have arguments; put a name with brackets in quotes", self.start)

@@ -16,7 +16,7 @@ from veritool.claims.graph.search import path_along
 from veritool.claims.horn import MAX_DERIVED, HornProgram
 from veritool.claims.judge import Judge
 from veritool.claims.knowledge import Knowledge
-from veritool.claims.names import Spellings, WeightedFact, as_fact, as_facts, as_name
+from veritool.claims.names import Spellings, WeightedFact, as_fact, as_facts, as_name, several
 from veritool.claims.parser import parse_atom, parse_claim, parse_rules
 from veritool.claims.syntax import Atom, Rule, stated
 from veritool.claims.verdict import Contradiction, Judgement, Verdict
@@ -34,8 +34,8 @@ _Claim = TypeVar("_Claim")
 def _relations(names: str | Iterable[str] | None) -> list[str]:
     if names is None:
         return []
-    several = isinstance(names, Iterable) and not isinstance(names, str | bytes)
-    return [as_name(name, "relation") for name in (names if several else [names])]
+    is_list = isinstance(names, Iterable) and not isinstance(names, str | bytes)
+    return [as_name(name, "relation") for name in (names if is_list else [names])]
 
 
 def _via(via: Via) -> str | list[str] | None:
@@ -125,6 +125,11 @@ class GroundedReasoner:
             as_name(relation, "relation"), flags, _relations(inverse), _relations(disjoint)
         )
 
+    def is_transitive(self, relation: str) -> bool:
+        """Whether it, or an inverse of it, was declared transitive."""
+        with self._lock:
+            return self._knowledge.declared.is_transitive(relation)
+
     def entity(self, name: str) -> str:
         """The spelling under which this entity is kept."""
         return self._spellings.find(as_name(name, "entity"))
@@ -185,7 +190,7 @@ class GroundedReasoner:
     def filter_claims(self, claims: Iterable[_Claim]) -> list[tuple[_Claim, Verdict]]:
         """Each claim with its verdict. A claim holds the arguments of `verify`, as a tuple or a mapping."""
         verdicts = []
-        for number, claim in enumerate(claims, 1):
+        for number, claim in enumerate(several(claims, "claims"), 1):
             try:
                 verdicts.append((claim, self.verify(*self._arguments(claim))))
             except InputError as error:
@@ -247,7 +252,8 @@ class GroundedReasoner:
     ) -> dict[str, str | None]:
         """Each of these names that nothing mentions, with the nearest known name or None."""
         with self._lock:
-            return self._knowledge.unknown_names(_relations(relations), map(self.entity, entities))
+            names = map(self.entity, several(entities, "entities"))
+            return self._knowledge.unknown_names(_relations(relations), names)
 
     def facts(self) -> list[WeightedFact]:
         """The stated triples, each with its weight."""

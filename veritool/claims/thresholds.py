@@ -11,6 +11,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
+from veritool.claims.names import several
 from veritool.errors import InputError
 
 Alpha = float | str | Decimal | Fraction
@@ -36,9 +37,9 @@ def exact_alpha(alpha: Alpha) -> Fraction:
 
 
 def ordered(scores: Iterable[Any]) -> list[Any]:
-    values = list(scores)
+    values = list(several(scores, "scores"))
     for number, value in enumerate(values, 1):
-        if not isinstance(value, numbers.Real | Decimal) or math.isnan(value):
+        if not isinstance(value, numbers.Real | Decimal) or value != value:
             raise InputError(f"score {number} is not a number: {reprlib.repr(value)}")
     return sorted(values)
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import chain
 from typing import NamedTuple, cast
 
 from veritool.claims.horn.joins import Terms
@@ -84,6 +85,10 @@ def _link(literal: Literal) -> Literal:
     return Literal(literal.key._replace(link=True), literal.terms)
 
 
+def _unlinked(key: Key) -> Key:
+    return key._replace(link=False) if key.link else key
+
+
 def _is_pair_of_variables(literal: Literal) -> bool:
     return len(literal.terms) == 2 == len({term for term in literal.terms if isinstance(term, Var)})
 
@@ -131,6 +136,23 @@ class Clauses:
         if clause.body[0].key in self._transitivity and _is_copy_or_mirror(clause):
             clause = clause._replace(body=(_link(clause.body[0]),))
         return clause._replace(head=_link(clause.head))
+
+    @cached_property
+    def _premises(self) -> dict[Key, dict[Key, None]]:
+        premises: dict[Key, dict[Key, None]] = defaultdict(dict)
+        for clause in chain(self.ground, *self._open.values()):
+            for literal in clause.body:
+                premises[_unlinked(clause.head.key)][_unlinked(literal.key)] = None
+        return premises
+
+    def underived_premises(self, key: Key) -> list[Key]:
+        """The relations that `key` rests on, through any number of rules, and that no rule derives."""
+        reached, seen = [key], {key}
+        for each in reached:
+            new = [premise for premise in self._premises.get(each, ()) if premise not in seen]
+            seen.update(new)
+            reached += new
+        return [each for each in reached[1:] if each not in self.heads]
 
     def home(self, key: Key) -> Key:
         """The relation that holds the given facts of a predicate."""

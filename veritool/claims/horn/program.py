@@ -106,6 +106,17 @@ class HornProgram:
                 dict.fromkeys([*general, *plain, *(head for head, _ in self._rules if not head.args)])
             )
 
+    def predicates(self) -> list[str]:
+        """The predicates with arguments that can have facts."""
+        with self._lock:
+            return sorted({key.predicate for key in (*self._facts, *self._clauses().heads) if key.arity})
+
+    def empty_premises(self, claim: Atom) -> list[tuple[str, int]]:
+        """Each predicate, with its arity, that the rules for a claim need and no fact or rule gives."""
+        with self._lock:
+            keys = self._clauses().underived_premises(literal_of(claim).key)
+            return [(key.predicate, key.arity) for key in keys if key.arity and key not in self._facts]
+
     def arities(self, predicate: str) -> list[int]:
         """The numbers of arguments, other than none, with which the predicate can have facts."""
         with self._lock:

@@ -19,3 +19,16 @@ class DiffusionScore:
         if relation not in operators.relations or subject not in operators or object not in operators:
             return 0.0
         return float(self._row(subject, relation)[operators.index(object)])
+
+
+def suits_diffusion(reasoner: GroundedReasoner) -> dict[str, bool]:
+    """For each relation, whether it is declared transitive, or is the graph's only one and forms chains.
+
+    A hierarchy seldom states its shortcuts, so no rule that follows its chains can be mined from it.
+    This reads only the graph, which keeps the calibration claims exchangeable with new ones.
+    """
+    facts = reasoner.facts()
+    is_alone = len({fact[1] for fact in facts}) == 1
+    is_chained = is_alone and not {fact[0] for fact in facts}.isdisjoint(fact[2] for fact in facts)
+    relations = {relation for _, relation, _ in reasoner.edges()}
+    return {relation: is_chained or reasoner.is_transitive(relation) for relation in relations}
