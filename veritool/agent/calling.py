@@ -23,7 +23,7 @@ _log = logging.getLogger("veritool")
 
 @dataclass(frozen=True, slots=True)
 class ToolResult:
-    """`blocked` is the verifier's doing. `refused` is a tool that does not exist, or arguments that do not fit.
+    """`blocked` is the verifier's doing. `refused` is an unknown tool, or arguments that do not fit.
 
     `result` is what the tool returned, or else what went wrong.
     """

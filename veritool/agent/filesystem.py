@@ -24,10 +24,8 @@ _PAGE_CHARACTERS = 50_000
 def builtin_fs_tools(root: StrPath) -> list[AgentTool]:
     """`list_dir`, `read_file` and `search_files`. A link is followed only if it ends inside `root`."""
     folder = _Folder(root)
-    return [
-        AgentTool(tool, confirms=("path",))
-        for tool in (folder.list_dir, folder.read_file, folder.search_files)
-    ]
+    tools = (folder.list_dir, folder.read_file, folder.search_files)
+    return [AgentTool(tool, confirms=("path", "query")) for tool in tools]
 
 
 class _Folder:
@@ -84,7 +82,7 @@ class _Folder:
 
     @contextlib.contextmanager
     def _opened(self, inside: Path) -> Iterator[int]:
-        """Opens a step at a time and follows no link, so one that is swapped in after the check leads nowhere."""
+        """Follows no link at any step, so one that is swapped in after the check leads nowhere."""
         try:
             with contextlib.ExitStack() as steps:
                 descriptor = None

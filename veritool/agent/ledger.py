@@ -40,7 +40,7 @@ _KINDS = {
 
 @dataclass(frozen=True, slots=True)
 class Rejection:
-    """`signature` is the rejected words, without regard to case or spacing. `message` is the latest reason."""
+    """`signature` is the rejected words, with case and spacing folded. `message` is the latest reason."""
 
     kind: str
     signature: str
@@ -64,7 +64,7 @@ class RejectionLedger:
         self._location = Location(store, "rejections", _FORMATS)
 
     def record(self, text: str, report: ValidationReport) -> None:
-        """Count each fault of `text` once. A reply that was cut off, or a check that crashed, made nothing up."""
+        """Count each fault of `text` once. A cut-off reply or a crashed check is no fabrication."""
         found = {
             (_KINDS.get(failure.validator, failure.validator), signature): failure.message
             for failure in report.failures

@@ -32,7 +32,7 @@ class ToolError(VeritoolError):
 
 @dataclass(frozen=True)
 class AgentTool:
-    """`function` takes the arguments by name. What is left out is read from its name, docstring and signature.
+    """`function` takes the arguments by name. What is left out is read from the function.
 
     confirms: the arguments that a successful call shows to be real, as reading a file does its path
     """

@@ -27,6 +27,16 @@ _PLAN = re.compile(
     re.IGNORECASE,
 )
 _DONE = re.compile(r"\W*(?:it['’]s |it is |all |task )?(?:done|finished|completed?)\W*", re.IGNORECASE)
+_GIVING_UP = re.compile(
+    r"(?:sorry,? )?i (?:could ?n[o']t|can ?not|can't|(?:was|am) (?:unable|not able) to) "
+    r"(?:do|find|finish|complete) (?:it|that|this|anything|the task)\W*|i found nothing\W*",
+    re.IGNORECASE,
+)
+_NEGATIVE = re.compile(
+    r"\b(?:no|not|nothing|none|cannot|unable|fail\w*|error|blocked|denied|refused|missing|unknown|outside"
+    r"|needs?|requires?|must)\b|n['’]t\b",
+    re.IGNORECASE,
+)
 _CALL_MARKUP = r"<(?:tool_call|tool_use|function_calls?|invoke|function=)|\[TOOL_CALLS\]|^Action(?: Input)?:"
 
 
@@ -61,10 +71,16 @@ class ResultValidator:
                 last = {result.tool: result.outcome for result in results if result.outcome != "refused"}
                 if set(last.values()) != {"ok"}:
                     yield ValidationFailure("it says that it is done, and the calls do not", sentence.span)
+            elif _GIVING_UP.fullmatch(sentence.text) and (self._evidence.misses or not results):
+                text = _blanked(text, *sentence.span)
         for (start, end), told in self._deeds(text).items():
             if not self._unsupported(text[start:end], told):
                 text = _blanked(text, start, end, ".")
-        yield from self._unsupported(text, [])
+        for failure in self._unsupported(text, []):
+            claim = text[slice(*failure.span)] if failure.span else ""
+            more = self._evidence.workings(claim) + (self._evidence.misses if _NEGATIVE.search(claim) else [])
+            if not more or self._unsupported(claim, more):
+                yield failure
 
     def _unsupported(self, text: str, told: list[Any]) -> list[ValidationFailure]:
         return EvidenceValidator([*self._evidence.items, *told], neural=self._neural).validate(text)

@@ -1,0 +1,190 @@
+import json
+from types import SimpleNamespace
+from typing import Literal
+
+import pytest
+
+from tests.agent.scripted import Scripted
+from veritool import AgentTool, ChildAgent, InputError, RejectionLedger, Reply, ToolCall, ToolError, Verifier
+
+
+def balance(account: str):
+    """The balance of an account."""
+    return {"balance": 120}
+
+
+@pytest.fixture
+def paid():
+    return []
+
+
+@pytest.fixture
+def pay(paid):
+    def pay(to: str, amount: float = 500):
+        paid.append((to, amount))
+        return "ok"
+
+    return pay
+
+
+def guarded(*rules, **settings):
+    policy = {"version": 1, "tools": {"pay": {}, "balance": {}}, "rules": list(rules)}
+    return Verifier.from_policy(policy, **settings)
+
+
+ASK = ToolCall("balance", {"account": "acme"})
+PAY = ToolCall("pay", {"to": "bob", "amount": 5})
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        ASK,
+        [ASK],
+        Reply("Let me check the balance.", (ASK,)),
+        {"name": "balance", "args": {"account": "acme"}},
+        {"tool_calls": [{"id": "a", "function": {"name": "balance", "arguments": '{"account": "acme"}'}}]},
+        {"content": [{"type": "tool_use", "id": "a", "name": "balance", "input": {"account": "acme"}}]},
+        SimpleNamespace(content=None, tool_calls=[SimpleNamespace(name="balance", arguments=ASK.arguments)]),
+    ],
+)
+def test_a_call_in_any_shape_runs_and_backs_the_answer(call):
+    model = Scripted(call, "The balance is $120.")
+    result = ChildAgent(model, [balance]).run("What does acme have?")
+    assert (result.answer, result.status, result.turns) == ("The balance is $120.", "verified", 2)
+    assert model.asked[1][-1]["content"] == '{"balance": 120}'
+
+
+def test_a_model_is_shown_each_signature():
+    def deploy(env: Literal["dev", "prod"], tags: list[str] | None = None):
+        """Ship it."""
+
+    shown = []
+    ChildAgent(SimpleNamespace(chat=lambda _, tools: shown.extend(tools) or "Hello!"), {"go": deploy}).run(
+        "Hi"
+    )
+    (spec,) = (tool["function"] for tool in shown)
+    assert (spec["name"], spec["description"], spec["parameters"]["required"]) == ("go", "Ship it.", ["env"])
+    assert spec["parameters"]["properties"] == {
+        "env": {"enum": ["dev", "prod"]},
+        "tags": {"type": ["array", "null"], "items": {"type": "string"}, "default": None},
+    }
+
+
+@pytest.mark.parametrize("on_block", ["raise", "return"])
+def test_a_denied_call_does_not_run_and_the_model_is_told_the_repair(pay, paid, on_block):
+    model = Scripted(PAY, ASK, PAY, "I paid bob $5.")
+    verifier = guarded({"ordering": "pay", "requires": ["balance"]}, on_block=on_block)
+    result = ChildAgent(model, [pay, balance], verifier).run("Pay bob.")
+    assert [call.outcome for call in result.calls] == ["blocked", "ok", "ok"]
+    assert "call balance" in model.asked[1][-1]["content"]
+    assert paid == [("bob", 5)] and result.trustworthy
+
+
+def test_a_blocked_deed_cannot_be_reported_as_done(pay, paid):
+    verifier = guarded({"require": "pay", "that": "args.amount < 100"})
+    model = Scripted(ToolCall("pay", {"to": "bob"}), "I paid bob.", "The call was blocked.")
+    result = ChildAgent(model, [pay], verifier).run("Pay bob.")
+    assert paid == [] and result.calls[0].args == {"to": "bob", "amount": 500}
+    assert result.status == "corrected" and "DeedValidator" in result.rejections[0].summary()
+
+
+def test_a_tool_that_the_policy_lacks_is_denied(pay, paid):
+    result = ChildAgent(Scripted(PAY, "I don't know."), [pay], Verifier()).run("Pay bob.")
+    assert paid == [] and result.calls[0].outcome == "blocked"
+
+
+@pytest.mark.parametrize(("from_user", "outcome"), [(True, "ok"), (False, "blocked")])
+def test_only_a_users_task_is_a_source(pay, from_user, outcome):
+    verifier = guarded({"provenance": "pay", "values": "args.to", "from": ["USER"]})
+    result = ChildAgent(Scripted(PAY, "Hello!"), [pay], verifier).run("Pay bob.", from_user=from_user)
+    assert result.calls[0].outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "cause"),
+    [
+        ("pya", {}, "did you mean 'pay'"),
+        ("pay", '{"to": "bob", "amo', "malformed"),
+        ("pay", "[1]", "expected a JSON object"),
+        ("pay", '{"to": "bob", "to": "eve"}', "twice"),
+        ("pay", '{"to": "bob", "amount": NaN}', "finite"),
+        ("pay", '{"to": "bob", "amount": 1e999}', "finite"),
+        ("pay", "[" * 5000, "malformed"),
+        ("pay", {"to": "bob", "amount": "5"}, "of type number"),
+        ("pay", {"to": "bob", "amont": 5}, "did you mean 'amount'"),
+        ("pay", {}, "missing argument to"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_call_that_does_not_fit_is_refused(pay, paid, name, arguments, cause):
+    model = Scripted(ToolCall(name, arguments), "I could not do that.")
+    result = ChildAgent(model, [pay]).run("Pay bob.")
+    assert paid == [] and result.calls[0].outcome == "refused" and result.trustworthy
+    assert cause in model.asked[1][-1]["content"]
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        'pay(to="bob", amount=5)',
+        'I will call pay("bob", 5)',
+        '```json\n{"name": "pay", "arguments": {"to": "bob"}}\n```',
+        "<tool_call>pay</tool_call>",
+    ],
+)
+def test_prose_that_looks_like_a_call_is_never_run(pay, paid, prose):
+    result = ChildAgent(Scripted(prose), [pay]).run("Pay bob.")
+    assert paid == [] and "ProseCallValidator" in result.report.summary()
+
+
+def test_calls_beside_a_false_or_cut_off_utterance_do_not_run(pay, paid):
+    model = Scripted(Reply("The invoice is for $5.", (PAY,)), Reply("", (PAY,), cut_off=True))
+    assert ChildAgent(model, [pay]).run("Pay bob.").status == "unresolved"
+    assert paid == []
+
+
+def test_a_correction_rebuilds_the_context_without_the_models_words():
+    note = ToolCall("note", {"text": "acme is very rich"})
+    model = Scripted(
+        Reply("Let me look around.", (ASK, note, ToolCall("oracle"))), "The balance is $999.", "It is $120."
+    )
+    with RejectionLedger() as ledger:
+        tools = {"balance": balance, "note": lambda text: "saved"}
+        result = ChildAgent(model, tools, ledger=ledger).run("What does acme have?")
+        assert ledger.kinds() == {"claim": 1}
+    rebuilt = json.dumps(model.asked[2])
+    assert result.status == "corrected" and "What does acme have?" in rebuilt and "120" in rebuilt
+    assert [words for words in ("999", "look around", "rich", "oracle") if words in rebuilt] == []
+
+
+def test_turns_are_bounded():
+    model = Scripted(ASK)
+    result = ChildAgent(model, [balance], max_turns=3).run("?")
+    assert len(model.asked) == 3 and not result.trustworthy and result.answer == ""
+    ids = [message["tool_call_id"] for message in model.asked[-1] if message["role"] == "tool"]
+    assert len(set(ids)) == 2
+
+
+@pytest.mark.parametrize(("error", "outcome"), [(ToolError("no"), "failed"), (OSError("no"), "unknown")])
+def test_an_error_is_recorded_with_what_is_known_of_its_effect(error, outcome):
+    async def pay(to, amount):
+        raise error
+
+    verifier = guarded()
+    assert not ChildAgent(Scripted(PAY, "I paid bob."), [pay], verifier).run("Pay bob.").trustworthy
+    assert [call.outcome for call in verifier.history()] == [outcome]
+
+
+def test_one_run_is_no_evidence_for_the_next():
+    agent = ChildAgent(Scripted(ASK, "The balance is $120."), [balance])
+    assert agent.run("?").trustworthy and not agent.run("?").trustworthy
+
+
+def test_bad_tools_are_named():
+    with pytest.raises(InputError, match="two tools are named 'balance'"):
+        ChildAgent(Scripted(""), [balance, [AgentTool(balance)]])
+    with pytest.raises(InputError, match="no name"):
+        ChildAgent(Scripted(""), [lambda: 1])
+    with pytest.raises(InputError, match="not a function"):
+        ChildAgent(Scripted(""), ["balance"])

@@ -1,0 +1,142 @@
+import json
+import logging
+import traceback
+
+import pytest
+
+from tests.agent.loopback import HANG, AnthropicWire, Loopback, OpenAIWire
+from veritool import ChildAgent, GroundedAgent, InputError, LLMClient, ModelError, PathValidator
+from veritool.agent.clients.openai import PRESETS
+
+pytestmark = pytest.mark.frameworks
+
+KEY = "made-up-key-0123456789"
+BANK = [PathValidator(["app.py"])]
+
+
+@pytest.fixture
+def server():
+    server = Loopback()
+    yield server
+    server.close()
+
+
+@pytest.fixture(params=[OpenAIWire(), AnthropicWire()], ids=lambda wire: wire.provider)
+def wire(request, monkeypatch):
+    monkeypatch.setenv(request.param.variable, KEY)
+    return request.param
+
+
+@pytest.fixture
+def llm(wire, server):
+    return LLMClient(provider=wire.provider, model="m", base_url=server.url, retries=1)
+
+
+def balance(account: str):
+    return {"balance": 120}
+
+
+def test_a_tool_loop_with_a_correction(llm, wire, server):
+    server.answers = [
+        wire.reply(call=("balance", {"account": "acme"})),
+        wire.reply("The balance is $999."),
+        wire.reply("The balance is $120."),
+    ]
+    result = ChildAgent(llm, [balance]).run("What does acme have?")
+    assert (result.answer, result.status, result.tokens) == ("The balance is $120.", "corrected", 30)
+    first, second, third = server.requests
+    assert "hmm" in json.dumps(second) and "hmm" not in json.dumps(third)
+    if wire.provider == "anthropic":
+        assert first["tools"][0]["input_schema"]["required"] == ["account"] and "tools" in first["system"]
+        kinds = [(turn["role"], [block["type"] for block in turn["content"]]) for turn in third["messages"]]
+        assert kinds == [("user", ["text"]), ("assistant", ["tool_use"]), ("user", ["tool_result", "text"])]
+    else:
+        assert first["tools"][0]["function"]["parameters"]["required"] == ["account"]
+        assert second["messages"][-1] == {
+            "role": "tool",
+            "tool_call_id": "id1",
+            "content": '{"balance": 120}',
+        }
+
+
+def test_malformed_arguments_go_back_to_the_model(llm, wire, server):
+    server.answers = [wire.reply(call=("balance", ["acme"])), wire.reply("I don't know.")]
+    assert ChildAgent(llm, [balance]).run("?").calls[0].outcome == "refused"
+    assert "malformed" in json.dumps(server.requests[1])
+
+
+def test_a_429_is_tried_again_and_then_reported(llm, wire, server):
+    busy = (429, {"error": {"message": "slow down"}})
+    server.answers = [busy, wire.reply("Hi."), busy, busy]
+    assert llm("?") == "Hi."
+    with pytest.raises(ModelError, match="slow down") as caught:
+        llm("?")
+    assert caught.value.status == 429 and server.answers == []
+
+
+def test_a_time_out_is_reported(wire, server):
+    server.answers = [HANG]
+    with pytest.raises(ModelError, match="Timeout"):
+        LLMClient(wire.provider, "m", base_url=server.url, timeout=0.2, retries=0)("?")
+
+
+@pytest.mark.parametrize("body", ["<html>gateway</html>", {}, {"error": {"message": "overloaded"}}])
+def test_a_response_of_another_kind_is_reported(llm, server, body):
+    server.answers = [(200, body)]
+    with pytest.raises(ModelError, match="the response is no"):
+        llm("?")
+
+
+def test_a_cut_off_reply_is_never_trusted_or_run(llm, wire, server):
+    server.answers = [wire.reply("In app.py", call=("balance", {"account": "a"}), cut_off=True)] * 5
+    with pytest.raises(ModelError, match="cut off"):
+        llm("?")
+    assert GroundedAgent(llm, BANK).run("?").status == "unresolved"
+    result = ChildAgent(llm, [balance]).run("?")
+    assert result.calls == () and not result.trustworthy
+
+
+def test_a_stream_and_one_that_breaks_off(llm, wire, server):
+    chunks = ["See app", ".py. It is", " short"]
+    server.answers = [wire.stream(chunks), wire.stream(chunks, ends=False), wire.reply("It is long.")]
+    assert list(GroundedAgent(llm, BANK).stream("?")) == ["See app.py. ", "It is short"]
+    assert list(GroundedAgent(llm, BANK).stream("?")) == ["See app.py. ", "It is long."]
+
+
+@pytest.mark.parametrize("status", [401, 500])
+def test_the_key_is_sent_and_shown_nowhere(llm, server, caplog, status):
+    caplog.set_level(logging.DEBUG)
+    server.answers = [(status, {"error": {"message": f"bad key {KEY}"}})] * 4
+    for request in (lambda: llm("?"), lambda: list(llm.stream("?"))):
+        with pytest.raises(ModelError, match="bad key") as caught:
+            request()
+        assert caught.value.__context__ is None
+        shown = [*traceback.format_exception(caught.value), repr(llm), repr(vars(llm)), caplog.text]
+        assert KEY not in "".join(shown)
+    assert KEY in str(server.headers[0])
+
+
+@pytest.mark.parametrize("provider", sorted(set(PRESETS) - {"openai"}))
+def test_each_provider_gets_its_own_key_and_nothing_of_openais(server, monkeypatch, provider):
+    for variable in ("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_ADMIN_KEY"):
+        monkeypatch.setenv(variable, KEY)
+    variable = PRESETS[provider].key_variable
+    server.answers = [OpenAIWire().reply("Hi.")] * 2
+    monkeypatch.delenv(variable, raising=False)
+    LLMClient(provider, "m", base_url=server.url)("?")
+    monkeypatch.setenv(variable, "its-own\n")
+    LLMClient(provider, "m", base_url=server.url, max_tokens=5)("?")
+    assert KEY not in str(server.headers) and server.headers[1]["authorization"] == "Bearer its-own"
+    assert server.requests[1]["max_tokens"] == 5
+
+
+def test_bad_settings_are_named(monkeypatch):
+    for variable in ("GROQ_API_KEY", "GROQ_BASE_URL"):
+        monkeypatch.delenv(variable, raising=False)
+    with pytest.raises(InputError, match="GROQ_API_KEY"):
+        LLMClient("Groq", "m")
+    with pytest.raises(InputError, match="did you mean 'mistral'"):
+        LLMClient("mistrall", "m")
+    with pytest.raises(InputError, match="api_key_env") as caught:
+        LLMClient("LM Studio", "m", api_key_env=KEY)
+    assert KEY not in str(caught.value)
