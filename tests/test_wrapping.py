@@ -1,5 +1,6 @@
 import asyncio
 import concurrent.futures
+import contextlib
 import functools
 import gc
 import inspect
@@ -8,7 +9,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from veritool import Blocked, OrderingInvariant, PolicyError, QuotaInvariant, Verifier
+from veritool import Blocked, OrderingInvariant, PolicyError, QuotaInvariant, RequireInvariant, Verifier
 
 
 @pytest.fixture
@@ -241,3 +242,74 @@ def test_a_name_that_fits_no_one_tool_is_an_error(v, name):
     function.__name__ = name
     with pytest.raises(PolicyError, match="tool_name="):
         v.wrap(function)
+
+
+def test_an_awaitable_enables_nothing_until_it_is_awaited(v):
+    class Job:
+        def __await__(self):
+            return asyncio.sleep(0, "built").__await__()
+
+    pending = v.wrap(lambda: Job(), "build")()
+    assert not v.check("deploy")
+    assert asyncio.run(pending) == "built"
+    assert v.check("deploy")
+
+
+def test_a_context_manager_runs_until_its_block_ends(v):
+    @v.wrap
+    @contextlib.contextmanager
+    def build():
+        yield "workspace"
+
+    with build() as workspace:
+        assert (workspace, outcomes(v)) == ("workspace", ["running"])
+    with pytest.raises(KeyError), build():
+        raise KeyError
+    assert outcomes(v) == ["ok", "failed"]
+
+
+def test_rules_see_what_a_partial_has_fixed(v):
+    def build(target, flavour, **more):
+        return target
+
+    guarded = v.wrap(functools.partial(functools.partial(build, "api"), jobs=2))
+    assert [guarded("debug") for _ in range(3)] == ["api"] * 3
+    assert v.history()[-1].args == {"target": "api", "flavour": "debug", "jobs": 2}
+
+
+def test_cls_is_an_argument_outside_a_class_method(v):
+    class Builder:
+        @v.wrap
+        @classmethod
+        def build(cls, seat):
+            pass
+
+        def book(self, cls):
+            pass
+
+    Builder.build(1)
+    v.wrap(Builder().book, "build")("first")
+    v.wrap(lambda cls: None, "build")("second")
+    assert [call.args for call in v.history()] == [{"seat": 1}, {"cls": "first"}, {"cls": "second"}]
+
+
+def test_a_result_that_says_it_is_an_error_enables_nothing(v):
+    build = v.wrap(lambda broken: {"content": [], "isError": broken}, "build")
+    for broken in (False, False, True):  # the later calls take the express lane
+        build(broken)
+    assert outcomes(v) == ["ok", "ok", "failed"]
+
+
+def test_a_tool_cannot_change_its_resource():
+    v = Verifier()
+    v.register_tool("pick", resource="args.names")
+    v.add_invariant(RequireInvariant("pick", "latest(pick).resource == ['a']", when="has(args.again)"))
+    v.wrap(lambda names: names.append("b"), "pick")(["a"])
+    assert v.check("pick", {"names": [], "again": True})
+
+
+def test_what_is_no_named_function_is_refused_with_the_fix(v):
+    with pytest.raises(PolicyError, match="wrap takes a function, not 'build'"):
+        v.wrap("build")
+    with pytest.raises(PolicyError, match=r"has no name of its own\. Pass tool_name="):
+        v.wrap(lambda: None)

@@ -7,7 +7,7 @@ import inspect
 import re
 import warnings
 import weakref
-from collections.abc import AsyncGenerator, Callable, Generator, Mapping, Set
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator, Mapping, Set
 from typing import Any, NamedTuple
 
 from veritool.actions.calls import Call
@@ -54,7 +54,11 @@ class Gate(NamedTuple):
 
 def tool_for(function: object, tools: Set[str], taken: Set[str]) -> str:
     """The tool that has the function's name, or else the one free tool that is a word of it."""
-    own = getattr(function, "__name__", "")
+    if not (callable(function) or isinstance(function, classmethod)):
+        raise PolicyError(f"wrap takes a function, not {function!r}; a tool's name goes in tool_name=")
+    own = getattr(_beneath_partials(function)[0], "__name__", "")
+    if not own.isidentifier() and own not in tools:
+        raise PolicyError(f"{function!r} has no name of its own. Pass tool_name=.")
     if own in tools:
         return own
     words = f"_{re.sub('(?<=[a-z0-9])(?=[A-Z])', '_', own).lower()}_"
@@ -65,6 +69,7 @@ def tool_for(function: object, tools: Set[str], taken: Set[str]) -> str:
         problem = (
             f"{own!r} could be any of {sorted(matches)}." if matches else unknown_name("tool", own, tools)
         )
+        problem += "" if problem.endswith((".", "?")) else "."
         raise PolicyError(f"{problem} Pass tool_name=, or call register_tool({own!r}) first.")
     warnings.warn(f"guarding {own} as the tool {matches[0]!r}; pass tool_name= to say so", stacklevel=3)
     return matches[0]
@@ -74,11 +79,28 @@ def _word_forms(name: str) -> tuple[str, ...]:
     return name, f"{name}s", f"{name}es", f"{name.removesuffix('y')}ies"
 
 
+def _beneath_partials(function: Any) -> tuple[Any, tuple[Any, ...], dict[str, Any]]:
+    """The function that is called in the end, and the arguments that have been fixed for it."""
+    if not isinstance(function, functools.partial):
+        return function, (), {}
+    inner, args, kwargs = _beneath_partials(function.func)
+    return inner, (*args, *function.args), {**kwargs, **function.keywords}
+
+
+def _has_receiver(function: Any) -> bool:
+    """Only in an unbound method is a first parameter called `cls` no argument."""
+    owner = getattr(function, "__qualname__", "").rpartition(".")[0]
+    return not (inspect.ismethod(function) or inspect.isclass(function)) and not (
+        owner == "" or owner.endswith("<locals>")
+    )
+
+
 def guard(function: Any, gate: Gate, express: Express | None = None) -> Any:
     if isinstance(function, staticmethod | classmethod):
         return type(function)(guard(function.__func__, gate, express))
-    parameters = _Parameters(function)
-    candidates = (function, type(function).__call__)
+    inner, fixed, fixed_by_name = _beneath_partials(function)
+    parameters = _Parameters(inner)
+    candidates = (inner, type(inner).__call__)
     builders = {
         inspect.iscoroutinefunction: _coroutine,
         inspect.isasyncgenfunction: _async_generator,
@@ -86,8 +108,10 @@ def guard(function: Any, gate: Gate, express: Express | None = None) -> Any:
     }
     build = next((build for is_kind, build in builders.items() if any(map(is_kind, candidates))), _function)
     bind = parameters.define(parameters.by_name({p.name: p.name for p in parameters.all}), {})
+    if inner is not function:
+        bind = functools.partial(bind, *fixed, **fixed_by_name)
     guarded = build(function, bind, gate)
-    if build is _function and express is not None and parameters.are_its_own:
+    if build is _function and express is not None and parameters.are_its_own and inner is function:
         guarded = _express_function(function, parameters, guarded, express)
     return functools.wraps(function, updated=("__dict__",) if inspect.isfunction(function) else ())(guarded)
 
@@ -104,7 +128,8 @@ class _Parameters:
         except (TypeError, ValueError):
             raise PolicyError(f"cannot read the parameters of {function!r}; put it in a def first") from None
         self.name = getattr(function, "__qualname__", "tool")
-        self.arguments = self.all[1:] if self.all and self.all[0].name in ("self", "cls") else self.all
+        first = self.all[0].name if self.all else ""
+        self.arguments = self.all[first == "self" or (first == "cls" and _has_receiver(function)) :]
         # A decorator may show one signature and take another, so it must get its arguments as they came.
         self.are_its_own = (
             inspect.isfunction(getattr(function, "__func__", function))
@@ -176,7 +201,12 @@ def _hand_back(call: Call, finish: Any, result: Any, error: BaseException | None
     raise error
 
 
-def _defer(result: Any, call: Call, gate: Gate) -> Any:
+def _is_generator_context(result: Any) -> bool:
+    """It was made by `contextmanager` or `asynccontextmanager`, so its work is a generator's."""
+    return type(result).__module__ == "contextlib" and hasattr(result, "gen")
+
+
+def _defer(result: Any, call: Call, gate: Gate, awaited: bool = False) -> Any:
     """A plain function may hand back work that has yet to run. The call lasts until that is done."""
     if type(result) in _DATA:
         gate.finish(call, "ok", result)
@@ -184,7 +214,14 @@ def _defer(result: Any, call: Call, gate: Gate) -> Any:
     if hasattr(type(result), "add_done_callback"):
         result.add_done_callback(lambda future: _settle(future, call, gate))
         return result
-    if not (inspect.iscoroutine(result) or inspect.isgenerator(result) or inspect.isasyncgen(result)):
+    if _is_generator_context(result):
+        result.gen = _defer(result.gen, call, gate)
+        return result
+    # What can also be entered, such as a connection pool, would lose that as a coroutine.
+    waits = inspect.iscoroutine(result) or (
+        not awaited and isinstance(result, Awaitable) and not hasattr(result, "__aenter__")
+    )
+    if not (waits or inspect.isgenerator(result) or inspect.isasyncgen(result)):
         gate.finish(call, "ok", result)
         return result
 
@@ -192,13 +229,7 @@ def _defer(result: Any, call: Call, gate: Gate) -> Any:
         abandoned.detach()  # work that has begun reports its own end
         return call
 
-    build = (
-        _coroutine
-        if inspect.iscoroutine(result)
-        else _generator
-        if inspect.isgenerator(result)
-        else _async_generator
-    )
+    build = _coroutine if waits else _generator if inspect.isgenerator(result) else _async_generator
     pending = build(lambda: result, dict, gate._replace(begin=take_over))()
     abandoned = weakref.finalize(pending, gate.finish, call, "unknown", None)
     return pending
@@ -228,7 +259,7 @@ def _coroutine(function: Any, bind: Any, gate: Gate) -> Any:
             raise
         if hasattr(type(result), "add_done_callback"):
             return _defer(result, call, gate)  # a future belongs to the loop's thread
-        return await gate.run(_defer, result, call, gate)
+        return await gate.run(_defer, result, call, gate, True)
 
     return guarded
 

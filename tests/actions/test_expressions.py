@@ -54,6 +54,8 @@ UNDEFINED = [
     "not matches(args.n, 'x')",
     "len(args.n) > 0",
     "sum(args.gaps.n) < 9",
+    "len(args.gaps.n) == 2",
+    "args.gaps.n != [1]",
     "args.lines[2].sku != 'x'",
     "args.env.__class__ != 'x'",
 ]

@@ -1,6 +1,6 @@
 import pytest
 
-from veritool import PolicyError, load_policy
+from veritool import OrderingInvariant, PolicyError, QuotaInvariant, load_policy
 from veritool.actions.policy_file import parse_policy
 
 HEAD = """\
@@ -78,3 +78,9 @@ def test_a_file_as_people_save_it(tmp_path, encoding):
     (tmp_path / "p").write_bytes((HEAD + rule).replace("\n", "\r\n").encode(encoding))
     (quota,) = load_policy(tmp_path / "p").rules
     assert (quota.name, quota.max, quota.within, quota.count_failed) == ("prüfen", 1000, 5400 * 10**9, False)
+
+
+def test_python_options_take_any_iterable_and_name_the_nearest_alias():
+    assert OrderingInvariant("deploy", (name for name in ("a", "b"))).requires == ("a", "b")
+    with pytest.raises(PolicyError, match="did you mean 'max_budget'"):
+        QuotaInvariant("pay", max_budgt=1)

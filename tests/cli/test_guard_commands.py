@@ -93,3 +93,13 @@ def test_the_page_links_findings_to_their_causes_and_keeps_text_as_text(tmp_path
     links = {attributes["href"] for tag, attributes in tags if tag == "a"}
     assert links == {f"#{attributes['id']}" for _, attributes in tags if "id" in attributes} - {"#call-0-9"}
     assert len(links) == 4
+
+
+def test_an_ascii_terminal_gets_other_letters_spelt_out(tmp_path, monkeypatch):
+    (tmp_path / "log").write_text('{"tool": "d\\u00e9ploy"}')
+    with (tmp_path / "out").open("w", encoding="ascii") as out:
+        monkeypatch.setattr(sys, "stdout", out)
+        assert run(["audit", POLICY, str(tmp_path / "log")]) == 1
+    printed = (tmp_path / "out").read_text()
+    assert r"d\xe9ploy" in printed
+    assert "1 finding in 1 call\n" in printed

@@ -38,3 +38,12 @@ BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 10}]\n" for
 def test_refusals(text, message):
     with pytest.raises(InputError, match=message):
         parse_yaml(text, "f")
+
+
+@pytest.mark.parametrize(
+    ("text", "hint"),
+    [("a:\n\tb: 1\n", "line 2 is indented with a tab"), ("a:\xa01\nb: 2\n", "line 1 has a no-break space")],
+)
+def test_a_fault_that_cannot_be_seen_is_named(text, hint):
+    with pytest.raises(InputError, match=hint):
+        parse_yaml(text)

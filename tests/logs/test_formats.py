@@ -330,3 +330,24 @@ def test_csv_columns_can_be_named(events):
 def test_refusals(events, text, message):
     with pytest.raises(InputError, match=f"log:{message}"):
         events(text)
+
+
+@pytest.mark.parametrize("spell", [dict, json.dumps])
+def test_an_mcp_error_in_a_chat_is_a_failure(events, spell):
+    asked = {"role": "assistant", "tool_calls": [{"id": "a", "function": {"name": "look"}}]}
+    answer = {"role": "tool", "tool_call_id": "a", "content": spell({"content": [], "isError": True})}
+    read = events(json.dumps({"messages": [asked, answer]}))
+    assert [event.outcome for event in read if isinstance(event, Finish)] == ["failed"]
+
+
+def test_day_numbers_are_not_taken_for_seconds(events):
+    table = "activity,timestamp\nlook,46095.375\nrefund,46095.5\n"
+    with pytest.raises(InputError, match=r"log:2: '46095\.375' may be a spreadsheet's day number"):
+        events(table)
+    assert events(table, time="timestamp")[0].time == 46_095_375_000_000
+
+
+def test_a_json_file_with_a_stray_first_line_is_not_taken_for_a_table(tmp_path):
+    (tmp_path / "log.jsonl").write_text('```json\n{"tool": "look"}\n')
+    with pytest.raises(InputError, match="jsonl:1: this is not JSON"):
+        list(read_log(tmp_path / "log.jsonl"))

@@ -71,3 +71,54 @@
     - {tool: pay, args: {x: bob}, expect: deny}
     - {tool: pay, args: {x: ""}, expect: deny}
     - {tool: pay, args: {x: {deep: [{value: A18}]}}, expect: deny}
+- name: what is there but cannot be read has no source
+  policy:
+    tools: {send: {}}
+    rules: [{provenance: send, values: [lower(args.to), args.lines.sku]}]
+  steps:
+    - {user: Send K1 to Bob.}
+    - {tool: send}
+    - {tool: send, args: {to: BOB, lines: [{sku: K1}, {}]}}
+    - {tool: send, args: {to: 5551234}, expect: deny}
+    - {tool: send, args: {to: [eve, 5]}, expect: deny}
+    - {tool: send, args: {lines: '[{"sku": "K9"}]'}, expect: deny}
+    - {tool: send, args: {lines: ['{"sku": "K9"}']}, expect: deny}
+- name: a source keeps its spelling, and a word its marks and its whole address
+  policy: {tools: {read: {}, pay: {}}, rules: [{provenance: pay, values: args.x}]}
+  steps:
+    - {user: "1.10"}
+    - {user: "null"}
+    - {user: "Ask कमला in İSTANBUL (Jim.Bob@corp.com), or ann@corp.com.example.org."}
+    - {tool: read, result: '{"price": 12.50, "hash": 12e45, "body": "{\"a\": \"one\\ntwo\"}"}'}
+    - {tool: pay, args: {x: ["1.10", "null", "12.50", 12.5, "12e45", two]}}
+    - {tool: pay, args: {x: [कमला, istanbul, <jim.bob@CORP.com>, corp.com]}}
+    - {tool: pay, args: {x: कमल}, expect: deny}
+    - {tool: pay, args: {x: bob@corp.com}, expect: deny}
+    - {tool: pay, args: {x: ann@corp.com}, expect: deny}
+- name: a key or an escape does not hide an echo
+  policy: {tools: {read: {}, pay: {}}, rules: [{provenance: pay, values: args.x}]}
+  steps:
+    - {tool: read, args: {query: {K9: true}}, result: "query: K9 is unknown"}
+    - {tool: read, args: {query: '{"name": "Ren\u00e9e"}'}, result: no Renée}
+    - {tool: pay, args: {x: K9}, expect: deny}
+    - {tool: pay, args: {x: Renée}, expect: deny}
+    - {tool: pay, args: {x: query}}
+- name: an element that lacks its part of a key denies
+  policy: {tools: {buy: {}}, rules: [{quota: buy, max: 1, same: [lower(args.lines.sku)]}]}
+  steps:
+    - {tool: buy, args: {lines: [{sku: K1}]}}
+    - {tool: buy, args: {lines: [{sku: K1}, {}]}, expect: deny}
+- name: a result that says it is an error has failed
+  policy: {tools: {test: {}, deploy: {}}, rules: [{ordering: deploy, requires: test}]}
+  steps:
+    - {tool: test, result: {content: [], isError: true}}
+    - {tool: deploy, expect: deny}
+    - {tool: test, result: {content: [], isError: false}}
+    - {tool: deploy}
+- name: has asks of a whole result
+  policy: {tools: {read: {}, pay: {}}, rules: [{require: pay, that: has(latest(read).result)}]}
+  steps:
+    - {tool: read}
+    - {tool: pay, expect: deny}
+    - {tool: read, result: 0}
+    - {tool: pay}

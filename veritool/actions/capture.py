@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 import os
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, MutableSequence, Set, ValuesView
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -27,6 +27,10 @@ class Omitted:
 
     def __repr__(self) -> str:
         return f"<{self.what}>"
+
+
+class Gaps(list[Any]):
+    """What a path through a list gives when some element lacks it. As a whole it is no value."""
 
 
 def simplify(value: Any) -> Any:
@@ -54,6 +58,8 @@ def simplify(value: Any) -> Any:
         return sorted(value, key=repr)
     if isinstance(value, bytes | bytearray):
         return value.decode("utf-8", "surrogateescape")
+    if isinstance(value, MutableSequence | ValuesView):
+        return list(value)
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
     if hasattr(kind, "__dataclass_fields__"):

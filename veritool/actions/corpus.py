@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import json
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -9,7 +11,8 @@ from typing import Any, NamedTuple, Protocol
 
 from veritool.actions.calls import Call
 from veritool.actions.capture import Omitted, capture
-from veritool.actions.functions import as_text, parsed, scalar_text
+from veritool.actions.functions import as_text, scalar_text
+from veritool.files.jsonl import exact_float
 
 # Scripts that are written without spaces: each of their characters counts as a word.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
@@ -17,6 +20,11 @@ _LETTER = rf"[^\W{_UNSPACED}]"
 _WORD = re.compile(rf"{_LETTER}+|\w")
 _CORE = re.compile(r"\w(?:.*\w)?", re.DOTALL)
 _JOINED = re.compile(rf"(?<={_LETTER}){_LETTER}|(?<=[0-9]\.)[0-9]|(?<=[0-9])\.0*[1-9]")
+_ADDRESS = re.compile(rf"{_LETTER}++(?:[-+.@]{_LETTER}++)*+")
+# Where an accent or a vowel sign may be. The marks that decorate symbols and emoji are no part of a word.
+_MAYBE_MARK = re.compile(rf"[^\w\s\x00-\u02ff\u20d0-\u20ff\ufe00-\ufe0f{_UNSPACED}]")
+# A number such as 12.50 is a source both as it was written and as the number that it is.
+_DECODER = json.JSONDecoder(parse_float=lambda written: [written, exact_float(written)])
 _FORMATTED_NUMBER = re.compile(r"(?<![\w.,])(?:[0-9]{1,3}(?:,[0-9]{3})+(?:\.[0-9]+)?|[0-9]+\.[0-9]*0)(?!\w)")
 
 
@@ -48,7 +56,19 @@ class Corpus(Protocol):
 
 
 def fold(text: str) -> str:
-    return text.lower() if text.isascii() else unicodedata.normalize("NFC", text.casefold())
+    if text.isascii():
+        return text.lower()
+    return _MAYBE_MARK.sub(_as_letters, unicodedata.normalize("NFC", text.casefold().replace("i\u0307", "i")))
+
+
+def _as_letters(found: re.Match[str]) -> str:
+    """A combining mark belongs to its word, though to `re` it would end it."""
+    return f"_{ord(found[0]):x}_" if unicodedata.category(found[0]).startswith("M") else found[0]
+
+
+def _as_one_word(address: str) -> str:
+    """So that bob@corp.com is not found in jim.bob@corp.com, nor in bob@corp.com.example.org."""
+    return f"_at_{address.encode().hex()}"
 
 
 def words_of(folded: str) -> set[str]:
@@ -67,7 +87,9 @@ def is_unspaced(word: str) -> bool:
 def needle(value: Any) -> str:
     """What must appear for a scalar: folded, with its outer punctuation aside. Empty if nothing can."""
     core = None if isinstance(value, Omitted) else _CORE.search(fold(scalar_text(value)))
-    return core[0] if core else ""
+    if core is None:
+        return ""
+    return _as_one_word(core[0]) if "@" in core[0] and _ADDRESS.fullmatch(core[0]) else core[0]
 
 
 def appears(wanted: str, text: str) -> bool:
@@ -81,11 +103,14 @@ def appears(wanted: str, text: str) -> bool:
 
 
 def searchable(value: Any, *, names: bool) -> str:
-    """Data as one folded text, without JSON's escapes. `names` includes the keys of mappings."""
-    data = capture(parsed(value))
-    text = as_text(value) or "" if isinstance(data, Omitted) else "\n".join(_texts(data, names))
+    """Data as one folded text, without JSON's escapes. `names` includes the outermost mapping's keys."""
+    data = capture(value)
+    if isinstance(data, dict) and not names:
+        data = list(data.values())
+    text = fold(as_text(value) or "" if isinstance(data, Omitted) else "\n".join(_texts(data)))
     plain_numbers = (_plain(number) for number in _FORMATTED_NUMBER.findall(text))
-    return fold("\n".join((text, *plain_numbers)))
+    addresses = (_as_one_word(word) for word in _ADDRESS.findall(text) if "@" in word) if "@" in text else ()
+    return "\n".join((text, *plain_numbers, *addresses))
 
 
 def _plain(number: str) -> str:
@@ -94,12 +119,15 @@ def _plain(number: str) -> str:
     return digits.rstrip("0").rstrip(".") if "." in digits else digits
 
 
-def _texts(data: Any, names: bool) -> Iterator[str]:
+def _texts(data: Any) -> Iterator[str]:
+    if isinstance(data, str) and data.lstrip().startswith(("{", "[", '"')):
+        with contextlib.suppress(ValueError, RecursionError):
+            data = capture(_DECODER.decode(data))
     if isinstance(data, dict):
-        yield from map(scalar_text, data if names else ())
+        yield from map(scalar_text, data)
         data = list(data.values())
     if isinstance(data, list):
         for item in data:
-            yield from _texts(item, names)
+            yield from _texts(item)
     elif data is not None and not isinstance(data, Omitted):
         yield scalar_text(data)

@@ -17,7 +17,7 @@ from veritool.actions.capture import LOG_BUDGET, RULE_BUDGET, SCALARS, capture
 from veritool.actions.core import USER, Outcome
 from veritool.actions.decision import Violation, failure
 from veritool.actions.expressions import Expression
-from veritool.actions.functions import FUNCTIONS
+from veritool.actions.functions import FUNCTIONS, reports_error
 from veritool.actions.monitor import Monitor, Slot
 from veritool.actions.policy import Policy
 from veritool.actions.steps import Part, never
@@ -112,6 +112,8 @@ class Engine:
                 call.resource = "" if read is None else read(call)
                 for step in plan.steps:
                     parts.append(Part(step, call))
+                if plan.concludes and type(call.resource) not in SCALARS:
+                    call.resource = capture(call.resource)
             except Exception as error:
                 call.refusal = failure("reading the arguments", error)
         call.parts = parts
@@ -173,6 +175,8 @@ class Engine:
     def conclude(self, call: Call, outcome: Outcome, result: Any) -> None:
         """Settle the outcome, and take what the rules need from the result. `ok` means that it returned."""
         plan = call.plan
+        if outcome == "ok" and type(result) not in SCALARS and reports_error(result):
+            outcome = "failed"
         if plan.succeeded is None and not plan.concludes:
             call.outcome = outcome
         else:

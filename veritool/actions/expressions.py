@@ -244,7 +244,7 @@ class _Compiler:
         apply, takes_pattern = FUNCTIONS[name]
         if len(arguments) != 1 + takes_pattern:
             raise PolicyError(f"{name} takes {'a value and a pattern' if takes_pattern else 'one value'}")
-        if name == "has" and not path_step(arguments[0]):
+        if name == "has" and not (path_step(arguments[0]) or isinstance(arguments[0], ast.Name)):
             raise PolicyError("has takes a path, as in has(args.note)")
         operand = self.compile(arguments[0])
         if not takes_pattern:

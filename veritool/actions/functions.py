@@ -8,7 +8,7 @@ import posixpath
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from veritool.actions.capture import MAX_DEPTH, SCALARS, Omitted, capture, is_whole, simplify
+from veritool.actions.capture import MAX_DEPTH, SCALARS, Gaps, Omitted, capture, is_whole, simplify
 from veritool.actions.values import compare, spell, to_number, to_value
 from veritool.files.jsonl import loads
 
@@ -27,7 +27,7 @@ def member(value: Any, name: str) -> Any:
         for item in simple:
             inner = member(item, name)
             found += inner if isinstance(inner, list | tuple) else [inner]
-        return found
+        return Gaps(found) if any(item is None for item in found) else found
     if isinstance(simple, dict) and (name in simple or hasattr(value, "keys")):
         return simple.get(name)
     if isinstance(value, Omitted):
@@ -64,6 +64,14 @@ def as_text(result: Any) -> str | None:
     return json.dumps(data, ensure_ascii=False, default=str)
 
 
+def reports_error(result: Any) -> bool:
+    """A result in MCP's shape that says the tool failed, as a mapping or as the SDK's object."""
+    if isinstance(result, dict):
+        return "content" in result and (result.get("isError") is True or result.get("is_error") is True)
+    fields = getattr(type(result), "model_fields", None)
+    return isinstance(fields, dict) and "content" in fields and reports_error(dict(result))
+
+
 def leaves(value: Any) -> Iterator[Any]:
     """Every scalar that is present in captured data, at any depth."""
     if isinstance(value, dict | list):
@@ -86,15 +94,15 @@ def contains(container: Any, item: Any) -> bool | None:
 
 
 def _length(value: Any) -> int | None:
-    value = simplify(value)
+    value = None if type(value) is Gaps else simplify(value)
     return len(value) if isinstance(value, str | list | dict) else None
 
 
 def _on_text(change: Callable[[str], str]) -> Callable[[Any], Any]:
     def apply(value: Any) -> Any:
-        value = simplify(value)
+        build, value = Gaps if type(value) is Gaps else list, simplify(value)
         if isinstance(value, list):
-            changed = [apply(item) for item in value]
+            changed = build(apply(item) for item in value)
             failed = any(new is None and old is not None for old, new in zip(value, changed, strict=True))
             return None if failed else changed
         return change(value) if isinstance(value, str) else None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator, KeysView, ValuesView
 from typing import Any, NamedTuple, TypeVar
 
 from veritool.actions.calls import NANOSECONDS
@@ -63,7 +63,7 @@ def many(reader: Callable[[Any], T], *, empty: bool = True) -> Callable[[Any], t
     def read_all(value: Any) -> tuple[T, ...]:
         if isinstance(value, set | frozenset):
             value = sorted(value, key=str)
-        items = value if isinstance(value, list | tuple) else [value]
+        items = list(value) if isinstance(value, list | tuple | Iterator | KeysView | ValuesView) else [value]
         if not items and not empty:
             raise PolicyError("the list is empty")
         return tuple(dict.fromkeys(map(reader, items)))

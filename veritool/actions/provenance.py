@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import ast
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from veritool.actions import rules
 from veritool.actions.calls import Call, Scope
-from veritool.actions.capture import capture
+from veritool.actions.capture import Omitted, capture, simplify
 from veritool.actions.core import Question, Row, Selector
 from veritool.actions.corpus import Source, needle, searchable
-from veritool.actions.functions import leaves
+from veritool.actions.expressions import Expression, path_step, source_of
+from veritool.actions.functions import leaves, parsed
 from veritool.actions.monitor import Monitor, Slot
 from veritool.actions.steps import Part, Step, Test
 from veritool.actions.summary import Summary
@@ -57,10 +59,46 @@ class ProvenanceMonitor(Monitor):
         step = super().step(tool)
         step.also_adds(self.corpus, self._source)
         if step.test is not None:
-            step.subject = lambda call, part: [
-                leaf for value in self.rule.values for leaf in leaves(capture(value.evaluate(call)))
-            ]
+            readers = [_Values(value) for value in self.rule.values]
+            step.subject = lambda call, part: [leaf for reader in readers for leaf in reader.read(call)]
         return step
+
+
+class _Values:
+    """Only what is absent may be skipped. What is there and cannot be read has no source."""
+
+    def __init__(self, expression: Expression) -> None:
+        self._expression = expression
+        # What each path steps into, and each function or sum with its operands.
+        self._entered: list[Expression] = []
+        self._applied: list[tuple[Expression, list[Expression]]] = []
+        for node in ast.walk(expression.node) if expression.node else ():
+            if step := path_step(node):
+                self._entered += [] if source_of(step[0]) == "args" else [Expression.of_node(step[0])]
+            elif isinstance(node, ast.Call | ast.BinOp):
+                operands = node.args[:1] if isinstance(node, ast.Call) else [node.left, node.right]
+                self._applied.append((Expression.of_node(node), [*map(Expression.of_node, operands)]))
+
+    def read(self, call: Call) -> Iterator[Any]:
+        found = self._expression.evaluate(call)
+        yield from leaves(capture(found))
+        for parent in self._entered:
+            if _is_sealed(parent.evaluate(call)):
+                yield Omitted(f"unreadable {parent.source}")
+        for whole, operands in self._applied:
+            value = found if whole == self._expression else whole.evaluate(call)
+            if value is None and all(one.evaluate(call) is not None for one in operands):
+                yield Omitted(f"unreadable {whole.source}")
+
+
+def _is_sealed(value: Any) -> bool:
+    """It may hold values that no path reaches: JSON text, which frameworks parse later, or an iterator."""
+    value = simplify(value)
+    if isinstance(value, list):
+        return any(map(_is_sealed, value))
+    if isinstance(value, str):
+        return isinstance(parsed(value), dict | list)
+    return isinstance(value, Iterable) and not isinstance(value, dict)
 
 
 def _rows(source: Source | None) -> tuple[Row, ...]:

@@ -42,6 +42,8 @@ class Invariant:
     # The options of this kind in a policy file. The first `required` of them must be given.
     option_names: ClassVar[tuple[str, ...]]
     required: ClassVar[int] = 1
+    # Options that only the constructor has.
+    aliases: ClassVar[tuple[str, ...]] = ()
     common_option_names: ClassVar[tuple[str, ...]] = ("name", "message", "across_sessions", "when")
 
     same: tuple[Expression, ...] = ()
@@ -51,7 +53,7 @@ class Invariant:
     def __init__(
         self, action: Names, common: Mapping[str, Any], *, counts_guarded_calls: bool = False
     ) -> None:
-        options.refuse_unknown(common, (*self.option_names, *self.common_option_names))
+        options.refuse_unknown(common, (*self.option_names, *self.common_option_names, *self.aliases))
         self.guards = read(self.kind, action, _actions)
         name = read("name", common.get("name"), optional(options.name))
         self.name = name or f"{self.kind} {', '.join(self.guards)}"
@@ -170,6 +172,7 @@ class MonotonicInvariant(Invariant):
 
     kind = "monotonic"
     option_names = ("value", "same", "strict")
+    aliases = ("resource_key",)
     required = 0
 
     def __init__(
@@ -193,6 +196,7 @@ class QuotaInvariant(Invariant):
 
     kind = "quota"
     option_names = ("max", "value", "same", "within", "count_failed")
+    aliases = ("resource_key", "max_budget")
 
     def __init__(
         self,

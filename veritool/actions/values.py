@@ -10,7 +10,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from veritool.actions.capture import MAX_DEPTH, simplify
+from veritool.actions.capture import MAX_DEPTH, Gaps, simplify
 from veritool.actions.core import Compound, Number, Value
 
 MAX_DIGITS = 400
@@ -64,6 +64,8 @@ def to_value(value: Any) -> Value:
     kind = type(value)
     if kind is str or kind is bool or value is None:
         return value  # type: ignore[no-any-return]
+    if kind is Gaps:
+        return None
     if kind is not int:
         value = simplify(value)
         if isinstance(value, str | bool):
@@ -93,6 +95,8 @@ def to_key(value: Any, depth: int = 0) -> Key | None:
         if value[-1:] not in _DIGITS or ("." not in value and "e" not in value):
             return value
         return _text_key(value)
+    if type(value) is Gaps:
+        return None
     value = simplify(value)
     if isinstance(value, str):
         return to_key(value)

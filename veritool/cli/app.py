@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import io
 import os
 import sys
 
@@ -50,6 +51,10 @@ def _build(names: tuple[str, ...]) -> typer.Typer:
 
 
 def run(arguments: list[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        # What the terminal's encoding lacks is spelt out, rather than ending the command.
+        if isinstance(stream, io.TextIOWrapper) and stream.errors in ("strict", "surrogateescape"):
+            stream.reconfigure(errors="backslashreplace")
     # Loading only the command that was asked for keeps start-up short.
     names = (arguments[0],) if arguments and arguments[0] in COMMANDS else COMMANDS
     try:

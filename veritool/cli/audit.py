@@ -49,7 +49,7 @@ def command(
             print_json(found) if as_json else _print_finding(out, found)
     notes = list(tally.problems)
     if tally.untimed_calls and any(getattr(rule, "within", None) for rule in loaded.rules) and not notes:
-        notes.append(f"{tally.untimed_calls} calls have no time, so no window ended for them")
+        notes.append(f"the log has no time for {_counted(tally.untimed_calls, 'call')}, so no window ended")
     for note in notes:
         print(f"veritool: {plain(note)}", file=sys.stderr)
     if html is not None:
@@ -58,8 +58,12 @@ def command(
         out.print()
         print_table(("rule", "findings"), counts.most_common())
     if not as_json and (counts or not tally.problems):
-        out.print(f"{counts.total()} findings in {tally.calls} calls")
+        out.print(f"{_counted(counts.total(), 'finding')} in {_counted(tally.calls, 'call')}")
     raise typer.Exit(2 if tally.problems else 1 if counts else 0)
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def _columns(given: list[str]) -> dict[str, str]:

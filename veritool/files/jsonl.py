@@ -13,6 +13,7 @@ from veritool.errors import InputError
 from veritool.files.text import MAX_LINE_CHARACTERS, StrPath, read_lines
 
 _SURE_DIGITS = 15
+_CUT_OFF = "this is not JSON: the record is cut off"
 _SPACE = re.compile(r"\s*")
 
 
@@ -62,6 +63,8 @@ def parse_records(name: str, lines: Iterator[tuple[int, str]]) -> Iterator[tuple
                 if first and _ran_out(error, line):
                     yield from _document(name, number, line, lines)
                     return
+                if _ran_out(error, line):
+                    raise InputError(_CUT_OFF, name, number) from None
                 raise _refusal(error, name, number) from None
         first = False
         yield number, record
@@ -74,6 +77,17 @@ def _ran_out(error: ValueError, line: str) -> bool:
 def _refusal(error: Exception, name: str, line: int) -> InputError:
     cause = f"{error.msg} at column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
     return InputError(f"this is not JSON: {cause}", name, line)
+
+
+def _has_a_record_a_line(lines: list[str]) -> bool:
+    """Then it was the first line that broke off, and the file is no indented document."""
+    second = next((line for line in lines[1:] if not line.isspace()), "")
+    return (
+        lines[0].startswith("{")
+        and not lines[0].rstrip().endswith("[")
+        and second.startswith("{")
+        and second.rstrip().endswith("}")
+    )
 
 
 def _document(name: str, line: int, head: str, rest: Iterator[tuple[int, str]]) -> Iterator[tuple[int, Any]]:
@@ -108,6 +122,10 @@ def _document(name: str, line: int, head: str, rest: Iterator[tuple[int, str]]) 
                     raise json.JSONDecodeError("Expecting ',' or ']'", text, position)
                 position = skip(position + 1)
     except json.JSONDecodeError as error:
+        if line == first_line and _has_a_record_a_line(pieces):
+            raise InputError(_CUT_OFF, name, first_line) from None
+        if _ran_out(error, text):
+            raise InputError(_CUT_OFF, name, first_line + text.rstrip().count("\n")) from None
         raise _refusal(error, name, first_line + error.lineno - 1) from None
     except (ValueError, RecursionError) as error:
         raise _refusal(error, name, line) from None

@@ -29,10 +29,21 @@ def read(text: str, file: str | None) -> Any:
         mark, opened = error.problem_mark, error.context_mark
         context = f" ({error.context} from line {opened.line + 1})" if opened else ""
         line = min(mark.line + 1, max(1, len(text.splitlines()))) if mark else None
-        raise InputError(f"this is not YAML: {error.problem}{context}", file, line) from None
+        hint = _unseen_cause(text, line) if line else ""
+        raise InputError(f"this is not YAML: {error.problem}{context}{hint}", file, line) from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, max(0, text.find(chr(error.character)))) + 1
         raise InputError(f"this is not YAML: {error.reason}", file, line) from None
+
+
+def _unseen_cause(text: str, line: int) -> str:
+    """A fault that an editor does not show, on that line or the one before."""
+    for number, written in reversed(list(enumerate(text.split("\n")[:line], 1))[-2:]):
+        if re.match(" *\t", written):
+            return f"; line {number} is indented with a tab, so use spaces"
+        if re.search("(^ *|[-:])\xa0", written):
+            return f"; line {number} has a no-break space in place of a plain one"
+    return ""
 
 
 def _scalar(text: str) -> object:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from veritool.actions import options
 from veritool.actions.calls import DEFAULT_AGENT
 from veritool.actions.core import Outcome
+from veritool.actions.functions import parsed, reports_error
 from veritool.errors import InputError
 from veritool.logs.events import Event, Finish, Message, SessionEnd, Start, read_arguments
 
@@ -58,6 +59,12 @@ def result_of(content: Any) -> Any:
     return _text_of(content) or content
 
 
+def _answered(id_: Any, content: Any, outcome: Outcome, tool: Any = None) -> Answered:
+    flagged = not isinstance(content, str) or '"isError"' in content or '"is_error"' in content
+    failed = flagged and reports_error(parsed(content))
+    return Answered(id_, result_of(content), "failed" if failed else outcome, tool)
+
+
 def _text_of(parts: Any) -> str | None:
     if not isinstance(parts, list) or not all(isinstance(part, dict) and "type" in part for part in parts):
         return None
@@ -79,7 +86,7 @@ def moves_of(item: Any) -> Iterator[Move]:
     if role in ("tool", "function"):
         failed = item.get("error") is True or item.get("is_error") is True or item.get("status") == "error"
         wanted = item.get("tool_call_id", item.get("id"))
-        yield Answered(wanted, result_of(content), "failed" if failed else "ok", item.get("name"))
+        yield _answered(wanted, content, "failed" if failed else "ok", item.get("name"))
         return
     for block in content if isinstance(content, list) else ():
         yield from _anthropic_block(block) if isinstance(block, dict) else ()
@@ -103,7 +110,7 @@ def _anthropic_block(block: dict[str, Any]) -> Iterator[Move]:
         failed = block.get("is_error") or (
             isinstance(content, dict) and str(content.get("type")).endswith("_error")
         )
-        yield Answered(block.get("tool_use_id"), result_of(content), "failed" if failed else "ok")
+        yield _answered(block.get("tool_use_id"), content, "failed" if failed else "ok")
 
 
 def _responses_item(item: dict[str, Any]) -> Iterator[Move]:
@@ -114,7 +121,7 @@ def _responses_item(item: dict[str, Any]) -> Iterator[Move]:
     )
     output = next((item[key] for key in ("output", "outputs", "result", "results") if key in item), None)
     if kind.endswith("_output"):
-        yield Answered(id_, result_of(output), outcome)
+        yield _answered(id_, output, outcome)
     elif kind.endswith("_call"):
         if "name" in item or kind == "function_call":
             called = _called(item, id_)
@@ -124,7 +131,7 @@ def _responses_item(item: dict[str, Any]) -> Iterator[Move]:
             yield Called(id_, kind.removesuffix("_call"), args)
         # A tool that the provider ran has no output item of its own.
         if not item.get("call_id") and kind != "function_call":
-            yield Answered(id_, result_of(output), outcome)
+            yield _answered(id_, output, outcome)
 
 
 class Conversation:

@@ -32,6 +32,7 @@ _OUTCOMES: dict[str, Outcome] = {
     **dict.fromkeys(("failed", "failure", "error", "false"), "failed"),
     "unknown": "unknown",
 }
+_DAY_NUMBER = re.compile(r"[34][0-9]{4}(?:\.[0-9]+)?")
 _ABORTS = ("ate_abort", "pi_abort")
 # The standard's transitions in which no work is done.
 _IDLE = ("schedule", "assign", "reassign", "suspend", "resume", "withdraw", "autoskip", "manualskip")
@@ -52,7 +53,10 @@ def read(file: str, columns: Mapping[str, str]) -> Iterator[Event]:
             else ""
         )
         raise InputError(error.cause + hint, file, error.line) from None
-    times = _times(file, [(line, row.get(columns.get("time", "time"), "")) for line, row in rows])
+    written = [(line, row.get(columns.get("time", "time"), "")) for line, row in rows]
+    if "time" not in columns:
+        _refuse_day_numbers(file, written)
+    times = _times(file, written)
     started: dict[tuple[str, str], deque[int]] = defaultdict(deque)
     for time, (line, row) in sorted(zip(times, rows, strict=True), key=lambda timed: timed[0] or 0):
         try:
@@ -91,6 +95,16 @@ def _events(
         running.append(line)
     if step in ("complete", *_ABORTS) and running:
         yield Finish(line, session, time, running.popleft(), outcome, result)
+
+
+def _refuse_day_numbers(file: str, cells: Sequence[tuple[int, str]]) -> None:
+    """A spreadsheet saves an unformatted date as days since 1900, which as seconds would end no window."""
+    if cells and all(_DAY_NUMBER.fullmatch(text) for _, text in cells):
+        cause = (
+            f"{cells[0][1]!r} may be a spreadsheet's day number; format the column as dates, "
+            "or if it holds seconds, name it with --column time=HEADER"
+        )
+        raise InputError(cause, file, cells[0][0])
 
 
 def _times(file: str, cells: Sequence[tuple[int, str]]) -> list[int | None]:

@@ -16,6 +16,7 @@ from veritool.logs.conversation import is_item
 from veritool.logs.events import Event
 
 _KNOWN = "veritool's own, OpenAI chat or Responses, Anthropic Messages, Claude Code, OpenTelemetry or CSV"
+_JSON_FILE = re.compile(r"\.(jsonl?|ndjson)(\.gz)?$", re.IGNORECASE)
 _YAML = re.compile(r"---|#|%YAML|(interactions|version):")
 
 
@@ -27,7 +28,7 @@ def read_log(path: StrPath, columns: Mapping[str, str] | None = None) -> Iterato
     if first is None:
         return iter(())
     lines, opening = itertools.chain([first], lines), first[1].lstrip()
-    if opening.startswith(("{", "[")):
+    if opening.startswith(("{", "[")) or _JSON_FILE.search(file):
         return _read_records(file, _unpacked(parse_records(file, lines)))
     if _YAML.match(opening) and not re.search(r"\.[ct]sv(\.gz)?$", file.lower()):
         return _read_records(

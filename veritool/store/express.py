@@ -65,7 +65,7 @@ def run({parameters}):
         return hand_back(call, finisher({cells}), None, error)
     if type(result) in SCALARS:
         kept = result
-    elif type(result) in DATA:
+    elif type(result) in DATA and not (type(result) is dict and "content" in result):
         kept = capture(result, LOG_BUDGET)
     else:
         return hand_back(call, finisher({cells}), result, None)
