@@ -17,7 +17,7 @@ from veritool.actions.tools import Tool
 from veritool.actions.values import to_key
 from veritool.claims.horn import HornProgram
 from veritool.claims.parser import parse_rules as parse_facts
-from veritool.claims.syntax import Atom
+from veritool.claims.syntax import Atom, Rule
 from veritool.errors import VeritoolError, unknown_name
 
 __all__ = ["EntailmentMonitor", "FactTable", "Facts", "check_claim", "parse_facts"]
@@ -71,6 +71,16 @@ def _constant(value: Any) -> str | None:
     return key if isinstance(key, str) else None
 
 
+def declared_program(policy: Policy) -> HornProgram:
+    """The policy's facts and rules. Constants are read as a call's values are, or `2.0` could match none."""
+
+    def keyed(atom: Atom) -> Atom:
+        terms = tuple((_constant(term) or term) if isinstance(term, str) else term for term in atom.args)
+        return atom._replace(args=terms)
+
+    return HornProgram(Rule(keyed(head), tuple(map(keyed, body))) for head, body in parse_facts(policy.facts))
+
+
 def _stated(statement: Statement, call: Call) -> Iterator[Atom | None]:
     """A term that is a list gives a fact for each element. None stands for one that lacks a value."""
     values = [capture(term.evaluate(call)) for term in statement.terms]
@@ -90,7 +100,7 @@ class EntailmentMonitor(Monitor):
     def _check(self) -> Test:
         self.table = self._slot_name()
         self.slots.append(Slot(self.table, "facts", self.rule.across_sessions))
-        self._declared = HornProgram(self.policy.facts)
+        self._declared = declared_program(self.policy)
         return lambda scope, call, part: self._holds(scope, part, "fast")
 
     def program(self, scope: Scope) -> HornProgram:
@@ -125,7 +135,8 @@ class EntailmentMonitor(Monitor):
     def step(self, tool: Tool) -> Step:
         step = super().step(tool)
         if step.test is not None:
-            step.subject = lambda call, part: list(_stated(self.rule.claim, call))
+            # An empty list is a missing value, or it would pass with nothing shown.
+            step.subject = lambda call, part: list(_stated(self.rule.claim, call)) or [None]
         if tool.adds:
             step.also_adds(
                 self.table,
