@@ -126,7 +126,7 @@ def test_paths_follow_lists_references_and_alternatives():
     assert lack(schema, ("lines", "sku", "id")) == Lack("id", None)
 
 
-@pytest.mark.parametrize("listing", [[], "tools", [3], {"a": "object"}])
+@pytest.mark.parametrize("listing", [[], "tools", [3], {"a": "object"}, [{"inputSchema": AMOUNT}]])
 def test_what_is_no_schema_is_refused(listing):
     with pytest.raises(InputError, match="expected"):
         read_schemas(listing)

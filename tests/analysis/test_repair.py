@@ -135,6 +135,11 @@ def test_a_step_that_depends_on_its_result_says_so():
     assert follow(world, denied, repair.ways[0])
 
 
+def test_a_step_that_any_other_agent_may_take_names_none():
+    verifier = Clocked([{"require": "pay", "that": "latest(look).agent != agent"}], SHOP).verifier
+    assert "have another agent call look" in verifier.repair(verifier.check("pay"), solver=False).text
+
+
 def test_the_solver_finds_what_working_back_cannot():
     rules = [
         {"ordering": "pay", "requires": "look"},

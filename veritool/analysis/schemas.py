@@ -56,6 +56,8 @@ def _tools(data: Any, file: str | None) -> Iterator[tuple[str, Mapping[str, Any]
     elif isinstance(data.get("name"), str):
         inputs = next((data[key] for key in _INPUT_KEYS if key in data), None)
         yield data["name"], {"args": inputs, "result": data.get("outputSchema")}
+    elif any(key in data for key in _INPUT_KEYS):
+        raise InputError("expected a name beside this schema", file, line_of(data))
     elif key := next((key for key in _LIST_KEYS if key in data), None):
         yield from _tools(data[key], file)
     elif not isinstance(data.get("type"), str):  # a provider's own tool has no name and no schema

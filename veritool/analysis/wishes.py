@@ -13,6 +13,9 @@ from veritool.analysis.paths import Path, Read, put, read_of, reads_in
 
 Wish = tuple[Path, Any]
 
+# Stands for any agent but the caller.
+OTHER_AGENT = "another-agent"
+
 
 class Wisher:
     """`is_open` says which paths may be chosen. The others are read from `call`."""
@@ -66,7 +69,8 @@ class Wisher:
                 yield path, other[0] if member else "other"
             return
         number = to_number(other)
-        near = [not other] if isinstance(other, bool) else ["ok", "other"]
+        near: list[Any] = [not other] if isinstance(other, bool) else ["ok", "other"]
+        near = [OTHER_AGENT] if path == ("agent",) else near
         for guess in (other, *(near if number is None else (number + 1, number - 1))):
             sides = (to_value(guess), to_value(other))[:: 1 if on_left else -1]
             if compare(COMPARISON_SIGNS[type(operator)], *sides) is wanted:

@@ -13,8 +13,8 @@ from veritool.actions.options import spell_duration
 from veritool.actions.values import jsonable, spell
 from veritool.analysis.paths import Path, spell_path
 from veritool.analysis.sandbox import Step
+from veritool.analysis.wishes import OTHER_AGENT
 
-OTHER_AGENT = "another-agent"
 _SHOWN_CHARACTERS = 300
 
 

@@ -11,7 +11,7 @@ from veritool.actions.core import USER
 from veritool.actions.decision import Decision
 from veritool.actions.symbolic import ZERO
 from veritool.analysis.limits import Limits, OutOfTime
-from veritool.analysis.repair.report import OTHER_AGENT, Move, call_move, user_move, wait_move
+from veritool.analysis.repair.report import Move, call_move, user_move, wait_move
 from veritool.analysis.sandbox import Sandbox, fast_engine
 from veritool.analysis.symbolic.builder import Dialogue, equal, implies
 from veritool.analysis.symbolic.decode import Decoder
@@ -20,7 +20,7 @@ from veritool.analysis.symbolic.judge import Judge
 from veritool.analysis.symbolic.live import Live
 from veritool.analysis.symbolic.taste import Taste, round_numbers, settle
 from veritool.analysis.targets import World, needs_time
-from veritool.analysis.wishes import result_of, success_wishes
+from veritool.analysis.wishes import OTHER_AGENT, result_of, success_wishes
 from veritool.smt.folding import all_of, negation
 from veritool.smt.terms import TRUE, Formula, le, num
 from veritool.store import Snapshot, Store
