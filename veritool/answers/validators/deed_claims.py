@@ -131,8 +131,13 @@ def _deeds(clause: Sentence, forms: Collection[str], is_heading: bool) -> Iterat
     if not verbs and (outcome := _OUTCOME.search(folded)):
         before = folded[: outcome.start()][-_NEARBY:]
         is_hedged = _UNREAL.search(before) or set(_WORD.findall(before)) & (_MODALS - {"to"} | _NOT | {"no"})
-        is_hedged = is_hedged or ("pass" in outcome[0] and not re.search("test|build|check", before))
-        if not is_hedged and "n't" not in before and (named := _named_deed(before, forms)):
+        is_other_sense = "pass" in outcome[0] and not re.search("test|build|check", before)
+        if (
+            not is_hedged
+            and not is_other_sense
+            and "n't" not in before
+            and (named := _named_deed(before, forms))
+        ):
             yield Deed(named, clause.text[: outcome.start()][-_NEARBY:], is_outcome=True)
 
 
