@@ -77,6 +77,16 @@ def test_a_trace_is_found_where_a_pattern_is_counted_over_fields():
     assert compare(policy_of([rule]), policy_of([reversed_rule])).verdict == "incomparable"
 
 
+def test_a_narrower_case_does_not_pass_for_a_stricter_policy():
+    def policy(that):
+        rules = [{"require": "sh(push)", "that": that}, {"quota": "sh(push)", "max": 0}]
+        return policy_of(rules, {"sh": {}, "sh(push)": {}})
+
+    wide, narrow = policy("args.c in ['push', 'force']"), policy("args.c == 'push'")
+    assert compare(wide, narrow).looser.status == "unknown"
+    assert compare(wide, wide).verdict == "equivalent"
+
+
 def test_other_facts():
     rules = [{"entailed": "A", "claim": "fine(args.r)"}]
     old, new = policy_of(rules, facts="fine(x)."), policy_of(rules, facts="fine(x). fine(y).")

@@ -117,6 +117,12 @@ def test_an_optional_value_need_only_be_an_argument_of_one_tool():
     ]
 
 
+def test_a_case_has_the_schema_of_its_tool():
+    policy = policy_of([{"require": "a(big)", "that": "args.ammount > 5"}], {"a(big)": {}})
+    findings = lint(policy, schemas=read_schemas({"a": AMOUNT}), max_calls=1)
+    assert [finding.code for finding in findings] == ["unknown-argument"]
+
+
 def test_paths_follow_lists_references_and_alternatives():
     line = {"type": "object", "properties": {"sku": {"type": "string"}, "next": {"$ref": "#/$defs/Line"}}}
     lines = {"anyOf": [{"type": "array", "items": {"$ref": "#/$defs/Line"}}, {"type": "null"}]}

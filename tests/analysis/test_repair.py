@@ -140,6 +140,16 @@ def test_a_step_that_any_other_agent_may_take_names_none():
     assert "have another agent call look" in verifier.repair(verifier.check("pay"), solver=False).text
 
 
+def test_a_case_is_called_with_arguments_that_fit_it():
+    rules = [
+        {"require": "sh(test)", "that": "matches(args.c, '^pytest')"},
+        {"ordering": "pay", "requires": "sh(test)"},
+    ]
+    verifier = Clocked(rules, {"pay": {}, "sh(test)": {}}).verifier
+    repair = verifier.repair(verifier.check("pay", {"c": "other"}), solver=False)
+    assert 'call sh(test) with something like {"c": "pytest"}' in repair.text
+
+
 def test_the_solver_finds_what_working_back_cannot():
     rules = [
         {"ordering": "pay", "requires": "look"},

@@ -103,12 +103,19 @@ def _direction(admitting: Engine, denying: Engine, limits: Limits) -> Direction:
             Direction("found", plain, None) if plain and plain.shortest else Direction("found", trace, plain)
         )
     opaque = tuple(dict.fromkeys(note for answer in answers.values() for note in answer.opaque))
+    if _cases(admitting.policy) != _cases(denying.policy):
+        # The solver takes a case for a tool of its own, so it cannot see a call move from one to another.
+        return Direction("unknown", reason="the two policies sort calls into cases differently")
     undecided = {target: answer for target, answer in answers.items() if answer.outcome != "never"}
     if not undecided:
         return Direction("never", opaque=opaque)
     worst = min(undecided.values(), key=lambda answer: (answer.outcome != "unknown", answer.calls))
     unproved = tuple(t.denied_by[0].rule.name if t.denied_by else "unknown_tool" for t in undecided)
     return Direction(worst.outcome, None, None, worst.calls, opaque, worst.reason, unproved)
+
+
+def _cases(policy: Policy) -> dict[str, list[object]]:
+    return {tool: list(cases.items()) for tool, cases in policy.cases.items()}
 
 
 def _meaning(monitor: Monitor, world: World) -> Sequence[object]:

@@ -65,6 +65,11 @@ def lint(
     linter = _Linter(policy, Limits.of(max_calls, seconds))
     findings = [*linter.approvals(), *linter.unguarded(), *linter.by_solver(progress)]
     if schemas is not None:
+        # A case takes the arguments of the tool that it is a case of.
+        of_cases = {
+            case: schemas[tool] for tool in policy.cases if tool in schemas for case in policy.cases[tool]
+        }
+        schemas = {**schemas, **of_cases}
         findings += [*linter.tool_names(schemas), *linter.arguments(schemas)]
     return sorted(dict.fromkeys(findings), key=lambda finding: finding.line or 0)
 
@@ -137,7 +142,7 @@ class _Linter:
             near = nearest(name, (other for other in schemas if other not in declared))
             message = f"the schemas have no tool {name!r}" + (f"; did you mean {near!r}?" if near else "")
             yield self._about_tool("unknown-tool", "error" if near else "note", name, message)
-        for name in (name for name in schemas if name not in declared):
+        for name in (name for name in schemas if name not in declared and name not in self._policy.cases):
             fate = "no rule guards it" if self._policy.unknown_tools == "allow" else "it is always denied"
             yield Finding(
                 "undeclared-tool", "warning", name, f"the policy does not declare {name!r}, so {fate}"

@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from veritool.actions.calls import DEFAULT_AGENT, DEFAULT_SESSION, NANOSECONDS, Call, Scope
+from veritool.actions.cases import case_of
 from veritool.actions.core import USER, Outcome
 from veritool.actions.decision import Violation
 from veritool.actions.engine import Engine, new_call
@@ -145,7 +146,8 @@ class Sandbox:
     def call(self, step: Step) -> Call:
         """The step's call, ready to be judged now."""
         agent, session = step.get("agent", self.agent), step.get("session", self.session)
-        call = new_call(step["tool"], dict(step.get("args") or {}), agent, session)
+        args = dict(step.get("args") or {})
+        call = new_call(case_of(self.engine.policy, step["tool"], args, agent), args, agent, session)
         self.engine.prepare(call)
         call.start_time, call.scope = self.now, self.scopes[session]
         return call

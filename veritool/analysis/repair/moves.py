@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from veritool.actions import rules
 from veritool.actions.calls import Call
+from veritool.actions.cases import base_of
 from veritool.actions.conditions import cell_of
 from veritool.actions.core import USER
 from veritool.actions.expressions import Expression
@@ -103,6 +104,9 @@ class Moves:
         for monitor in monitors:
             if tool.does((*monitor.rule.guards, *role_actions(monitor))):
                 wishes += [wish for key in monitor.rule.same for wish in self._matching(key, tool)]
+        definition = self._policy.cases.get(base_of(tool.name), {}).get(tool.name)
+        if definition is not None:
+            wishes[:0] = Wisher(self._call, lambda read: read.path[0] == "args").wishes(definition.node)
         args: Any = {}
         for path in tool_reads([self._sandbox.engine], tool.name):
             if path[0] == "args" and path[1:] and (value := get(self._call.args, path[1:])) is not None:

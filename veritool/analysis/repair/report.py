@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 from veritool.actions.calls import NANOSECONDS
+from veritool.actions.cases import base_of
 from veritool.actions.core import Number
 from veritool.actions.options import spell_duration
 from veritool.actions.values import jsonable, spell
@@ -102,8 +103,10 @@ def _who(agent: str, caller: str) -> str:
 
 def call_move(step: Step, caller: str, *, depends_on_result: bool) -> Move:
     words = f"{_who(step.get('agent', caller), caller)}call {step['tool']}"
+    # The arguments of a case are only an example of those that it takes.
+    like = "something like " if base_of(step["tool"]) != step["tool"] else ""
     if step.get("args"):
-        words += f" with {shown(step['args'])}"
+        words += f" with {like}{shown(step['args'])}"
     if depends_on_result:
         words += f" (which helps only if it returns something like {shown(step.get('result'))})"
     return Move(step, words)
