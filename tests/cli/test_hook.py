@@ -46,6 +46,11 @@ def test_an_unreadable_event_is_denied(store, data):
     assert status == 2 and "standard input" in reason_in(reply)
 
 
+def test_a_call_under_an_unknown_event_is_denied(store):
+    status, reply = run_hook([EXAMPLE, *store], bash("ls", "pretooluse "))
+    assert status == 2 and "did you mean 'PreToolUse'" in reason_in(reply)
+
+
 @pytest.mark.parametrize("field", ["session_id", "tool_name", "tool_input"])
 def test_a_call_that_lacks_a_field_is_denied(store, field):
     assert field in reason_in(run_hook([EXAMPLE, *store], bash("ls") | {field: None})[1])

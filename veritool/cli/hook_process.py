@@ -89,7 +89,17 @@ class _Process:
             raise
         self._observing = arguments.observe
         _thread.start_new_thread(self._watch, (arguments.seconds,))
-        return _handle(self._read_event(), arguments)
+        event = self._read_event()
+        from veritool.integrations.claude_code.hook import HANDLERS
+
+        if self._event_name in HANDLERS:
+            return _handle(event, arguments)
+        if "tool_input" in event and self._event_name != "PermissionRequest":
+            self._event_name = None  # it may be a call that is about to run
+            raise InputError(
+                f"on standard input: {unknown_name('event', event['hook_event_name'], HANDLERS)}"
+            )
+        return None
 
     def _read_event(self) -> dict[str, Any]:
         from veritool.files.jsonl import loads
@@ -133,12 +143,10 @@ class _Process:
 
 
 def _handle(event: dict[str, Any], arguments: Arguments) -> Reply | None:
-    from veritool.integrations.claude_code.hook import HANDLERS, Hook
+    from veritool.integrations.claude_code.hook import Hook
     from veritool.integrations.claude_code.policy_cache import load_cached
     from veritool.store import open_store
 
-    if event["hook_event_name"] not in HANDLERS:
-        return None
     policy = load_cached(arguments.policy, arguments.store)
     store = open_store(arguments.store, timeout=arguments.seconds / 4)
     try:

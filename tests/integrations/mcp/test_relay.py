@@ -166,6 +166,16 @@ def test_stopping_the_proxy_ends_the_calls_that_wait(wire, rig):
     assert rig.outcomes("pay") == ["unknown"]
 
 
+def test_a_large_message_passes_and_cases_are_sorted(rig):
+    rig.policy.write_text(
+        "version: 1\ntools: {pay: {}, pay(large): {}}\n"
+        "rules: [{require: pay(large), that: args.amount > 9}, {quota: pay(large), max: 1}]"
+    )
+    with wire_to(rig.proxy(rig.scripted)) as wire:
+        assert [wire.is_blocked(pay(1, amount)) for amount in (10, 1, 1, 10)] == [False, False, False, True]
+        assert len(wire.ask(request(2, "echo", text="x" * 10**7))["result"]["echo"]["text"]) == 10**7
+
+
 def test_schemas_are_read_without_the_network():
     from veritool import InputError
     from veritool.integrations.mcp.catalog import Schema

@@ -42,6 +42,9 @@ class _Stdio:
         for stop in (signal.SIGTERM, signal.SIGINT):
             with contextlib.suppress(NotImplementedError):  # Windows
                 loop.add_signal_handler(stop, self._stopped.set)
+        for stream in (0, 1):  # a host may hand over pipes that do not wait
+            with contextlib.suppress(OSError, AttributeError):
+                os.set_blocking(stream, True)
         threading.Thread(target=self._read, args=(loop.call_soon_threadsafe,), daemon=True).start()
         server = asyncio.create_task(self._relay.run())
         tasks = [server, asyncio.create_task(self._client_done()), asyncio.create_task(self._stopped.wait())]
