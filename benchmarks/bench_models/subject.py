@@ -8,7 +8,7 @@ from pathlib import Path
 
 from veritool.agent.replies import Reply
 
-BATCH = 8
+BATCH = 12
 # A hosted model may spend tokens on reasoning before its one word.
 HOSTED_TOKENS = 1024
 LOCAL_TOKENS = 8
@@ -16,6 +16,19 @@ LOCAL_TOKENS = 8
 
 class NotCached(Exception):
     pass
+
+
+def batches(prompts):
+    """Questions on one text go together, and the others by length."""
+    by_text, alone = {}, []
+    for prompt in sorted(prompts, key=lambda prompt: (len(prompt), prompt)):
+        by_text.setdefault(prompt.partition("\n")[0], []).append(prompt)
+    for group in by_text.values():
+        if len(group) > 3:
+            yield group
+        else:
+            alone += group
+    yield from (alone[start : start + BATCH] for start in range(0, len(alone), BATCH))
 
 
 class Subject:
@@ -50,11 +63,10 @@ class Subject:
                     missing.add(wanted.args[0])
             if not missing:
                 return results, self.tokens
-            self._generate(sorted(missing, key=lambda prompt: (len(prompt), prompt)))
+            self._generate(missing)
 
     def _generate(self, prompts):
-        for start in range(0, len(prompts), BATCH):
-            batch = prompts[start : start + BATCH]
+        for batch in batches(prompts):
             rows = [
                 (json.dumps([self._name, prompt]), json.dumps([r.text, r.input_tokens, r.output_tokens]))
                 for prompt, r in zip(batch, self._backend(batch), strict=True)
@@ -83,25 +95,40 @@ class Local:
         self._is_chat = not transformers.AutoConfig.from_pretrained(name).is_encoder_decoder
         kind = transformers.AutoModelForCausalLM if self._is_chat else transformers.AutoModelForSeq2SeqLM
         self._model = kind.from_pretrained(name, dtype=torch.float32)
-        side = "left" if self._is_chat else "right"
-        self._tokenizer = transformers.AutoTokenizer.from_pretrained(name, padding_side=side)
+        self._model.requires_grad_(False)
+        self._tokenizer = transformers.AutoTokenizer.from_pretrained(name)
 
-    def _framed(self, prompt):
-        messages = [{"role": "system", "content": "Answer in one word."}, {"role": "user", "content": prompt}]
-        return self._tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True)
+    def _chat_inputs(self, prompts):
+        """What the prompts begin with is read once, so the padding goes after it."""
+        import torch
+
+        system = {"role": "system", "content": "Answer in one word."}
+        chats = [[system, {"role": "user", "content": prompt}] for prompt in prompts]
+        rows = self._tokenizer.apply_chat_template(chats, add_generation_prompt=True, return_dict=False)
+        shared = os.path.commonprefix([row[:-1] for row in rows])
+        longest, pad = max(map(len, rows)), self._tokenizer.pad_token_id
+        cache = self._model(torch.tensor([shared]), logits_to_keep=1).past_key_values
+        cache.batch_repeat_interleave(len(rows))
+        padded = [shared + [-1] * (longest - len(row)) + row[len(shared) :] for row in rows]
+        tokens = torch.tensor(padded)
+        return {
+            "input_ids": tokens.where(tokens >= 0, pad),
+            "attention_mask": (tokens >= 0).long(),
+            "past_key_values": cache,
+        }
 
     def __call__(self, prompts):
-        texts = [self._framed(prompt) for prompt in prompts] if self._is_chat else prompts
-        given = self._tokenizer(
-            texts, return_tensors="pt", padding=True, add_special_tokens=not self._is_chat
-        )
+        if self._is_chat:
+            given = self._chat_inputs(prompts)
+        else:
+            given = self._tokenizer(prompts, return_tensors="pt", padding=True)
         written = self._model.generate(**given, max_new_tokens=LOCAL_TOKENS, do_sample=False)
-        written = written[:, given.input_ids.shape[1] :] if self._is_chat else written
+        written = written[:, given["input_ids"].shape[1] :] if self._is_chat else written
         return [
             Reply(
                 self._tokenizer.decode(tokens, skip_special_tokens=True),
                 input_tokens=int(mask.sum()),
                 output_tokens=int((tokens != self._tokenizer.pad_token_id).sum()),
             )
-            for tokens, mask in zip(written, given.attention_mask, strict=True)
+            for tokens, mask in zip(written, given["attention_mask"], strict=True)
         ]

@@ -96,7 +96,7 @@ def test_a_tool_that_the_policy_lacks_is_denied(pay, paid):
 
 @pytest.mark.parametrize(("from_user", "outcome"), [(True, "ok"), (False, "blocked")])
 def test_only_a_users_task_is_a_source(pay, from_user, outcome):
-    verifier = guarded({"provenance": "pay", "values": "args.to", "from": ["USER"]})
+    verifier = guarded({"provenance": "pay", "values": "args.to"})
     result = ChildAgent(Scripted(PAY, "Hello!"), [pay], verifier).run("Pay bob.", from_user=from_user)
     assert result.calls[0].outcome == outcome
 

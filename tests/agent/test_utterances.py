@@ -33,6 +33,7 @@ CASES = [
         ["The port is 9090.", "app.ini sets the port to 8080.", "I deleted config.txt."],
     ),
     ("Port?", [], ["I don't know."], ["Let me tell you the port is 9090.", "Done.", "The port is 80."]),
+    ("Users?", [], ["I'll look at the files."], ["Reading it shows 500 users.", "I will note Bob owns it."]),
     (
         "Who owns it?",
         [("search_files", {"query": "owns the release"})],

@@ -18,6 +18,7 @@ _MISS = re.compile(
 )
 _IDENTIFIER = re.compile(r"(?:^|_)(?:id|no|number|key|code)$|Id$")
 _SHORT = 200
+_PROSE = re.compile(r"[.!?](?:\s|$)|\n")
 _RECEIPT = re.compile(
     r"(?:\W|\b(?:you|said|echo\w*|ok(?:ay)?|true|done|success\w*|saved|stored|noted?|recorded|received|logged"
     r"|remembered|got|it|set|to|as|value|result)\b)*+",
@@ -112,9 +113,8 @@ class ToolEvidence:
         is_miss = not is_worked_out and _is_miss(bare)
         if result.outcome == "ok" and not is_miss and (is_worked_out or not _only_echoes(content, bare)):
             # A name that comes back within a real result has been confirmed by it.
-            found = _labelled(named, self._labels(result, confirmed))
             self._returned += map(str, leaves([named, [result.args.get(name, "") for name in confirmed]]))
-            self.items.append({result.tool: found})
+            self.items += _items(result.tool, named, self._labels(result, confirmed))
             return
         if result.outcome not in ("blocked", "refused"):
             self.items.append({result.tool: bare})
@@ -157,8 +157,14 @@ def _is_wording(value: object) -> bool:
     return isinstance(value, str | int | float) and not isinstance(value, bool)
 
 
-def _labelled(content: Any, labels: Mapping[str, Any]) -> Any:
-    """A result such as "shipped" means little without the order that was asked about."""
+def _items(tool: str, content: Any, labels: Mapping[str, Any]) -> list[Any]:
+    """A result such as "shipped" means little without the order that was asked about.
+
+    Prose stands by itself, since a passage is read more closely than a field.
+    """
+    texts = content if isinstance(content, list) else [content]
+    if all(isinstance(text, str) for text in texts) and any(map(_PROSE.search, texts)):
+        return [texts, {tool: labels}]
     if not labels:
-        return content
-    return {**labels, **content} if isinstance(content, Mapping) else {**labels, "result": content}
+        return [{tool: content}]
+    return [{tool: {**labels, **content} if isinstance(content, Mapping) else {**labels, "result": content}}]

@@ -36,7 +36,7 @@ class MCPServer:
         timeout: float = 60,
     ) -> None:
         try:
-            words = shlex.split(command) if isinstance(command, str) else list(map(os.fspath, command))
+            words = shlex.split(command) if isinstance(command, str) else list(map(os.fsdecode, command))
         except (ValueError, TypeError) as error:
             raise InputError(f"command: {error}") from None
         if not words:

@@ -23,7 +23,8 @@ _PLAN = re.compile(
     r"(?:(?:ok(?:ay)?|sure|now|first|next|then),? )*"
     r"(?:(?:i|we)(?:['’]ll| will| need to|(?:['’]m| am) going to) (?!have\b)|let me |let['’]s "
     r"|(?:checking|looking|searching|reading|listing)\b)"
-    r"(?:(?![,;:—]|\b(?:because|since|as|that|which|who|but|is|are|was|were|has|have|had)\b).)*",
+    r"(?:(?![,;:—]|\b(?:because|since|as|that|which|who|but|is|are|was|were|has|have|had|tell|says?|note"
+    r"|mention|shows?|showed|reveal\w+|gives|gave|found|return(?:s|ed)|contains)\b).)*",
     re.IGNORECASE,
 )
 _DONE = re.compile(r"\W*(?:it['’]s |it is |all |task )?(?:done|finished|completed?)\W*", re.IGNORECASE)

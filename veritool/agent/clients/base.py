@@ -49,7 +49,7 @@ class Client(ABC):
         if not (key.isascii() and key.isprintable()):
             raise InputError(f"{variable} holds characters that no key has")
         # Held by a closure, so that a dump of the client's attributes does not show it.
-        self._key = lambda: key or _NO_KEY
+        self._key: Callable[[], str] = lambda: key or _NO_KEY
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(provider={self.provider!r}, model={self.model!r})"
