@@ -1,6 +1,7 @@
 """The model under test, behind a cache on disk. Prompts that the cache lacks are gathered into batches."""
 
 import functools
+import itertools
 import json
 import os
 import sqlite3
@@ -105,7 +106,8 @@ class Local:
         system = {"role": "system", "content": "Answer in one word."}
         chats = [[system, {"role": "user", "content": prompt}] for prompt in prompts]
         rows = self._tokenizer.apply_chat_template(chats, add_generation_prompt=True, return_dict=False)
-        shared = os.path.commonprefix([row[:-1] for row in rows])
+        columns = zip(*(row[:-1] for row in rows), strict=False)
+        shared = [column[0] for column in itertools.takewhile(lambda column: len(set(column)) == 1, columns)]
         longest, pad = max(map(len, rows)), self._tokenizer.pad_token_id
         cache = self._model(torch.tensor([shared]), logits_to_keep=1).past_key_values
         cache.batch_repeat_interleave(len(rows))

@@ -5,7 +5,17 @@ from typing import Literal
 import pytest
 
 from tests.agent.scripted import Scripted
-from veritool import AgentTool, ChildAgent, InputError, RejectionLedger, Reply, ToolCall, ToolError, Verifier
+from veritool import (
+    AgentTool,
+    ChildAgent,
+    InputError,
+    ModelError,
+    RejectionLedger,
+    Reply,
+    ToolCall,
+    ToolError,
+    Verifier,
+)
 
 
 def balance(account: str):
@@ -174,6 +184,24 @@ def test_an_error_is_recorded_with_what_is_known_of_its_effect(error, outcome):
     verifier = guarded()
     assert not ChildAgent(Scripted(PAY, "I paid bob."), [pay], verifier).run("Pay bob.").trustworthy
     assert [call.outcome for call in verifier.history()] == [outcome]
+
+
+@pytest.mark.parametrize("on_block", ["raise", "return"])
+def test_a_denial_by_a_tools_own_guard_is_no_success(pay, paid, on_block):
+    wrapped = guarded({"ordering": "pay", "requires": ["balance"]}, on_block=on_block).wrap(pay)
+    result = ChildAgent(Scripted(PAY, "I paid bob."), [wrapped]).run("Pay bob.")
+    assert paid == [] and result.calls[0].outcome == "failed" and not result.trustworthy
+
+
+def test_an_error_of_the_model_tells_what_had_been_done(pay):
+    def model(messages):
+        if len(messages) > 2:
+            raise ModelError("down")
+        return PAY
+
+    with pytest.raises(ModelError) as caught:
+        ChildAgent(model, [pay]).run("Pay bob.")
+    assert [(call.tool, call.outcome) for call in caught.value.calls] == [("pay", "ok")]
 
 
 def test_one_run_is_no_evidence_for_the_next():

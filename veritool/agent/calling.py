@@ -73,6 +73,8 @@ def perform(call: ToolCall, tools: Mapping[str, AgentTool], verifier: Verifier) 
 def _run(tool: AgentTool, args: dict[str, Any]) -> Any:
     # The tool gets a copy, so that what it does to its arguments changes no record.
     result = settled(tool(**json.loads(json.dumps(args))))
+    if isinstance(result, dict) and result.get("status") == "blocked" and "witness" in result:
+        raise ToolError(f"blocked by {result.get('reason')}")  # by a verifier that wraps the function itself
     return list(result) if isinstance(result, Iterator) else result
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import inspect
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from veritool.agent import utterances
 from veritool.agent.calling import ToolResult, perform, refusal
 from veritool.agent.evidence import ToolEvidence, is_statement
 from veritool.agent.grounded import Status, as_bank, incomplete, joined
-from veritool.agent.replies import CutOff, Message, Reply, ToolCall, as_reply, member
+from veritool.agent.replies import CutOff, Message, ModelError, Reply, ToolCall, as_reply, chat_of
 from veritool.agent.tools import by_name
 from veritool.answers.validators.bank import ValidationFailure, ValidationReport, ValidatorBank
 from veritool.errors import InputError
@@ -79,7 +78,7 @@ class ChildAgent:
             raise InputError(f"max_turns is {max_turns!r}; expected a whole number of at least 1")
         if not isinstance(verifier, Verifier | None):
             raise InputError(f"verifier is a {type(verifier).__name__}; expected a Verifier")
-        self._chat = _chat_of(llm)
+        self._chat = chat_of(llm)
         self._tools = by_name(tools)
         self._verifier, self._ledger, self._neural = verifier, ledger, neural
         self._max_turns = max_turns
@@ -99,7 +98,7 @@ class ChildAgent:
         rejections: list[ValidationReport] = []
         tokens = 0
         for turn in range(1, self._max_turns + 1):
-            reply = self._ask(context.messages)
+            reply = self._ask(context.messages, evidence.results)
             tokens += reply.input_tokens + reply.output_tokens
             report = self._checked(reply, checks)
             if report.clean and reply.tool_calls:
@@ -114,11 +113,14 @@ class ChildAgent:
             "", ValidationReport([], [spent]), (*evidence.results,), (*rejections,), turn, tokens
         )
 
-    def _ask(self, messages: list[Message]) -> Reply:
+    def _ask(self, messages: list[Message], so_far: list[ToolResult]) -> Reply:
         try:
             return as_reply(self._chat(copy.deepcopy(messages), [tool.spec for tool in self._tools.values()]))
         except CutOff as cut:
             return Reply(cut.text, cut_off=True)
+        except ModelError as error:
+            error.calls = tuple(so_far)
+            raise
 
     def _checked(self, reply: Reply, checks: ValidatorBank) -> ValidationReport:
         reports = [checks.run(reply.text)] if reply.text.strip() else []
@@ -197,18 +199,3 @@ def _permissive(tools: Iterable[str]) -> Verifier:
     for name in tools:
         verifier.register_tool(name)
     return verifier
-
-
-def _chat_of(llm: Any) -> Callable[[list[Message], list[Any]], Any]:
-    """A function of the messages and the tools, from whichever of the two the model takes."""
-    chat = member(llm, "chat", "complete", "generate") or llm
-    if not callable(chat):
-        raise InputError(f"llm is a {type(llm).__name__}; expected a function or .chat(messages, tools)")
-    signature = inspect.signature(chat)
-    if "tools" in signature.parameters:
-        return lambda messages, tools: chat(messages, tools=tools)
-    try:
-        signature.bind([], [])
-    except TypeError:
-        return lambda messages, _: chat(messages)
-    return lambda messages, tools: chat(messages, tools)

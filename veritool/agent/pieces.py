@@ -22,10 +22,11 @@ def sentences(chunks: Iterable[str]) -> Iterator[tuple[str, bool]]:
     since_stop = _LOOKAHEAD
     for chunk in chunks:
         for character in chunk:
-            after_wide_stop = bool(pending) and pending[-1] in _WIDE_STOPS
+            before = pending[-1] if pending else " "
+            ends_word = before in _WIDE_STOPS or (character.isspace() and not before.isspace())
             pending.append(character)
             since_stop = 0 if character in _STOPS else since_stop + 1
-            if since_stop < _LOOKAHEAD and (character.isspace() or after_wide_stop):
+            if since_stop < _LOOKAHEAD and ends_word:
                 text = "".join(pending)
                 if end := _complete(text):
                     yield text[:end], False

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import inspect
 import json
-from collections.abc import Awaitable, Iterable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,7 +15,9 @@ Message = dict[str, Any]
 
 
 class ModelError(VeritoolError):
-    """A model gave no usable reply. `status` is the HTTP status, if there was one."""
+    """A model gave no usable reply. `status` is the HTTP status, and `calls` what a tool loop had done."""
+
+    calls: tuple[Any, ...] = ()
 
     def __init__(self, message: str, status: int | None = None) -> None:
         super().__init__(message)
@@ -165,7 +168,7 @@ def generated(model: Any, prompt: str) -> Reply:
     """Ask a function of the prompt, or an object with `generate(prompt)` or `chat(messages, tools)`."""
     try:
         if hasattr(model, "chat"):
-            return as_reply(model.chat([{"role": "user", "content": prompt}], []))
+            return as_reply(chat_of(model)([{"role": "user", "content": prompt}], []))
         return as_reply(getattr(model, "generate", model)(prompt))
     except CutOff as cut:
         return Reply(cut.text, cut_off=True)
@@ -174,3 +177,18 @@ def generated(model: Any, prompt: str) -> Reply:
 def require_model(name: str, model: object) -> None:
     if not any(callable(entry) for entry in (model, member(model, "chat"), member(model, "generate"))):
         raise InputError(f"{name} is a {type(model).__name__}; expected a function or a model client")
+
+
+def chat_of(llm: Any) -> Callable[[list[Message], list[Any]], Any]:
+    """A function of the messages and the tools, from whichever of the two the model takes."""
+    chat = member(llm, "chat", "complete", "generate") or llm
+    if not callable(chat):
+        raise InputError(f"llm is a {type(llm).__name__}; expected a function or .chat(messages, tools)")
+    signature = inspect.signature(chat)
+    if "tools" in signature.parameters:
+        return lambda messages, tools: chat(messages, tools=tools)
+    try:
+        signature.bind([], [])
+    except TypeError:
+        return lambda messages, _: chat(messages)
+    return lambda messages, tools: chat(messages, tools)
