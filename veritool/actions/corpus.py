@@ -21,6 +21,7 @@ _WORD = re.compile(rf"{_LETTER}+|\w")
 _CORE = re.compile(r"\w(?:.*\w)?", re.DOTALL)
 _JOINED = re.compile(rf"(?<={_LETTER}){_LETTER}|(?<=[0-9]\.)[0-9]|(?<=[0-9])\.0*[1-9]")
 _ADDRESS = re.compile(rf"{_LETTER}++(?:[-+.@]{_LETTER}++)*+")
+_JOINERS = {ord(sign): f"_{ord(sign):x}_" for sign in "-+."}
 # Where an accent or a vowel sign may be. The marks that decorate symbols and emoji are no part of a word.
 _MAYBE_MARK = re.compile(rf"[^\w\s\x00-\u02ff\u20d0-\u20ff\ufe00-\ufe0f{_UNSPACED}]")
 # A number such as 12.50 is a source both as it was written and as the number that it is.
@@ -66,9 +67,17 @@ def _as_letters(found: re.Match[str]) -> str:
     return f"_{ord(found[0]):x}_" if unicodedata.category(found[0]).startswith("M") else found[0]
 
 
-def _as_one_word(address: str) -> str:
-    """So that bob@corp.com is not found in jim.bob@corp.com, nor in bob@corp.com.example.org."""
-    return f"_at_{address.encode().hex()}"
+def _with_whole_addresses(text: str) -> str:
+    """So that bob@corp.com is inside a longer word in jim.bob@corp.com, and in bob@corp.com.example.org."""
+    return _ADDRESS.sub(_joined, text) if "@" in text else text
+
+
+def _joined(found: re.Match[str]) -> str:
+    name, at, domain = found[0].partition("@")
+    if not at:
+        return name
+    host, dot, rest = domain.partition(".")
+    return f"{name.translate(_JOINERS)}@{host.translate(_JOINERS)}{dot}{rest.translate(_JOINERS)}"
 
 
 def words_of(folded: str) -> set[str]:
@@ -87,9 +96,7 @@ def is_unspaced(word: str) -> bool:
 def needle(value: Any) -> str:
     """What must appear for a scalar: folded, with its outer punctuation aside. Empty if nothing can."""
     core = None if isinstance(value, Omitted) else _CORE.search(fold(scalar_text(value)))
-    if core is None:
-        return ""
-    return _as_one_word(core[0]) if "@" in core[0] and _ADDRESS.fullmatch(core[0]) else core[0]
+    return _with_whole_addresses(core[0]) if core else ""
 
 
 def appears(wanted: str, text: str) -> bool:
@@ -109,8 +116,9 @@ def searchable(value: Any, *, names: bool) -> str:
         data = list(data.values())
     text = fold(as_text(value) or "" if isinstance(data, Omitted) else "\n".join(_texts(data)))
     plain_numbers = (_plain(number) for number in _FORMATTED_NUMBER.findall(text))
-    addresses = (_as_one_word(word) for word in _ADDRESS.findall(text) if "@" in word) if "@" in text else ()
-    return "\n".join((text, *plain_numbers, *addresses))
+    # A name or a domain is still found by itself.
+    parts = (word.replace("@", "\n") for word in _ADDRESS.findall(text) if "@" in word) if "@" in text else ()
+    return "\n".join((_with_whole_addresses(text), *plain_numbers, *parts))
 
 
 def _plain(number: str) -> str:

@@ -23,6 +23,7 @@ _YAML = re.compile(r"---|#|%YAML|(interactions|version):")
 def read_log(path: StrPath, columns: Mapping[str, str] | None = None) -> Iterator[Event]:
     """`columns` names the headers of a CSV log, where they are not the usual ones."""
     file = os.fspath(path)
+    lines: Iterator[tuple[int, str]]
     lines = itertools.dropwhile(lambda numbered: numbered[1].isspace(), read_lines(path))
     first = next(lines, None)
     if first is None:
@@ -54,7 +55,7 @@ def _cassette(file: str, text: str) -> Iterator[tuple[int, Any]]:
 def _unpacked(records: Iterator[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
     """An array on one line may hold all of a file's records, unless it is a conversation."""
     line, first = next(records, (0, []))
-    members = first.get("interactions") if isinstance(first, dict) else first
+    members: Any = first.get("interactions") if isinstance(first, dict) else first
     if not isinstance(members, list) or (members and is_item(members[0])):
         members = [first]
     return itertools.chain(((line, member) for member in members), records)

@@ -181,7 +181,7 @@ def _finish(
     with store.lock:
         store.record_finish(call)
         for change, cell in zip(changes, cells, strict=True):
-            if entry := cell and cell.running.pop(call.start, None):
+            if cell is not None and (entry := cell.running.pop(call.start, None)):
                 change.settle(cell, entry)
 
 
