@@ -8,6 +8,7 @@ import functools
 import pytest
 
 from tests.analysis.worlds import TOOLS, enumerate_traces, policy_of, seeds, shortest, small_rules, verdicts
+from veritool import RequireInvariant
 from veritool.analysis.diff import diff
 from veritool.analysis.lint import lint
 from veritool.analysis.prove import prove
@@ -65,7 +66,9 @@ def test_lint(seed):
         if ("never-runs", name) in findings:
             assert not runs
         elif not runs:
-            assert shortest(enumerate_traces(rules, CALLS + 1), lambda t, b, name=name: t == name and not b)
+            # It takes more calls, or a value that enumeration does not know. A real verifier must run it.
+            (result,) = prove(policy_of(rules), [RequireInvariant(name, "false")])
+            assert result.trace.steps[-1]["tool"] == name and all(verdicts(policy_of(rules), result.trace))
     proved = set()
     for index, rule in reversed(list(enumerate(rules))):
         needed = shortest(traces, lambda _, broken, index=index, proved=proved: broken - proved == {index})
