@@ -14,10 +14,12 @@ from veritool.logs.exchanges import Exchanges, is_exchange
 def _items(record: Any) -> list[Any] | None:
     if not isinstance(record, dict):
         return record if isinstance(record, list) else None
-    for key in ("messages", "traj", "items"):
-        if isinstance(record.get(key), list):
-            return record[key]  # type: ignore[no-any-return]
     given, output = record.get("input"), record.get("output")
+    output = [output] if is_item(output) else output
+    for key in ("messages", "traj", "items"):
+        if isinstance(said := record.get(key), list):
+            replies = output if isinstance(output, list) and all(map(is_item, output)) else []
+            return said if said[-len(replies) :] == replies else said + replies
     if not isinstance(given, list) and not isinstance(output, list):
         return None
     given = [{"role": "user", "content": given}] if isinstance(given, str) else given

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -22,6 +23,8 @@ _SILENT_ITEMS = (
     "additional_tools",
 )
 _NOT_ARGUMENTS = ("type", "id", "call_id", "status", "output", "outputs", "result", "results", "error")
+# What other libraries call a tool call, as a key or as the type of a block.
+_FOREIGN_CALL = re.compile(r"(invalid_)?(tool|function)[-_]?(call|use|invocation)s?", re.IGNORECASE)
 
 
 class Said(NamedTuple):
@@ -79,7 +82,7 @@ def _called(body: dict[str, Any], id_: Any, agent: str | None = None) -> Called:
 def moves_of(item: Any) -> Iterator[Move]:
     if not is_item(item):
         raise options.expected("a message with a role, or a tool call or its output", item)
-    if "role" not in item:
+    if "role" not in item or (str(item.get("type")).endswith(("_call", "_output")) and "content" not in item):
         yield from _responses_item(item)
         return
     role, content = options.read("role", item["role"], options.choice(*_ROLES)), item.get("content")
@@ -88,17 +91,34 @@ def moves_of(item: Any) -> Iterator[Move]:
         wanted = item.get("tool_call_id", item.get("id"))
         yield _answered(wanted, content, "failed" if failed else "ok", item.get("name"))
         return
-    for block in content if isinstance(content, list) else ():
-        yield from _anthropic_block(block) if isinstance(block, dict) else ()
+    blocks = _objects(content)
+    for block in blocks:
+        yield from _anthropic_block(block)
     if role == "user" and (text := content if isinstance(content, str) else _text_of(content)):
         yield Said(text)
     calls = item.get("tool_calls") or ([item["function_call"]] if item.get("function_call") else [])
     if not isinstance(calls, list) or not all(isinstance(call, dict) for call in calls):
         raise options.expected("a list of tool calls", calls)
+    if not calls:  # beside a list of calls, the other spellings are copies of it
+        _refuse_foreign_calls(item, blocks)
     agent = "user" if role == "user" else item.get("name") and str(item["name"])
     for call in calls:
         body = next((call[key] for key in ("function", "custom") if isinstance(call.get(key), dict)), call)
         yield _called(body, call.get("id"), agent)
+
+
+def _objects(given: Any) -> list[dict[str, Any]]:
+    return [part for part in (given if isinstance(given, list) else [given]) if isinstance(part, dict)]
+
+
+def _refuse_foreign_calls(item: dict[str, Any], blocks: list[dict[str, Any]]) -> None:
+    """A call in a shape that is not read here must not pass for a message with no call."""
+    if any(str(block.get("type")).endswith("tool_use") for block in blocks):
+        return
+    for part in (item, *blocks, *_objects(item.get("parts")), *_objects(item.get("additional_kwargs"))):
+        for name in (str(part.get("type")), *(str(key) for key, value in part.items() if value)):
+            if _FOREIGN_CALL.fullmatch(name):
+                raise InputError(f"`{name}` here is a tool call in neither OpenAI's shape nor Anthropic's")
 
 
 def _anthropic_block(block: dict[str, Any]) -> Iterator[Move]:

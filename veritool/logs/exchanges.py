@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import base64
 import hashlib
+import zlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,19 +14,48 @@ from veritool.files.jsonl import loads
 from veritool.logs.conversation import Called, Conversation, Move, Said, numbered
 from veritool.logs.events import Event, read_time
 
+MAX_BODY_BYTES = 64 * 2**20
+
 
 def is_exchange(record: Any) -> bool:
-    """A request with its response, or a response alone."""
+    """A request with its response, the response beside the request's own fields, or a response alone."""
     return isinstance(record, dict) and (
-        {"request", "response"} <= record.keys() or record.get("object") in ("response", "chat.completion")
+        {"request", "response"} <= record.keys()
+        or record.get("object") in ("response", "chat.completion")
+        or ("choices" in record and record.get("object") is None and "messages" in record)
+        or (isinstance(response := record.get("response"), dict) and _is_reply(response))
     )
+
+
+def _is_reply(response: dict[str, Any]) -> bool:
+    return any(key in response for key in ("choices", "output", "role", "status_code"))
+
+
+def _decoded(text: Any) -> str:
+    """A cassette holds a compressed body as base64."""
+    try:
+        data = base64.b64decode(text)
+        if data.startswith((b"\x1f\x8b", b"\x78\x9c")):
+            inflater = zlib.decompressobj(wbits=zlib.MAX_WBITS | 32)  # gzip or zlib, by its header
+            data = inflater.decompress(data, MAX_BODY_BYTES)
+            if not inflater.eof:
+                raise ValueError
+        return data.decode()
+    except (ValueError, TypeError, zlib.error):
+        raise InputError(
+            f"this body is neither text nor whole gzip of up to {MAX_BODY_BYTES:,} bytes"
+        ) from None
 
 
 def _body(side: Any) -> dict[str, Any]:
     """Recorders keep a body parsed or as text, bare or inside a description of the HTTP message."""
     for key in ("parsed_body", "body", "string"):
         if isinstance(side, dict) and key in side:
-            side = side[key]
+            side = side[key] or side
+    if isinstance(side, dict) and side.get("base64_string"):
+        side = _decoded(side["base64_string"])
+    elif isinstance(side, dict) and "status_code" in side and isinstance(side.get("content"), str):
+        side = side["content"]
     if isinstance(side, str) and side.strip():
         try:
             side = loads(side) if side.lstrip().startswith("{") else _streamed(side)
@@ -39,7 +70,8 @@ def _streamed(text: str) -> dict[str, Any]:
         return {}  # an error page
     # By their index in the stream: Responses items, Anthropic blocks, and chat tool calls.
     items: dict[int, Any] = {}
-    calls: dict[int, dict[str, Any]] = {}
+    calls: dict[Any, dict[str, Any]] = {}
+    latest: dict[Any, Any] = {}
     whole: dict[str, Any] = {}
     for event in (loads(piece) for piece in data if piece.strip() != "[DONE]"):
         whole = event.get("response", whole)
@@ -51,9 +83,14 @@ def _streamed(text: str) -> dict[str, Any]:
             calls[event["index"]]["arguments"] = calls[event["index"]].get("arguments", "") + piece
         for choice in event.get("choices", [])[:1]:
             for delta in choice.get("delta", {}).get("tool_calls") or ():
-                call = calls.setdefault(delta["index"], {"type": "tool_use", "id": delta.get("id")})
+                # Some servers give every call the same index, or none. Then a new id starts a new call.
+                index = delta.get("index")
+                if delta.get("id") and (index not in latest or (delta.get("function") or {}).get("name")):
+                    latest[index] = delta["id"]
+                id_ = latest.setdefault(index, None)
+                call = calls.setdefault((index, id_), {"type": "tool_use", "id": id_})
                 for key in ("name", "arguments"):
-                    call[key] = call.get(key, "") + (delta.get("function", {}).get(key) or "")
+                    call[key] = call.get(key, "") + ((delta.get("function") or {}).get(key) or "")
     if whole:
         return {**whole, "output": whole.get("output") or list(items.values())}
     return {"role": "assistant", "content": list(calls.values())}
@@ -85,6 +122,16 @@ def _digests(start: bytes, moves: list[Move]) -> list[bytes]:
     return digests
 
 
+def _mark(response: Any, move: Move) -> tuple[Any, ...]:
+    """Some servers reuse ids, so another tool or other arguments make it another call."""
+    return (
+        str(response),
+        type(move),
+        str(move[0]),
+        isinstance(move, Called) and (move.tool, to_key(move.args)),
+    )
+
+
 class _Thread:
     def __init__(self, session: str) -> None:
         self.conversation = Conversation(session)
@@ -100,7 +147,7 @@ class Exchanges:
         self._by_id: dict[str, _Thread] = {}
 
     def read(self, line: int, record: dict[str, Any]) -> Iterator[Event]:
-        request, response = _body(record.get("request")), _body(record.get("response", record))
+        request, response = _body(record.get("request", record)), _body(record.get("response", record))
         sent = _moves(request.get("messages", request.get("input")))
         stored = request.get("conversation") or response.get("conversation")
         names = [
@@ -116,9 +163,11 @@ class Exchanges:
         replies = [
             move
             for move in _moves(_replies(response))
-            if not response.get("id") or (response["id"], type(move), str(move[0])) not in thread.replied
+            if not response.get("id") or _mark(response["id"], move) not in thread.replied
         ]
-        thread.replied.update((response.get("id"), type(move), str(move[0])) for move in replies)
+        if "request" not in record and sent[-len(replies) :] == replies:
+            replies = []  # the logger has appended the reply to the messages too
+        thread.replied.update(_mark(response.get("id"), move) for move in replies)
         time = read_time(response.get("created_at", response.get("created")))
         for moves in (*([move] for move in sent), replies):
             yield from thread.conversation.play(line, moves, time)

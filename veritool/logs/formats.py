@@ -18,6 +18,7 @@ from veritool.logs.events import Event
 _KNOWN = "veritool's own, OpenAI chat or Responses, Anthropic Messages, Claude Code, OpenTelemetry or CSV"
 _JSON_FILE = re.compile(r"\.(jsonl?|ndjson)(\.gz)?$", re.IGNORECASE)
 _YAML = re.compile(r"---|#|%YAML|(interactions|version):")
+_BINARY_BODY = re.compile(r"^([ -]*)(?:string|body|content): !!binary ", re.MULTILINE)
 
 
 def read_log(path: StrPath, columns: Mapping[str, str] | None = None) -> Iterator[Event]:
@@ -45,7 +46,7 @@ def read_log(path: StrPath, columns: Mapping[str, str] | None = None) -> Iterato
 def _cassette(file: str, text: str) -> Iterator[tuple[int, Any]]:
     from veritool.files.yaml import line_of, parse_yaml
 
-    data = parse_yaml(text, file)
+    data = parse_yaml(_BINARY_BODY.sub(r"\1base64_string: ", text), file)
     exchanges = data.get("interactions") if isinstance(data, dict) else None
     if not isinstance(exchanges, list):
         raise InputError("a log in YAML is a cassette, with a list under `interactions`", file, 1)

@@ -20,6 +20,8 @@ _GROUPS = (
     *("resourceSpans", "resource_spans", "batches", "data"),
     *("scopeSpans", "scope_spans", "instrumentationLibrarySpans", "instrumentation_library_spans", "spans"),
 )
+# The query APIs of Tempo and Jaeger put OTLP under one more key.
+_ENVELOPES = ("trace", "result")
 _ARGUMENTS = (
     "gen_ai.tool.call.arguments",
     "gen_ai.tool.args",
@@ -54,6 +56,8 @@ def _is_span(record: dict[str, Any]) -> bool:
 def recognises(record: Any) -> bool:
     if not isinstance(record, dict) or _is_span(record):
         return isinstance(record, dict)
+    if any(isinstance(record.get(key), dict) and "resourceSpans" in record[key] for key in _ENVELOPES):
+        return True
     groups = [record[key] for key in _GROUPS if isinstance(record.get(key), list)]
     return bool(groups) and ("data" not in record or any(map(recognises, record["data"])))
 
@@ -63,6 +67,9 @@ def _walk(record: Any) -> Iterator[dict[str, Any]]:
         raise InputError("expected a span, or a group of spans")
     if _is_span(record):
         yield record
+    else:
+        for key in _ENVELOPES:
+            yield from _walk(record[key]) if isinstance(record.get(key), dict) else ()
     for key in _GROUPS:
         for member in record[key] if isinstance(record.get(key), list) else ():
             yield from _walk(member)
@@ -158,7 +165,10 @@ def read(file: str, records: Iterable[tuple[int, Any]]) -> Iterator[Event]:
     for line, record in records:
         try:
             for span in (_span(line, raw) for raw in _walk(record)):
-                spans[span.trace, span.id if span.id != "None" else str(len(spans))] = span
+                # An exporter may send a span twice. Two that differ are two, whatever their ids.
+                known = spans.setdefault((span.trace, span.id), span)
+                if known is not span and (span.id in ("", "None") or known[1:] != span[1:]):
+                    spans[span.trace, f"#{len(spans)}"] = span
         except InputError as error:
             raise InputError(error.cause, file, line) from None
         except (AttributeError, LookupError, TypeError) as error:
