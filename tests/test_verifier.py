@@ -191,6 +191,8 @@ def test_the_clock_never_runs_backwards():
         (lambda v: v.register_tool("build", action_type="OTHER"), "already declared"),
         (lambda v: v.wrap(print, "biuld"), "did you mean 'build'"),
         (lambda v: Verifier(engine="z3"), "expected one of both, fast, smt"),
+        (lambda v: Verifier(engin="smt"), "did you mean 'engine'"),
+        (lambda v: Verifier(policy="policy.yaml"), "use Verifier.from_policy"),
         (lambda v: Verifier(mode="observ"), "did you mean 'observe'"),
     ],
 )

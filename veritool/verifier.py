@@ -7,7 +7,7 @@ import functools
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Literal, Never, TypeVar, overload
 
 from veritool.actions import options
 from veritool.actions.calls import DEFAULT_AGENT, DEFAULT_SESSION, Call, CallRecord
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_SETTINGS = ("agent_name", "policy", "engine", "store", "mode", "on_block", "unknown_tools", "clock")
 _read_outcome = options.choice("ok", "failed", "unknown")
 
 
@@ -56,7 +57,11 @@ class Verifier:
         on_block: Literal["raise", "return"] = "raise",
         unknown_tools: Literal["deny", "allow"] | None = None,
         clock: Clock | None = None,
+        **misspelt: Never,
     ) -> None:
+        options.refuse_unknown(misspelt, _SETTINGS)
+        if not isinstance(policy, Policy | None):
+            raise PolicyError("policy: expected a Policy; for a file or a mapping, use Verifier.from_policy")
         if policy is not None and unknown_tools is not None:
             raise PolicyError("unknown_tools: set this in the policy")
         self.agent_name = options.read("agent_name", agent_name, options.name)
