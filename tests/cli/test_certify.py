@@ -72,6 +72,16 @@ def test_certificates_of_several_kinds_in_one_file(certify, certificate):
     assert certify([certificate.as_dict(), claim.as_dict()]) == (0, "2 verdicts certified\n")
 
 
+def test_a_wrong_verdict_cannot_hide_behind_another_kind_or_a_missing_view(certify, certificate):
+    good = certificate.as_dict()
+    wrong = {**good, "verdict": "allowed", "broken": []}
+    status, output = certify([good, {**wrong, "kind": "log"}])
+    assert status == 2 and "FILE:2: a certificate of kind `log`" in output
+    start, finish = good["history"]
+    status, output = certify([{**wrong, "history": [{**start, "views": []}, finish]}])
+    assert status == 2 and "event 0 must have one of its `views` for each rule" in output
+
+
 def test_saved_indented_and_gzipped_files(certificate, tmp_path):
     certificate.save(tmp_path / "plain.json")
     certificate.save(tmp_path / "query.smt2")
@@ -101,7 +111,7 @@ def test_a_wrong_verdict_exits_1(certify, certificate):
         ({"history": [{"event": "start"}]}, "FILE:1: event 0: tool:"),
         ({"broken": [0.5]}, "FILE:1: broken:"),
         ({"version": Decimal("1.00000000000000000001")}, "FILE:1: version:"),
-        ({"kind": "log", "history": []}, "no verdict in this file"),
+        ({"kind": "log", "history": []}, "FILE:1: a certificate of kind `log` has no verdict"),
     ],
 )
 def test_what_cannot_be_read_exits_2(certify, certificate, change, message):

@@ -46,7 +46,9 @@ class _Tally:
                         "expected a certificate, or a log from `veritool log export`", file, line
                     )
             reports = checker.check([record for _, record in batch], seconds=self._seconds)
-            for (line, _), report in zip(batch, reports, strict=True):
+            for (line, record), report in zip(batch, reports, strict=True):
+                if report.unreadable is None and (flaw := _flaw(record)):
+                    raise InputError(flaw, file, line)
                 self._add(report, file, line, [])
 
     def _add_log(self, file: str, records: Iterator[tuple[int, Any]]) -> None:
@@ -70,6 +72,16 @@ class _Tally:
 
 def _format(record: object) -> object:
     return record.get("format") if isinstance(record, dict) else None
+
+
+def _flaw(certificate: dict[str, Any]) -> str | None:
+    """What the checker can read, but would take in another sense than a person does."""
+    if certificate["kind"] == "log":
+        return "a certificate of kind `log` has no verdict of its own; certify the exported log instead"
+    for index, event in enumerate(certificate["history"] if certificate["kind"] == "call" else ()):
+        if event["event"] in ("start", "finish") and len(event["views"]) != len(certificate["rules"]):
+            return f"history: event {index} must have one of its `views` for each rule"
+    return None
 
 
 def command(
