@@ -87,6 +87,24 @@ def test_a_narrower_case_does_not_pass_for_a_stricter_policy():
     assert compare(wide, wide).verdict == "equivalent"
 
 
+@pytest.mark.parametrize(
+    ("rule", "status"),
+    [
+        ({"quota": "A", "max": 1}, "unknown"),
+        ({"monotonic": "A"}, "unknown"),
+        ({"exclusive": "A", "hold": "release"}, "unknown"),
+        ({"require": "B", "that": "latest(A).result.fine"}, "unknown"),
+        ({"quota": "A", "max": 1, "count_failed": True}, "never"),
+        ({"quota": "B", "max": 1}, "never"),
+        (NEEDS_A[0], "never"),
+    ],
+)
+def test_more_exceptions_that_count_as_failures_do_not_pass_for_equivalent(rule, status):
+    excusing = {**TOOLS, "a": {**TOOLS["a"], "fails_on": "TimeoutError"}}
+    comparison = compare(policy_of([rule]), policy_of([rule], excusing))
+    assert (comparison.looser.status, comparison.stricter.status) == (status, "never")
+
+
 def test_other_facts():
     rules = [{"entailed": "A", "claim": "fine(args.r)"}]
     old, new = policy_of(rules, facts="fine(x)."), policy_of(rules, facts="fine(x). fine(y).")

@@ -41,6 +41,12 @@ def test_ranges_are_added_to_the_live_state(durable, tmp_path):
     assert check_plan([pay(Range(0, 100))], session="another")
 
 
+def test_the_text_for_a_long_plan_is_short_and_the_report_has_every_value():
+    report = Clocked([BUDGET], SHOP).verifier.check_plan([pay(Range(0, 10))] * 11)
+    assert len(report.values) == 11
+    assert "4 more values and args.amount of step 11 = " in str(report)
+
+
 def test_a_failure_inside_a_range_is_found_though_both_ends_pass():
     verifier = Clocked([{"require": "pay", "that": "args.amount < 40 or args.amount > 40.5"}], SHOP).verifier
     report = verifier.check_plan([pay(Range(0, 100))])

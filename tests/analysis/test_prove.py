@@ -15,6 +15,8 @@ CHAIN = (
     "[{ordering: deploy, requires: test, same: resource}, {ordering: test, requires: build, same: resource}]"
 )
 RATED = "[{require: pay, that: 0 <= args.n <= 10}, {quota: pay, max: 2, within: 1h}]"
+HOURLY = "[{{require: pay, that: args.n <= 10}}, {{quota: pay, value: args.n, within: 1h, {}}}]"
+DAILY = "{{quota: pay, value: args.n, max: 500, within: 1d{}}}"
 
 
 def result_of(rules, goal, **limits):
@@ -76,6 +78,10 @@ def test_proved(rules, goal):
         ("[{provenance: pay, values: args.r, echoes: true}]", "{provenance: pay, values: args.r}", 2),
         # Far past the bound.
         (RATED, "{quota: pay, value: args.n, max: 479, within: 1d}", 48),
+        (HOURLY.format("max: 21"), DAILY.format(""), 71),
+        (HOURLY.format("max: 20, same: resource"), DAILY.format(""), 51),
+        (HOURLY.format("max: 20, same: agent"), DAILY.format(""), 51),
+        (HOURLY.format("max: 20"), DAILY.format(", across_sessions: true"), 51),
         (
             "[{approval: pay, by: approve, once: true}, {quota: pay, max: 1, same: resource}]",
             "{quota: pay, max: 9}",

@@ -147,7 +147,14 @@ def test_a_case_is_called_with_arguments_that_fit_it():
     ]
     verifier = Clocked(rules, {"pay": {}, "sh(test)": {}}).verifier
     repair = verifier.repair(verifier.check("pay", {"c": "other"}), solver=False)
-    assert 'call sh(test) with something like {"c": "pytest"}' in repair.text
+    assert 'call sh with something like {"c": "pytest"}' in repair.text
+
+
+def test_a_model_is_told_of_its_tool_and_not_of_the_case():
+    rules = [{"require": "sh(push)", "that": "args.c == 'push'"}, {"ordering": "sh(push)", "requires": "pay"}]
+    verifier = Clocked(rules, {"pay": {}, "sh(push)": {}}).verifier
+    repair = verifier.repair(verifier.check("sh", {"c": "push"}))
+    assert repair.text == "To let sh through: call pay, then call sh again."
 
 
 def test_the_solver_finds_what_working_back_cannot():

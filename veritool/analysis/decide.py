@@ -6,6 +6,7 @@ import contextlib
 import dataclasses
 from collections.abc import Callable, Collection, Sequence
 
+from veritool.analysis import wording
 from veritool.analysis.induction import QUICK, THOROUGH, Attempt, Effort
 from veritool.analysis.limits import OUT_OF_TIME, Limits, OutOfTime
 from veritool.analysis.search import search
@@ -18,7 +19,7 @@ Opaque = tuple[str, ...]
 
 _QUICK_AFTER, _THOROUGH_AFTER = 3, 5
 _MOST_DOUBTS = 3
-_DOUBT = "the solver has a trace of {} calls, but no real values were found that behave as it assumes"
+_DOUBT = "the solver has a trace of {}, but no real values were found that behave as it assumes"
 
 
 class Decider:
@@ -63,13 +64,12 @@ class Decider:
             searched, opaque = self._searched.get(target, (0, ()))
             if doubts := self._doubts.get(target):
                 self._answers[target] = Answer(
-                    "unknown", None, doubts[0] - 1, opaque, _DOUBT.format(doubts[0])
+                    "unknown", None, doubts[0] - 1, opaque, _DOUBT.format(wording.calls(doubts[0]))
                 )
+            elif searched == calls:
+                self._answers[target] = Answer("bounded", None, searched, opaque)
             else:
-                outcome = "bounded" if searched == calls else "unknown"
-                self._answers[target] = Answer(
-                    outcome, None, searched, opaque, reason if searched < calls else ""
-                )  # type: ignore[arg-type]
+                self._answers[target] = Answer("unknown", None, searched, opaque, reason)
         return self._answers
 
     def _settle(self, target: Target, answer: Answer) -> None:

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from veritool.actions.engine import Engine
 from veritool.actions.monitor import Monitor
 from veritool.actions.policy import Policy
+from veritool.actions.rules import MonotonicInvariant, QuotaInvariant
 from veritool.analysis.decide import Decider, well_formed_trace
 from veritool.analysis.limits import DEFAULT_CALLS, DEFAULT_SECONDS, Limits
 from veritool.analysis.symbolic.judge import tool_named
@@ -106,6 +107,10 @@ def _direction(admitting: Engine, denying: Engine, limits: Limits) -> Direction:
     if _cases(admitting.policy) != _cases(denying.policy):
         # The solver takes a case for a tool of its own, so it cannot see a call move from one to another.
         return Direction("unknown", reason="the two policies sort calls into cases differently")
+    if excused := _excused(admitting, denying, everything):
+        # A trace gives each call one outcome, so it cannot have one fail under one policy alone.
+        reason = f"`fails_on` lists more for {', '.join(excused)}, and rules overlook a call that failed"
+        return Direction("unknown", reason=reason)
     undecided = {target: answer for target, answer in answers.items() if answer.outcome != "never"}
     if not undecided:
         return Direction("never", opaque=opaque)
@@ -116,6 +121,26 @@ def _direction(admitting: Engine, denying: Engine, limits: Limits) -> Direction:
 
 def _cases(policy: Policy) -> dict[str, list[object]]:
     return {tool: list(cases.items()) for tool, cases in policy.cases.items()}
+
+
+def _excused(admitting: Engine, denying: Engine, world: World) -> list[str]:
+    """The tools whose call can end `failed` for the one, and as an `unknown` that matters for the other."""
+    heeded = {name for m in denying.monitors if _overlooks_failures(m) for name in world.seen_by(m)}
+    return [
+        name
+        for name, tool in admitting.policy.tools.items()
+        if name in heeded and not set(tool.fails_on) <= set(tool_named(denying.policy, name).fails_on)
+    ]
+
+
+def _overlooks_failures(monitor: Monitor) -> bool:
+    rule = monitor.rule
+    return (
+        len(monitor.core.selectors) > monitor.translation.own_selectors
+        or isinstance(rule, MonotonicInvariant)
+        or (isinstance(rule, QuotaInvariant) and not rule.count_failed)
+        or any(selector.releasable for selector in monitor.core.selectors)
+    )
 
 
 def _meaning(monitor: Monitor, world: World) -> Sequence[object]:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, Literal, get_args
 
 from veritool.actions.calls import NANOSECONDS
 from veritool.actions.monitor import Monitor
@@ -15,6 +15,8 @@ from veritool.actions.rules import QuotaInvariant
 from veritool.actions.symbolic import ZERO
 from veritool.actions.values import jsonable
 from veritool.analysis.limits import Limits
+from veritool.analysis.paths import put
+from veritool.analysis.repair.amounts import changes
 from veritool.analysis.repair.moves import Moves
 from veritool.analysis.sandbox import Sandbox, Step, nanoseconds
 from veritool.analysis.search import Unrolled
@@ -29,6 +31,9 @@ from veritool.smt.terms import Formula, le, lt, num
 MOST_REPEATS = 20_000
 _SEEDS = 2
 _KEPT = ("tool", "agent", "session")
+
+# What is new in each round. The first two wait where they can; the others first try to evade the limit.
+Fresh = Literal["nothing", "names", "keys", "session", "agent"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +83,25 @@ class _Run:
                     found[part.step.monitor] = next((nanoseconds(move.step["wait"]) for move in moves), None)
         return found
 
+    def _sandbox_of(self, monitor: Monitor) -> Sandbox:
+        return next(sandbox for sandbox in self.sandboxes if monitor in sandbox.engine.monitors)
+
+    def tally(self, quota: Monitor, step: Step) -> object:
+        """Which of the quota's sums the step adds to."""
+        call = self._sandbox_of(quota).call(step)
+        key = [part.key for part in call.parts if part.step.monitor is quota]
+        return key, None if quota.rule.across_sessions else step.get("session")
+
+    def fitted(self, step: Step, rules: Collection[Monitor]) -> Step:
+        """The step; or, if it is too large for a quota among the rules, one that takes what is left."""
+        for monitor in self.against(step):
+            if monitor in rules and monitor.rule.kind == "quota":
+                for change in changes(self._sandbox_of(monitor), step, monitor):
+                    smaller = {**step, "args": put(step["args"], change.path[1:], jsonable(change.amount))}
+                    if self.against(smaller).keys().isdisjoint(rules):
+                        return smaller
+        return step
+
     def play(self, step: Step) -> bool:
         self.steps.append(self.timed(step))
         return not any(sandbox.play(self.steps[-1], self._world.monitors) for sandbox in self.sandboxes)
@@ -96,7 +120,19 @@ def _renamed(data: Any, suffix: int) -> Any:
     return re.sub(r"(?<=[a-z]-)\d+\b", rf"{suffix}.\g<0>", data) if isinstance(data, str) else data
 
 
-def _repeat(world: World, target: Target, seed: Trace, limits: Limits, *, rename: bool) -> Trace | None:
+def _afresh(steps: list[Step], fresh: Fresh, suffix: int) -> list[Step]:
+    if fresh in ("names", "keys"):
+        return _renamed(steps, suffix)  # type: ignore[no-any-return]
+    if fresh == "nothing":
+        return steps
+    takers = {"tool", "release", "user"} if fresh == "session" else {"tool", "release"}
+    return [
+        {**step, fresh: f"{step.get(fresh, fresh)}.{suffix}"} if takers & step.keys() else step
+        for step in steps
+    ]
+
+
+def _repeat(world: World, target: Target, seed: Trace, limits: Limits, fresh: Fresh) -> Trace | None:
     """Repeats the last call while it is admitted; and when it is not, waits, or leads up to it again."""
     (quota,), run = target.denied_by, _Run(world)
     *lead_up, last = seed.steps
@@ -105,27 +141,32 @@ def _repeat(world: World, target: Target, seed: Trace, limits: Limits, *, rename
     result: Any = result_of(success_wishes(first.engine.policy.succeeded_of(call.plan.tool), call))
     first_round = [*lead_up, last if result is None else {**last, "result": result}]
     *lead_up, last = first_round
+    if fresh != "nothing":
+        other = _afresh(first_round, fresh, 2)[-1]
+        if other == last or run.tally(quota, other) != run.tally(quota, last):
+            return None
     repeatable = all(step.get("outcome") != "running" for step in lead_up)
     window, stuck, rounds = getattr(quota.rule, "within", None), False, itertools.count(2)
     if not all(map(run.play, lead_up)):
         return None
     while len(run.steps) < MOST_REPEATS and not (window and first.now > 2 * window):
         limits.check()
-        against = run.against(last)
+        step = run.fitted(last, target.admitted_by)
+        against = run.against(step)
         others = [wait for monitor, wait in against.items() if monitor in target.admitted_by]
         if quota in against and not others:
-            steps = (*run.steps, run.timed(last))
+            steps = (*run.steps, run.timed(step))
             violations = world.replay(steps, target)
             return None if violations is None else Trace(steps, violations, False, seed.well_formed)
         if not others:
             stuck = False
-            if not run.play(last):
+            if not run.play(step):
                 return None
-        elif None not in others:
+        elif None not in others and (stuck or fresh in ("nothing", "names")):
             for sandbox in run.sandboxes:
                 sandbox.now += max(wait or 0 for wait in others)
         else:
-            *lead_up, last = _renamed(first_round, next(rounds)) if rename else first_round
+            *lead_up, last = _afresh(first_round, fresh, next(rounds))
             if stuck or not repeatable or not all(map(run.play, lead_up)):
                 return None
             stuck = True
@@ -134,6 +175,6 @@ def _repeat(world: World, target: Target, seed: Trace, limits: Limits, *, rename
 
 def stretch(world: World, target: Target, limits: Limits) -> Trace | None:
     """A trace to the one quota in `denied_by`, if repeating a call gives one."""
-    tries = ((seed, rename) for seed in _seeds(world, target, limits) for rename in (False, True))
-    traces = (_repeat(world, target, seed, limits, rename=rename) for seed, rename in tries)
+    tries = ((seed, fresh) for seed in _seeds(world, target, limits) for fresh in get_args(Fresh))
+    traces = (_repeat(world, target, seed, limits, fresh) for seed, fresh in tries)
     return next(filter(None, traces), None)

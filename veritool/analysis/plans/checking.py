@@ -27,6 +27,7 @@ from veritool.analysis.wishes import result_of, success_wishes
 from veritool.store import Snapshot, Store
 
 MOST_COMBINATIONS = 256
+_SHOWN_VALUES = 8
 
 Values = Mapping[Variable, Any]
 
@@ -66,7 +67,10 @@ class PlanReport(NamedTuple):
             return "every step will be allowed"
         if self.status == "unknown":
             return f"unknown whether step {self.step} ({self.tool}) can fail: {self.reason}"
-        given = " and ".join(f"{label} = {shown(value)}" for label, value in self.values.items())
+        each = [f"{label} = {shown(value)}" for label, value in self.values.items()]
+        if len(each) > _SHOWN_VALUES:
+            each[_SHOWN_VALUES - 2 : -1] = [f"{len(each) - _SHOWN_VALUES + 1} more values"]
+        given = " and ".join(each)
         return (
             f"step {self.step} ({self.tool}) {f'can fail, with {given}' if given else 'fails'}: {self.reason}"
         )

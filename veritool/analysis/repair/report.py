@@ -102,7 +102,7 @@ def _who(agent: str, caller: str) -> str:
 
 
 def call_move(step: Step, caller: str, *, depends_on_result: bool) -> Move:
-    words = f"{_who(step.get('agent', caller), caller)}call {step['tool']}"
+    words = f"{_who(step.get('agent', caller), caller)}call {base_of(step['tool'])}"
     # The arguments of a case are only an example of those that it takes.
     like = "something like " if base_of(step["tool"]) != step["tool"] else ""
     if step.get("args"):

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from veritool.actions import rules
+from veritool.actions.cases import base_of
 from veritool.actions.decision import Decision, Violation
 from veritool.actions.values import jsonable
 from veritool.analysis.limits import Limits
@@ -108,7 +109,7 @@ def _moves(sandbox: Sandbox, step: Step, violations: Sequence[Violation]) -> lis
 def repair(store: Store, decision: Decision, limits: Limits, *, solver: bool) -> Repair:
     if not isinstance(decision, Decision):
         raise InputError(f"decision: expected a Decision, got {type(decision).__name__}")
-    tool = decision.tool
+    tool = base_of(decision.tool)
     if decision.allowed:
         return Repair("found", "", (Way((), decision.args, ""),), shortest=True)
     if any(v.index is None and v.kind != "unknown_tool" for v in decision.violations):
