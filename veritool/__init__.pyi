@@ -63,7 +63,9 @@ from veritool.answers import ValidatorBank as ValidatorBank
 from veritool.answers import calibrate_answers as calibrate_answers
 from veritool.answers import check_answer as check_answer
 from veritool.answers import check_consistency as check_consistency
+from veritool.answers import extract_claims as extract_claims
 from veritool.answers import extract_fact_slots as extract_fact_slots
+from veritool.answers import find_support as find_support
 from veritool.claims.composition import CompositionTable as CompositionTable
 from veritool.claims.conformal import ConformalReasoner as ConformalReasoner
 from veritool.claims.conformal import Uncalibrated as Uncalibrated

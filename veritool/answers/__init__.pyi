@@ -12,7 +12,9 @@ from veritool.answers.geometry import GeometryReport as GeometryReport
 from veritool.answers.geometry import Neighbourhood as Neighbourhood
 from veritool.answers.geometry import PolarityAxis as PolarityAxis
 from veritool.answers.memories.groundcheck import GroundCheck as GroundCheck
+from veritool.answers.memories.groundcheck import extract_claims as extract_claims
 from veritool.answers.memories.groundcheck import extract_fact_slots as extract_fact_slots
+from veritool.answers.memories.groundcheck import find_support as find_support
 from veritool.answers.memories.memory import Memory as Memory
 from veritool.answers.memories.persistent import PersistentMemory as PersistentMemory
 from veritool.answers.models import Models as Models

@@ -106,14 +106,17 @@ _COURTESY = re.compile(
 _DISCLAIMER = re.compile(
     r"(?:(?:sorry |i'm afraid )?(?:i|we) (?:really |still |honestly |currently |just )?"
     r"(?:do not|don't|dont|cannot|can't|can not|could not|couldn't) "
-    r"(?:know|recall|remember|say|tell|confirm|verify|determine|answer|be sure|help with"
+    r"(?:know|recall|remember|say|tell(?! you how (?:\w+ (?:i|we) (?:am|are)\b))"
+    r"|confirm|verify|determine|answer|be sure|help with"
     r"|(?:have|find|see) (?:any |enough |that |this |the |an? )?(?:information|info|records?|details?|data"
     r"|memory|memories|idea|answer|anything|access|that|it))"
     r"|(?:i|we) have no (?:idea|information|records?|memory|details|data|way)"
     rf"|(?:{_I_AM} )?(?:not (?:sure|certain|aware)|unsure|uncertain"
     r"|unable to (?:say|tell|confirm|answer|verify))"
     r"|no idea|you (?:haven't|have not|never|didn't|did not) (?:told|tell|mentioned|mention|said|say)"
-    r"|(?:just |please )?(?:let me know|tell me|feel free to|don't hesitate to|do not hesitate to))\b",
+    r"|(?:just |please )?(?:let me know|tell me|(?:feel free|(?:don't|do not) hesitate) to "
+    r"(?:ask|reach|contact|get (?:in|back)|let|tell|share|say|send|give|provide|follow up|come back|clarify"
+    r"|correct|message|write|reply)))\b",
     re.IGNORECASE,
 )
 _ASKING = re.compile(
@@ -129,7 +132,7 @@ _RHETORICAL = re.compile(
 _TAG = re.compile(r"(?:do|does|did|is|are|was|were|have|has|wo|ca)(?:n't)? (?:you|it|he|she|they|we)", re.I)
 _BREAK = re.compile(
     r"(?:[,;:](?=\s)|[—–]|\s-\s)\s{0,9}(?:(?:but|and|although|though|yet"
-    r"|because|since|(?:given|now) that)\s)?"
+    r"|because|since|(?:given|now|except) that)\s)?"
     r"|\s(?:but|although|because|since|given that|now that|except that|even though"
     r"|and(?=\s(?:you|your|i|we|he|she|they|it|the)\s))\s",
     re.IGNORECASE,

@@ -180,3 +180,29 @@ def test_any_answer_gets_a_consistent_report(answer, evidence):
     assert 0 <= report.score <= 1
     assert report.passed is (report.score > 0.5)
     assert all(answer[slice(*claim.span)] == claim.text for claim in report.claims)
+
+
+@pytest.mark.parametrize(
+    ("evidence", "answer"),
+    [
+        ("If it rains, the match is cancelled.", "The match is cancelled."),
+        ("Ann wants to work at Google.", "Ann works at Google."),
+        ("The order will ship tomorrow.", "The order has shipped."),
+        ("The drug is rarely effective.", "The drug is effective."),
+        ("The patient has suspected pneumonia.", "The patient has pneumonia."),
+        ("Most flights are on time.", "All flights are on time."),
+        ("Room 4B is free.", "Room 4A is free."),
+        ("The flight goes from Rome to Oslo.", "The flight goes from Oslo to Rome."),
+        ("The fee is $20.", "The fee is 20%."),
+    ],
+)
+def test_the_same_words_do_not_back_a_stronger_or_another_claim(evidence, answer):
+    assert check_answer(evidence, evidence).passed
+    assert not check_answer(answer, evidence).passed
+
+
+def test_a_correction_takes_the_passages_words_and_cuts_what_it_lacks():
+    answer = "Alice Wong runs the Leeds store. Sale items are refundable. Shipping costs $9."
+    corrected = check_answer(answer, POLICY).corrected
+    assert corrected == "Alice Wong runs the Leeds store. Sale items are not refundable."
+    assert check_answer(corrected, POLICY).corrected is None

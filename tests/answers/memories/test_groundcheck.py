@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from veritool import GroundCheck, InputError, Memory, extract_fact_slots
+from veritool import GroundCheck, InputError, Memory, extract_claims, extract_fact_slots, find_support
 
 KNOWN = [Memory("m1", "User works at Microsoft", trust=0.9), Memory("m2", "User lives in Seattle", trust=0.8)]
 
@@ -310,3 +310,14 @@ def test_any_text_gets_a_report_and_nothing_passes_without_evidence(answer, memo
         assert claim.text
         assert answer[slice(*claim.span)] == claim.text
     assert not any(claim.supported for claim in verify(answer, []).claims)
+
+
+def test_claims_and_support_need_no_checker():
+    assert find_support(extract_claims("You live in Seattle")["location"], KNOWN).id == "m2"
+    assert find_support("You live in Rome", KNOWN) is None
+
+
+def test_a_greeting_by_the_wrong_name_is_corrected():
+    report = verify("Hello Bob! You live in Oslo.", ["User's name is Priya", "User lives in Oslo"])
+    assert report.hallucinations == ["Bob"]
+    assert report.corrected == "Hello Priya! You live in Oslo."

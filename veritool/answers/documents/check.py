@@ -10,6 +10,7 @@ from veritool.answers.documents import scoring
 from veritool.answers.documents.findings import Finding
 from veritool.answers.documents.signals import Comparer, Comparison
 from veritool.answers.documents.statements import statements_of
+from veritool.answers.memories.correction import as_sentence, with_sentences_replaced
 from veritool.answers.models import Models
 from veritool.answers.report import AnswerReport, CheckedClaim, ClaimStatus
 from veritool.errors import InputError
@@ -54,11 +55,24 @@ def check_answer(
         threshold = DEFAULT_THRESHOLD
     if isinstance(threshold, bool) or not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1:
         raise InputError(f"threshold is {threshold!r}; expected a number from 0 to 1")
-    claims = [
-        _claim(measured, float(threshold))
-        for measured in measure(text, Comparer(evidence), Models.of(neural))
-    ]
-    return AnswerReport(text, claims, min((claim.score for claim in claims), default=1.0))
+    comparer = Comparer(evidence)
+    claims = [_claim(measured, float(threshold)) for measured in measure(text, comparer, Models.of(neural))]
+    score = min((claim.score for claim in claims), default=1.0)
+    return AnswerReport(text, claims, score, _corrected(text, claims, comparer))
+
+
+def _corrected(text: str, claims: list[CheckedClaim], comparer: Comparer) -> str | None:
+    """A contradicted sentence gives way to the passage's own, told once. Any other that fails is cut."""
+    failed = [claim for claim in claims if not claim.supported]
+    if not failed:
+        return None
+    untold = {piece.evidence: piece.text for piece in comparer.index.pieces if piece.field is None}
+    changes = []
+    for claim in failed:
+        is_opposed = claim.status is ClaimStatus.CONTRADICTED and claim.evidence
+        said = untold.pop(claim.evidence[0], "") if is_opposed else ""
+        changes.append((claim.span, as_sentence(said) if said else ""))
+    return with_sentences_replaced(text, changes)
 
 
 def measure(text: str, comparer: Comparer, models: Models | None) -> list[Measured]:

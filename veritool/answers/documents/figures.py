@@ -116,6 +116,11 @@ class Figures:
                     and value.bound == theirs.bound
                 ):
                     return _other_value(value, theirs, position, is_sure=True)
+        for position in alignment.chosen[:1]:
+            for theirs in self._of_piece[position][:_MOST_RIVALS]:
+                is_other_sort = {value.kind, theirs.kind} in ({"percent", "money"}, {"percent", "quantity"})
+                if is_other_sort and theirs.figure == value.figure:
+                    return _other_value(value, theirs, position, is_sure=True)
         if any(self._backs(p, replace(value, amount=-value.amount)) for p in self._fields_with(value)):
             return absence(
                 "new value", value.text, f"the evidence has {value.text} with the other sign", decisive=True

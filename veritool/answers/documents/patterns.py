@@ -7,12 +7,20 @@ from itertools import pairwise
 
 from veritool.answers.documents.alignment import Alignment
 from veritool.answers.documents.findings import Finding, absence, conflict
+from veritool.answers.documents.twins import is_altered
 from veritool.answers.documents.words import stems_of
 from veritool.answers.memories.groundcheck import GroundCheck
+from veritool.answers.memories.memory import known_facts
+from veritool.answers.reading.fact import Fact
+from veritool.answers.reading.facts import read_facts
+from veritool.answers.reading.logic import entails
+from veritool.answers.reading.tenses import OVER
 from veritool.answers.report import ClaimStatus
 
 # The patterns are sure only of sentences about as short as a memory.
 _PLAIN_WORDS = 12
+# Free text moves between these and a plain statement without meaning much by it.
+_PLAIN_MOODS = ("", "can", "should", "must", "would")
 _PLACE_WORDS = stems_of("new north south east west northern southern eastern western")
 
 
@@ -36,10 +44,35 @@ def pattern_findings(alignment: Alignment) -> Iterator[Finding]:
             yield conflict(
                 "other fact", value, claim.reason, next(opposing, alignment.chosen[0]), decisive=True
             )
-        elif claim.status is ClaimStatus.UNSUPPORTED and _is_rearranged(alignment):
+        elif claim.status is ClaimStatus.UNSUPPORTED and (
+            _is_rearranged(alignment) or is_altered(text, pieces[0].text)
+        ):
             yield absence(
                 "other fact", value, "the evidence has the words, but says something else", decisive=True
             )
+        elif claim.status is ClaimStatus.UNSUPPORTED and any(
+            _overstates(mine, theirs)
+            for mine in read_facts(text)
+            if mine.span == claim.span
+            for piece in pieces
+            for theirs in known_facts(piece.text)
+        ):
+            yield absence(
+                "other fact", value, "the evidence says this only with a reservation", decisive=True
+            )
+
+
+def _overstates(claim: Fact, fact: Fact) -> bool:
+    """Whether the claim is the fact without its hedge or condition, or tells a wish or a plan as done."""
+    firm = tuple(phrase for phrase in fact.phrases if not phrase.is_limiting or phrase.role == "particle")
+    is_reserved = (
+        (fact.hedged and not claim.hedged and not claim.mood)
+        or (len(firm) < len(fact.phrases) and not any(phrase.is_limiting for phrase in claim.phrases))
+        or (fact.mood not in _PLAIN_MOODS and claim.mood in ("", "must"))
+        or (fact.tense == "future" and claim.tense in OVER)
+    )
+    plain = fact._replace(hedged=False, mood=claim.mood, tense=claim.tense, phrases=firm)
+    return is_reserved and fact.about == claim.about and entails(plain, claim) is not None
 
 
 def _is_rearranged(alignment: Alignment) -> bool:

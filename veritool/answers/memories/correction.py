@@ -42,14 +42,29 @@ def correct(text: str, findings: Sequence[Finding], judge: Judge) -> str | None:
         else:
             # The evidence takes the place of the sentence, with its "I recall that" and its "right?".
             wholes = wholes or split_sentences(text)
-            start = wholes[bisect_right(wholes, sentence.start, key=lambda whole: whole.start) - 1].start
-            end = wholes[bisect_left(wholes, sentence.end, key=lambda whole: whole.end)].end
             restated = " ".join(_evidence_for(found))
-            edits.append((start, end, restated) if restated else _removal(text, start, end))
+            edits.append(_in_place_of(text, wholes, sentence.span, restated))
             before = restated or before
+    return _edited(text, edits)
+
+
+def with_sentences_replaced(text: str, changes: Sequence[tuple[tuple[int, int], str]]) -> str | None:
+    """Put each new text, which may be empty, in place of the sentence around its span."""
+    wholes = split_sentences(text) if changes else []
+    return _edited(text, [_in_place_of(text, wholes, span, new) for span, new in changes])
+
+
+def _in_place_of(text: str, wholes: Sequence[Sentence], span: tuple[int, int], new: str) -> Edit:
+    start = wholes[bisect_right(wholes, span[0], key=lambda whole: whole.start) - 1].start
+    end = wholes[bisect_left(wholes, span[1], key=lambda whole: whole.end)].end
+    return (start, end, new) if new else _removal(text, start, end)
+
+
+def _edited(text: str, edits: Sequence[Edit]) -> str | None:
     if not edits:
         return None
-    corrected = _apply(text, edits)
+    # An edit of a whole sentence wins over one inside it.
+    corrected = _apply(text, sorted(edits, key=lambda edit: (edit[0], -edit[1])))
     return corrected.rstrip() if text == text.rstrip() else corrected
 
 
@@ -61,7 +76,7 @@ def restate(text: str) -> str:
     if said.startswith("you ") and not text.lower().startswith("you"):
         said = re.sub(r"\b(?:his|her|their)(?= \w)", "your", _NEXT_VERB.sub(_agree, said))
         said = re.sub(r"\bthey\b", "you", said)
-    return _as_sentence(said)
+    return as_sentence(said)
 
 
 def _agree(found: re.Match[str]) -> str:
@@ -70,7 +85,7 @@ def _agree(found: re.Match[str]) -> str:
     return lead + _SECOND_PERSON.get(word, verb.lemma if verb and verb.form == "third" else word) + negation
 
 
-def _as_sentence(text: str) -> str:
+def as_sentence(text: str) -> str:
     return text[:1].upper() + text[1:] + ("" if text.endswith((".", "!", "?")) else ".")
 
 
@@ -89,7 +104,7 @@ def _mend(sentence: Sentence, found: list[Finding], judge: Judge, before: str) -
         return _apply(sentence.text, sorted(swaps), sentence.start)
     kept = [finding for finding in found if finding not in cuts]
     # The sentence before is read again for the sake of pronouns.
-    context = _as_sentence(before) + "\n" if before else ""
+    context = as_sentence(before) + "\n" if before else ""
     for draft in _drafts(sentence, swaps, cuts, kept):
         again = [finding for finding in judge(context + draft) if finding.claim.span[0] >= len(context)]
         if len(again) == len(kept) and all(finding.status is ClaimStatus.SUPPORTED for finding in again):

@@ -17,6 +17,7 @@ from veritool.answers.memories.paraphrase import Paraphrases
 from veritool.answers.models import Models
 from veritool.answers.reading.fact import UNREAD, Fact
 from veritool.answers.reading.facts import read_facts
+from veritool.answers.reading.granted import taken_for_granted
 from veritool.answers.reading.logic import entails
 from veritool.answers.reading.slots import SLOTS
 from veritool.answers.reading.words import GRAMMAR
@@ -47,6 +48,16 @@ def extract_fact_slots(text: str) -> dict[str, Fact]:
             name = f"{base}_{seen[base] + 1}"
         slots[name] = fact
     return slots
+
+
+def extract_claims(text: str) -> dict[str, Fact]:
+    """`GroundCheck.extract_claims`, for use without a checker."""
+    return extract_fact_slots(text)
+
+
+def find_support(claim: Fact | str, memories: Memories) -> Memory | None:
+    """`GroundCheck.find_support`, for use without a checker."""
+    return GroundCheck().find_support(claim, memories)
 
 
 class GroundCheck:
@@ -109,7 +120,10 @@ class GroundCheck:
             )
 
     def _judge(self, index: Index, text: str) -> list[Finding]:
-        return self._review(index, [judge(index, claim) for claim in read_facts(text)])
+        findings = self._review(index, [judge(index, claim) for claim in read_facts(text)])
+        if mistaken := list(_mistaken(index, text)):
+            return sorted([*findings, *mistaken], key=lambda finding: finding.claim.sentence.start)
+        return findings
 
     def _review(self, index: Index, findings: list[Finding]) -> list[Finding]:
         if self._paraphrases is None or all(finding.entries for finding in findings):
@@ -145,6 +159,17 @@ class GroundCheck:
             known = list(given)
         yield index
         self._spare[:] = [(known, index)]
+
+
+def _mistaken(index: Index, text: str) -> Iterator[Finding]:
+    """What a greeting or a question takes for granted needs no support, but may not go against a memory."""
+    for claim in taken_for_granted(text):
+        finding = judge(index, claim)
+        if finding.status is not ClaimStatus.CONTRADICTED or not (finding.clash and finding.clash.spans):
+            continue
+        # One may be greeted by a surname, or by a short form of one's name.
+        if claim.slot != "name" or claim.value.casefold() not in finding.entries[0].memory.text.casefold():
+            yield finding
 
 
 def _as_memory(given: object, place: int) -> Memory:

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from veritool.answers.reading.converses import converses
 from veritool.answers.reading.fact import UNREAD, Fact
 from veritool.answers.reading.facts import facts_of
 from veritool.answers.reading.phrases import UNDROPPABLE, Phrase
 from veritool.answers.reading.slots import BEGINS, ENDS, KIN, SLOTS, fill
 from veritool.answers.reading.subjects import Mentions, Subject
 from veritool.answers.reading.tokens import USER, Token, tokenize
-from veritool.answers.reading.words import VERB_LISTS, listed
+from veritool.answers.reading.words import NOBODY, VERB_LISTS, listed
 
 _MUTUAL = listed(VERB_LISTS["mutual"])
 _EITHER_VOICE = listed(VERB_LISTS["either_voice"])
@@ -30,7 +31,8 @@ def with_implied(facts: list[Fact]) -> list[Fact]:
     loose = [
         other._replace(inferred=True) for fact in firm if fact.relation != UNREAD for other in _loose(fact)
     ]
-    return firm + loose + [fact for fact in facts if fact.inferred]
+    loose += [fact for fact in facts if fact.inferred]
+    return firm + loose + [other for fact in facts for other in converses(fact)]
 
 
 def _changes(fact: Fact) -> Iterator[Fact]:
@@ -90,7 +92,7 @@ def _loose(fact: Fact) -> Iterator[Fact]:
         yield fact.moved_to(Subject(first.terms))._replace(phrases=(_as_object(fact), *others))
     if fact.relation in ("be", "have"):
         yield from _turned(fact)
-    elif slot is None or slot.relation == "choose":
+    elif (slot is None or slot.relation == "choose") and NOBODY.isdisjoint(t.word for t in topic.terms):
         # The passive without its doer: "the order was approved".
         relation = fact.relation if fact.relation in _EITHER_VOICE else f"be {fact.relation}"
         yield fact.moved_to(Subject(first.terms))._replace(relation=relation, phrases=others)

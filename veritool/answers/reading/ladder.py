@@ -141,6 +141,9 @@ def _may_keep_only(evidence: Phrase, kept: list[int], short: bool) -> bool:
     dropped = [position for position in range(len(terms)) if position not in kept]
     if any(terms[position].key in UNDROPPABLE or terms[position].word in UNDROPPABLE for position in dropped):
         return False
+    if evidence.head.word == "free":
+        # What is "gluten free" still has a price.
+        return False
     if short and kept == list(range(len(kept))) and terms[0].is_name:
         return True
     first = terms[0]

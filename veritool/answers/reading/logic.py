@@ -10,11 +10,12 @@ from typing import NamedTuple
 from veritool.answers.reading.differences import SpanPair, differences, same_role
 from veritool.answers.reading.fact import Fact
 from veritool.answers.reading.ladder import Rung, covers
-from veritool.answers.reading.phrases import RATES, Phrase
+from veritool.answers.reading.phrases import RATES, TIMES, Phrase
 from veritool.answers.reading.slots import SLOTS
 from veritool.answers.reading.tenses import OVER, denies_then, holds_then, same_time
-from veritool.answers.reading.words import RIVALS
+from veritool.answers.reading.words import GRAMMAR, RIVALS, keys_of
 
+_RELATIVE_STATES = keys_of(GRAMMAR["relative_states"])
 _RIVAL_RELATIONS = RIVALS | {
     f"be {key}": frozenset(f"be {r}" for r in rivals) for key, rivals in RIVALS.items()
 }
@@ -120,6 +121,9 @@ def _denies(denial: Fact, other: Fact) -> bool:
 
 def _says_all(evidence: Fact, claim: Fact) -> Rung | None:
     rung, left = _match(evidence, claim)
+    if len(left) > 1 and any(phrase.role == "how" and phrase.key == "only" for phrase in left):
+        # "Is sold only in Europe" is not "is sold".
+        return None
     return None if any(_limits(phrase, evidence) for phrase in left) else rung
 
 
@@ -151,6 +155,15 @@ def _limits(phrase: Phrase, fact: Fact) -> bool:
         return True
     if phrase.role and any(term.value and term.value.bound[0] in "<>" for term in phrase.terms[1:]):
         return True
+    state = first.head.key if fact.relation == "be" else fact.relation.partition("be ")[2]
+    if state in _RELATIVE_STATES and phrase.role and not phrase.is_background and fact.tense == "present":
+        return True
+    if fact.relation.startswith("be ") and not phrase.role and phrase.terms[0].value is None:
+        # "Is approved pending review", "will be paid once you sign".
+        return True
+    if phrase.role == "per":
+        # A dose for each kilogram is not the dose. A price for each night is still called the price.
+        return phrase.head.stem not in TIMES
     if phrase.role == "for" and not phrase.is_period:
         # "Is safe for adults", "costs $5 for children".
         return fact.relation in ("be", "price") and not first.opener and not first.is_time

@@ -19,6 +19,7 @@ _ROLES = lexicon.by_entry(GRAMMAR["roles"])
 _LIMITING_ROLES = frozenset(
     {"if", "unless", "only if", "in case", "assuming", "whether", "except", "according to"}
 )
+_UNREAL = keys_of(GRAMMAR["unreal"])
 _ARTICLES = frozenset({"a", "an"})
 
 
@@ -74,6 +75,8 @@ class Phrase(NamedTuple):
             return True
         if self.role == "how":
             return any(term.key in UNDROPPABLE for term in self.terms)
+        if self.preposition in ("in", "as") and self.terms[-1].key in _UNREAL:
+            return True
         return self.role in _LIMITING_ROLES or self.role == "particle"
 
     @property

@@ -31,6 +31,9 @@ def reworded(subject: Words, label: str, rest: Words) -> tuple[Words, str, Words
     if len(rest) > 1 and (plainer := _SAME.get(f"{label} {rest[0].word}")):
         return subject, plainer, rest[1:]
     label = _SAME.get(label, label)
+    if rest[0].value is not None and rest[0].value.kind == "percent":
+        # "Grew 12%" is "grew by 12%".
+        label = _SAME.get(f"{label} by", label)
     if label in ("decide", "choose", "agree") and [token.word for token in rest[:2]] == ["not", "to"]:
         return subject, f"{label} against", rest[1:]
     if label in _LIKING:

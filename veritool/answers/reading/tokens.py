@@ -90,6 +90,11 @@ def tokenize(text: str, offset: int = 0) -> list[Token]:
             return _join_phrases(_with_senses_of_but(_with_first_name(tokens)))
 
 
+def said_at(words: str, position: int) -> list[Token]:
+    """Tokens for plain words that the text leaves out at `position`."""
+    return [Token(*_analyse(word, False), position, position) for word in words.split()]
+
+
 def _with_senses_of_but(tokens: list[Token]) -> list[Token]:
     """In "everything but fish" it means "except", and in "not only tea but coffee" nothing is denied."""
     words = [token.word for token in tokens]

@@ -55,6 +55,7 @@ UNCHANGING = frozenset(
     e.split()[0] for e in lexicon.entries(VERB_LISTS["irregular"]) if len(set(e.split())) == 1
 )
 NOUN_LIKE = frozenset(VERB_LISTS["also_nouns"].split())
+NOBODY = listed(GRAMMAR["nobody"])
 VERB_SYNONYMS = lexicon.by_entry(_SYNONYMS["verbs"])
 
 

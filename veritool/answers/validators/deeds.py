@@ -33,7 +33,7 @@ _HOW_IT_ENDED = {
     "ok": "succeeded",
     "failed": "failed",
     "running": "has not finished",
-    "unknown": "may or may not have taken effect",
+    "unknown": "may or may not have taken effect (only an error in its fails_on counts as a failure)",
 }
 
 
