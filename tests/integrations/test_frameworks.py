@@ -97,6 +97,36 @@ def test_a_default_argument_is_checked(run, v):
 
 
 @every_framework
+def test_another_spelling_of_a_number_is_the_same_number(run):
+    def refund(order: int | None) -> str:
+        """Refund an order."""
+        return "refunded"
+
+    rule = {"quota": "refund", "same": "resource", "max": 1}
+    v = Verifier.from_policy({"tools": {"refund": {"resource": "args.order"}}, "rules": [rule]})
+    replies = run(v, [refund], [[("refund", {"order": order})] for order in (7, "07", " 7", "8")])
+    assert [reply == "refunded" for reply in replies] == [True, False, False, True]
+
+
+@every_framework
+def test_nested_arguments_are_checked_as_they_run(run):
+    from pydantic import BaseModel
+
+    class Line(BaseModel):
+        amount: int = 5
+        rush: bool
+
+    def order(lines: list[Line], note: str) -> str:
+        """Place an order."""
+        return "placed"
+
+    rule = {"require": "order", "that": "args.lines[0].amount == 5 and args.lines[0].rush == false"}
+    v = Verifier.from_policy({"tools": {"order": {}}, "rules": [rule]})
+    turns = [[("order", {"lines": [{"rush": rush}], "note": ""})] for rush in ("no", "yes")]
+    assert [reply == "placed" for reply in run(v, [order], turns)] == [True, False]
+
+
+@every_framework
 def test_arguments_that_do_not_fit_spend_nothing(run, v):
     replies = run(v, TOOLS, [[("pay", {"amount": 59.5})], [("pay", {"amount": 60})]])
     assert replies[-1] == "paid"

@@ -101,13 +101,3 @@ class Adapter:
         """Record the user's words. The prompt of an agent that a tool has started is a model's words."""
         for text in () if _inside_a_tool.get() else texts:
             self.verifier.user_message(text, session=session)
-
-
-def with_defaults(args: Mapping[str, Any], properties: Mapping[str, Any]) -> dict[str, Any]:
-    """What is checked must be what runs, so the defaults of the tool's JSON Schema are filled in."""
-    defaults = {
-        name: schema["default"]
-        for name, schema in properties.items()
-        if isinstance(schema, Mapping) and "default" in schema
-    }
-    return {**defaults, **args}

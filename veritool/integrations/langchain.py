@@ -11,7 +11,8 @@ from typing import Any
 from veritool.actions.core import Outcome
 from veritool.actions.functions import as_text
 from veritool.errors import MissingExtra
-from veritool.integrations.adapter import Adapter, Attempt, Naming, inside_a_tool, with_defaults
+from veritool.integrations.adapter import Adapter, Attempt, Naming, inside_a_tool
+from veritool.integrations.arguments import as_run
 from veritool.offloop import off_loop
 from veritool.verifier import Verifier
 
@@ -52,7 +53,7 @@ class VeritoolMiddleware(AgentMiddleware[Any, Any]):
         call = request.tool_call
 
         def describe(id_: str | None) -> tuple[Mapping[str, Any], tuple[str, str], str | None]:
-            args = with_defaults(call["args"], request.tool.args if request.tool else {})
+            args = as_run(call["args"], _schema_of(request.tool))
             return args, self._who(request.runtime.config if request.runtime else {}), id_
 
         id_ = _call_id(request)
@@ -111,6 +112,14 @@ class VeritoolMiddleware(AgentMiddleware[Any, Any]):
                 raise
             await attempt.aend(*_returned(request, response))
             return response
+
+
+def _schema_of(tool: Any) -> Mapping[str, Any]:
+    if tool is None:
+        return {}
+    model = tool.tool_call_schema
+    whole = model.model_json_schema() if hasattr(model, "model_json_schema") else model
+    return whole if isinstance(whole, Mapping) else {"properties": tool.args}
 
 
 def _call_id(request: ToolCallRequest) -> str | None:

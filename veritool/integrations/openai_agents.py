@@ -14,7 +14,8 @@ from contextvars import ContextVar
 from typing import Any
 
 from veritool.errors import MissingExtra, PolicyError
-from veritool.integrations.adapter import Adapter, Attempt, Naming, inside_a_tool, with_defaults
+from veritool.integrations.adapter import Adapter, Attempt, Naming, inside_a_tool
+from veritool.integrations.arguments import as_run
 from veritool.offloop import off_loop
 from veritool.verifier import Verifier
 
@@ -85,7 +86,7 @@ def _guard_tool(tool: agents.FunctionTool, adapter: Adapter) -> agents.FunctionT
 
     async def invoke(context: ToolContext[Any], arguments: str) -> Any:
         def describe() -> tuple[dict[str, Any], tuple[str, str], None]:
-            args = with_defaults(json.loads(arguments or "{}"), tool.params_json_schema.get("properties", {}))
+            args = as_run(json.loads(arguments or "{}"), tool.params_json_schema)
             return args, adapter.who(context, (context.agent.name if context.agent else None, None)), None
 
         attempt = await adapter.aadmit(tool.name, describe)

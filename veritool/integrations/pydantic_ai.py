@@ -9,7 +9,8 @@ from typing import Any
 from veritool.actions.capture import simplify
 from veritool.actions.core import Outcome
 from veritool.errors import MissingExtra
-from veritool.integrations.adapter import Adapter, Attempt, Naming, inside_a_tool, with_defaults
+from veritool.integrations.adapter import Adapter, Attempt, Naming, inside_a_tool
+from veritool.integrations.arguments import as_run
 from veritool.offloop import off_loop
 from veritool.verifier import Verifier
 
@@ -75,10 +76,14 @@ class VeritoolCapability(AbstractCapability[Any]):
             _attempts.reset(token)
 
     async def before_tool_execute(self, ctx: RunContext[Any], *, call: Any, tool_def: Any, args: Any) -> Any:
-        properties = tool_def.parameters_json_schema.get("properties", {})
+        schema = tool_def.parameters_json_schema
 
         def describe() -> tuple[dict[str, Any], tuple[str, str], None]:
-            return with_defaults(_as_the_model_sent(args, properties), properties), self._who(ctx), None
+            return (
+                as_run(_as_the_model_sent(args, schema.get("properties", {})), schema),
+                self._who(ctx),
+                None,
+            )
 
         attempt = await self._adapter.aadmit(call.tool_name, describe)
         if attempt.denial is not None:
