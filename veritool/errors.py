@@ -48,6 +48,13 @@ class MissingExtra(VeritoolError, ImportError):
         )
 
 
+def cause_of(error: BaseException) -> str:
+    """What went wrong, beneath the groups in which concurrent tasks wrap it."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return str(error) or type(error).__name__
+
+
 def nearest(name: object, known: Iterable[str]) -> str | None:
     """The known name that `name` is most likely a misspelling of."""
     from difflib import get_close_matches

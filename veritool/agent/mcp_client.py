@@ -6,15 +6,15 @@ import atexit
 import contextlib
 import functools
 import os
-import re
 import shlex
 import threading
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from veritool.agent.tools import AgentTool, ToolError
-from veritool.errors import InputError, MissingExtra, VeritoolError
+from veritool.errors import InputError, MissingExtra, VeritoolError, cause_of
 from veritool.files.text import StrPath
+from veritool.logs.tool_results import outcome_of_error, text_of, value_of
 
 _MAX_PAGES = 1_000
 
@@ -77,7 +77,7 @@ class MCPServer:
                     self._resources.enter_context(portal.wrap_async_context_manager(client))
                 except Exception as error:
                     self._resources.close()
-                    raise InputError(f"the MCP server {program} did not start: {_cause(error)}") from None
+                    raise InputError(f"the MCP server {program} did not start: {cause_of(error)}") from None
                 self._connection = portal, client
                 atexit.register(self.close)
             return self._connection
@@ -95,15 +95,11 @@ class MCPServer:
     def _call(self, name: str, /, **arguments: Any) -> Any:
         portal, client = self._connected()
         result = portal.call(client.call_tool, name, arguments)
-        blocks = (getattr(block, "resource", block) for block in result.content)
-        text = "\n".join(block.text for block in blocks if hasattr(block, "text"))
+        written = result.model_dump(by_alias=True)
         if result.is_error:
-            # This is all that the Python SDK says of a crash, which may have had an effect.
-            raise (VeritoolError if re.fullmatch(r"Error executing tool \S+", text) else ToolError)(text)
-        structured = result.structured_content
-        if isinstance(structured, dict) and structured.keys() == {"result"} and '"result"' not in text:
-            return structured["result"]  # the SDK's wrapping of what is not an object
-        return text if structured is None else structured
+            text = text_of(written["content"])
+            raise (ToolError if outcome_of_error(text) == "failed" else VeritoolError)(text)
+        return value_of(written)
 
 
 def mcp_tools(server: MCPServer) -> list[AgentTool]:
@@ -119,9 +115,3 @@ def mcp_tools(server: MCPServer) -> list[AgentTool]:
         )
         for tool in server._listed()
     ]
-
-
-def _cause(error: BaseException) -> str:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    return str(error) or type(error).__name__

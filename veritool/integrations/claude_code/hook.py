@@ -14,7 +14,7 @@ from veritool.actions.policy import Policy
 from veritool.agent.denial import denial_text
 from veritool.errors import InputError
 from veritool.integrations.claude_code.replies import Reply, block, deny
-from veritool.integrations.tool_results import outcome_of_error, text_of, value_of
+from veritool.logs.tool_results import outcome_of_error, text_of, value_of
 from veritool.store.durable.calls import started
 from veritool.store.durable.ledger import record_at
 from veritool.store.durable.store import DurableStore

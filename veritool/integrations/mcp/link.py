@@ -26,7 +26,8 @@ from mcp.types import (
     RequestId,
 )
 
-from veritool.integrations.mcp.upstream import Upstream, cause_of
+from veritool.errors import cause_of
+from veritool.integrations.mcp.upstream import Upstream
 
 Answer = JSONRPCResponse | JSONRPCError
 # Takes what the server sends of its own accord: a notification, or a request to the client.

@@ -25,7 +25,7 @@ from veritool.integrations.mcp.catalog import Catalog, Schema
 from veritool.integrations.mcp.link import CANCELLED, Answer, Link, Sink, error_answer, log, meta_of
 from veritool.integrations.mcp.upstream import Upstream
 from veritool.integrations.mcp.waiting import Waiting
-from veritool.integrations.tool_results import ending_of_error, ending_of_result
+from veritool.logs.tool_results import ending_of_error, ending_of_result
 from veritool.verifier import Verifier
 
 CALL = "tools/call"

@@ -16,7 +16,7 @@ import httpx2
 from mcp import Client, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from veritool.errors import InputError
+from veritool.errors import InputError, cause_of
 
 MAX_MESSAGE_BYTES = 64 * 2**20
 MAX_TOOL_PAGES = 1000
@@ -102,12 +102,6 @@ class Upstream:
         except Exception as error:
             raise InputError(f"the server {self.name} did not list its tools: {cause_of(error)}") from None
         raise InputError(f"the tool list of {self.name} has over {MAX_TOOL_PAGES:,} pages")
-
-
-def cause_of(error: BaseException) -> str:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    return str(error) or type(error).__name__
 
 
 def _read_header(text: str) -> tuple[str, str]:

@@ -1,6 +1,6 @@
 import pytest
 
-from veritool.integrations.tool_results import ending_of_result
+from veritool.logs.tool_results import ending_of_result
 
 
 def text(words):
