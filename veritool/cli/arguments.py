@@ -30,3 +30,22 @@ StoreOption = Annotated[
     ),
 ]
 PolicyArgument = Annotated[Path, typer.Argument(metavar="POLICY", help="A policy file.")]
+HeaderOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--header",
+        metavar="'NAME: VALUE'",
+        help="Sent to a server at a URL. ${NAME} is read from the environment.",
+    ),
+]
+AgentOption = Annotated[str, typer.Option(help="The agent that makes the calls.")]
+SessionOption = Annotated[str, typer.Option(help="The session that the calls belong to.")]
+OptionalStore = Annotated[
+    str | None,
+    typer.Option(
+        "--store",
+        envvar="VERITOOL_STORE",
+        metavar="FILE|URL",
+        help="A SQLite file, or a postgresql:// URL. Without one, nothing outlasts this process.",
+    ),
+]

@@ -8,12 +8,10 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from rich.console import Console
-from rich.progress import Progress
 
 from veritool.analysis.certificates import checker
 from veritool.analysis.certificates.certificate import FORMAT
-from veritool.cli.output import JsonOption, console, plain, print_json
+from veritool.cli.output import JsonOption, console, plain, print_json, progress_bar
 from veritool.errors import InputError
 from veritool.files.jsonl import read_records
 
@@ -95,8 +93,8 @@ def command(
     if not 0 < seconds <= _MAX_SECONDS:
         raise InputError(f"--seconds must be above 0 and at most {_MAX_SECONDS:,}, not {seconds:g}")
     checker.find_checker()
-    tally, errors = _Tally(seconds), Console(stderr=True)
-    with Progress(console=errors, transient=True, disable=not errors.is_terminal) as progress:
+    tally = _Tally(seconds)
+    with progress_bar() as progress:
         task = progress.add_task("Checking", total=len(files) if len(files) > 1 else None)
         for file in files:
             tally.add_file(str(file))

@@ -12,7 +12,7 @@ import typer
 from rich.console import Console
 
 from veritool.actions.policy_file import parse_policy
-from veritool.cli.proxy import HeaderOption
+from veritool.cli.arguments import HeaderOption
 from veritool.errors import InputError
 from veritool.integrations.draft import Sketch, draft_policy, sketch_listed, sketch_logged
 from veritool.logs.formats import read_log

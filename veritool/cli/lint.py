@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
-from rich.progress import Progress
 
 from veritool.actions import options
 from veritool.actions.policy_file import load_policy
@@ -17,7 +14,7 @@ from veritool.analysis.lint import CODES, lint
 from veritool.analysis.schemas import load_schemas
 from veritool.analysis.wording import calls
 from veritool.cli.arguments import PolicyArgument
-from veritool.cli.output import JsonOption, console, plain, print_json
+from veritool.cli.output import JsonOption, console, plain, print_json, progress_bar
 from veritool.cli.traces import CallsOption, SecondsOption
 
 _STYLES = {"error": "bold red", "warning": "yellow", "note": "dim"}
@@ -43,7 +40,7 @@ def command(
     schemas = (
         {name: schema for file in tools for name, schema in load_schemas(file).items()} if tools else None
     )
-    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+    with progress_bar() as bar:
         task = bar.add_task("searching", total=max_calls)
         findings = lint(
             loaded,
@@ -52,6 +49,8 @@ def command(
             seconds=seconds,
             progress=lambda done: bar.update(task, completed=done),
         )
+    # An unanswered question lowers the bound, even if its finding is ignored.
+    searched = min((f.calls for f in findings if f.code == "unknown" and f.calls is not None), default=None)
     findings = [f for f in findings if f.code not in ignored and f"{f.code}:{f.subject}" not in ignored]
     out = console()
     for finding in findings:
@@ -64,5 +63,6 @@ def command(
     counts = {severity: sum(finding.severity == severity for finding in findings) for severity in _STYLES}
     if not as_json:
         totals = ", ".join(f"{count} {severity}{'s' * (count != 1)}" for severity, count in counts.items())
-        out.print(f"{totals}; traces were searched up to {calls(max_calls)}")
+        short = "" if searched is None else f", but for some questions only up to {searched}"
+        out.print(f"{totals}; traces were searched up to {calls(max_calls)}{short}", soft_wrap=True)
     raise typer.Exit(1 if counts["error"] or counts["warning"] or (strict and findings) else 0)

@@ -17,8 +17,8 @@ import typer
 from typer.core import TyperGroup
 
 from veritool.cli.arguments import StoreOption
-from veritool.cli.output import JsonOption, console, plain, print_json, print_table
-from veritool.cli.stored import existing_store, progress_bar, read_moment, show_time, show_value
+from veritool.cli.output import JsonOption, console, plain, print_json, print_table, progress_bar
+from veritool.cli.stored import existing_store, read_moment, show_time, show_value
 from veritool.errors import InputError
 from veritool.logs.events import read_time
 from veritool.store.durable import pruning

@@ -10,7 +10,7 @@ import typer
 
 from veritool.actions import options
 from veritool.actions.calls import DEFAULT_AGENT, DEFAULT_SESSION
-from veritool.cli.proxy import AgentOption, OptionalStore, SessionOption
+from veritool.cli.arguments import AgentOption, OptionalStore, SessionOption
 from veritool.files.text import read_text
 from veritool.verifier import Verifier
 

@@ -6,12 +6,15 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 
@@ -22,6 +25,14 @@ _PIPE_WIDTH = 200
 def console() -> Console:
     """Markup is off, so that users' text is never read as styling."""
     return Console(markup=False, highlight=False, width=None if sys.stdout.isatty() else _PIPE_WIDTH)
+
+
+def progress_bar() -> Progress:
+    """Drawn on standard error, and only if that is a terminal."""
+    from rich.progress import Progress
+
+    errors = Console(stderr=True)
+    return Progress(console=errors, transient=True, disable=not errors.is_terminal, redirect_stdout=False)
 
 
 def plain(value: object, style: str = "") -> Text:

@@ -10,8 +10,8 @@ import typer
 
 from veritool.actions.policy_file import load_policy
 from veritool.cli.arguments import PolicyArgument, StoreOption
-from veritool.cli.output import JsonOption, console, print_json, print_table
-from veritool.cli.stored import TIMEOUT, existing_store, progress_bar, show_time
+from veritool.cli.output import JsonOption, console, print_json, print_table, progress_bar
+from veritool.cli.stored import TIMEOUT, existing_store, show_time
 from veritool.errors import PolicyError
 from veritool.store import open_store
 from veritool.store.durable import versions

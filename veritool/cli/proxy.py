@@ -11,29 +11,18 @@ import typer
 
 from veritool.actions import options
 from veritool.actions.calls import DEFAULT_AGENT, DEFAULT_SESSION
-from veritool.cli.arguments import EngineChoice, EngineOption, PolicyArgument
+from veritool.cli.arguments import (
+    AgentOption,
+    EngineChoice,
+    EngineOption,
+    HeaderOption,
+    OptionalStore,
+    PolicyArgument,
+    SessionOption,
+)
 from veritool.errors import InputError
 from veritool.verifier import Verifier
 
-HeaderOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--header",
-        metavar="'NAME: VALUE'",
-        help="Sent to a server at a URL. ${NAME} is read from the environment.",
-    ),
-]
-AgentOption = Annotated[str, typer.Option(help="The agent that makes the calls.")]
-SessionOption = Annotated[str, typer.Option(help="The session that the calls belong to.")]
-OptionalStore = Annotated[
-    str | None,
-    typer.Option(
-        "--store",
-        envvar="VERITOOL_STORE",
-        metavar="FILE|URL",
-        help="A SQLite file, or a postgresql:// URL. Without one, nothing outlasts this process.",
-    ),
-]
 _HTTP = "Over HTTP"
 
 

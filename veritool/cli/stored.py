@@ -6,9 +6,6 @@ import time
 from datetime import UTC, datetime
 from typing import Any
 
-from rich.console import Console
-from rich.progress import Progress
-
 from veritool.actions import options
 from veritool.actions.calls import NANOSECONDS
 from veritool.actions.capture import Omitted
@@ -60,8 +57,3 @@ def _readable(value: Any) -> Any:
 def show_value(value: Any, *, whole: bool = False) -> str:
     text = as_json(_readable(value), ascii_only=False)
     return text if whole or len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]}..."
-
-
-def progress_bar() -> Progress:
-    errors = Console(stderr=True)
-    return Progress(console=errors, transient=True, disable=not errors.is_terminal, redirect_stdout=False)
