@@ -54,6 +54,11 @@ def test_lint_passes_on_notes_and_on_what_is_ignored(veritool):
     assert (veritool("lint", "loose.yaml")[0], veritool("lint", "loose.yaml", *ignored)[0]) == (1, 0)
 
 
+def test_lint_claims_no_bound_that_it_did_not_reach(veritool):
+    _, output = veritool("lint", "tight.yaml", "--seconds", "0.000001", "--ignore", "unknown")
+    assert "up to 8 calls, but for some questions only up to 0" in output
+
+
 def test_diff_gates_on_what_new_admits_and_saves_a_scenario(veritool):
     status, output = veritool("diff", "loose.yaml", "tight.yaml")
     assert status == 0 and output.startswith("stricter\n")
