@@ -88,7 +88,9 @@ def section(folder: Path) -> str:
     return f"""\
 The rules and calls are those of [Guarding a call](#guarding-a-call). A wrapped call is two transactions: one
 checks and reserves, and one records the outcome. A bare transaction reads a row, changes it, and adds a
-row to a log. Times are in µs a call, on SQLite {sqlite3.sqlite_version} in the temporary folder.
+row to a log. With `full` both bare commits wait for the disk, and of a sole writer's
+[only the first does](stores.md).
+Times are in µs a call, on SQLite {sqlite3.sqlite_version} in the temporary folder.
 
 {table(("System", "`sync=normal`", "Of bare", "`sync=full`", "Of bare"), rows)}
 

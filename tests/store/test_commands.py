@@ -193,6 +193,8 @@ def test_approving_lets_exactly_that_call_through_once(veritool, location, redac
         True,
         False,
     ]
+    assert "already" in veritool("approve", waiting["position"], "--as", "ann", "-y", status=2)
+    assert not guard.check("pay", args, agent="bot", session="s")
 
 
 def test_approve_asks_first_and_refuses_what_would_not_work(veritool, location, monkeypatch):

@@ -97,6 +97,28 @@ def test_a_file_that_is_replaced_while_open_is_not_taken_for_an_empty_history(pa
     assert_denied(guard, "replaced by another")
 
 
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "DELETE FROM veritool_records WHERE position = 6",
+        "UPDATE veritool_records SET body = '{}' WHERE position = 6",
+    ],
+)
+def test_damage_to_records_that_the_rule_state_still_needs(path, damage):
+    guard = verifier(path, cap(9))
+    for _ in range(4):
+        call(guard, "pay")
+    rows(path, damage)
+    assert_denied(verifier(path, cap(9)), "is corrupt")
+    assert breaks(path)
+
+
+def test_a_record_edited_to_bytes_that_are_no_text_is_found(path):
+    call(verifier(path, cap(9)), "pay")
+    rows(path, "UPDATE veritool_records SET body = CAST(x'ff' AS TEXT) WHERE position = 2")
+    assert [found.position for found in breaks(path)] == [2]
+
+
 def test_a_file_of_another_kind_is_left_alone(path):
     path.write_text("precious notes\n" * 50)
     assert_denied(verifier(path, cap(1)), "not a SQLite file")

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import pytest
 
@@ -237,3 +238,22 @@ def test_a_short_lived_process_loads_nothing_heavy(tmp_path):
     )
     done = subprocess.run([sys.executable, "-c", program, tmp_path / "s.db"], capture_output=True, text=True)
     assert done.stdout == "set()\n", done.stderr
+
+
+@pytest.mark.postgres
+def test_the_test_server_ends_with_the_process_that_started_it():
+    program = (
+        "import time\nfrom tools.postgres import running_server\n"
+        "with running_server() as server:\n print(server.folder, flush=True)\n time.sleep(600)"
+    )
+    root = Path(__file__).parents[2]
+    with subprocess.Popen(
+        [sys.executable, "-c", program], stdout=subprocess.PIPE, text=True, cwd=root
+    ) as owner:
+        folder = Path(owner.stdout.readline().strip())
+        status = Path("/proc", (folder / "data/postmaster.pid").read_text().split()[0], "stat")
+        owner.terminate()
+    deadline = time.monotonic() + 60
+    while folder.exists() or (status.exists() and ") Z " not in status.read_text()):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)

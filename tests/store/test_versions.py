@@ -211,3 +211,16 @@ def test_a_changed_program_takes_over_state_that_the_old_one_had_deferred(locati
     assert [bool(call(old, "pay", {"user": "ann"})) for _ in range(3)] == [True] * 3
     new = program(4)
     assert [bool(call(new, "pay", {"user": "ann"})) for _ in range(2)] == [True, False]
+
+
+def test_the_first_call_after_a_change_of_cases_is_sorted_by_the_new_policy(location):
+    never = {"name": "never", "quota": "RISKY", "max": 0}
+    push = {"require": "sh(push)", "that": "args.command == 'push'"}
+    with_case = {"tools": {"sh": {}, "sh(push)": {"action": "RISKY"}}}
+    guard = verifier(location, tools={"sh": {}})
+    assert call(guard, "sh", {"command": "push"}, id="first")
+    apply(location, push, never, **with_case)
+    assert [broken.rule for broken in guard.begin("sh", {"command": "push"}).violations] == ["never"]
+    assert guard.begin("sh", {"command": "push"}, id="first").repeated
+    apply(location, never, tools={"sh": {"action": "RISKY"}}, unknown_tools="allow")
+    assert [broken.rule for broken in guard.check("sh", {"command": "push"}).violations] == ["never"]

@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Literal, Protocol
 
 from veritool.errors import InputError, StoreError
@@ -60,6 +60,10 @@ class Database(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def reading_any_text(self) -> AbstractContextManager[None]:
+        """Inside a transaction: bytes that are no UTF-8 come back as lone surrogates, and not as a fault."""
+        return nullcontext()
 
     def stamp(self) -> object:
         """Equal to an earlier one only if all commits since were ours, and none failed."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from veritool.actions.calls import Call, CallRecord
 from veritool.actions.capture import capture
+from veritool.actions.cases import base_of
 from veritool.actions.decision import Violation
 from veritool.actions.values import jsonable, to_key
 from veritool.errors import InputError
@@ -25,7 +26,7 @@ class Reservation(NamedTuple):
 def request_of(call: Call) -> str:
     """Equal for two calls that ask the same thing, however a framework has converted their arguments."""
     args = capture(call.args)
-    return ascii((call.tool, call.agent, to_key(args) or to_key(jsonable(args))))
+    return ascii((base_of(call.tool), call.agent, to_key(args) or to_key(jsonable(args))))
 
 
 def _refusal(call: Call, reason: str, earlier: CallRecord) -> Violation:

@@ -8,7 +8,7 @@ import sqlite3
 import threading
 import time
 import weakref
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from veritool.errors import StoreError
@@ -33,20 +33,34 @@ def _code(error: sqlite3.Error) -> int:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
+class NeedsTransaction(Exception):
+    """Something was about to be written outside one."""
+
+
 class _Connection:
     def __init__(self, raw: sqlite3.Connection) -> None:
         self.raw = raw
         self.execute = raw.cursor().execute
+        # A lane is using it with no transaction, and so may only read; and something tried to write.
+        self.lone = self.refused = False
 
     def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
         return self.execute(sql, parameters).fetchall()
 
     def run(self, sql: str, parameters: Sequence[Any] = ()) -> int:
+        if self.lone:
+            self._refuse()
         return self.execute(sql, parameters).rowcount
 
     def insert(self, table: str, rows: Iterable[Sequence[Any]]) -> None:
+        if self.lone:
+            self._refuse()
         if listed := list(rows):
             self.raw.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(listed[0]))})", listed)
+
+    def _refuse(self) -> None:
+        self.refused = True
+        raise NeedsTransaction
 
     def lock(self, name: str) -> None:
         """A transaction that writes has the whole file already."""
@@ -66,16 +80,28 @@ class SQLite(Database):
             raise FormatError("this is a folder; a store is a file", path)
         if not os.path.exists(os.path.dirname(self.path) if create else self.path):
             raise FormatError("its folder does not exist" if create else "there is no such store", path)
-        self.timeout, self._sync, self._create = timeout, sync, create
+        self.timeout, self.sync, self._create = timeout, sync, create
         self.mutex = threading.RLock()
         self.connection: _Connection | None = None
         self.rollbacks = 0
-        self._inode = 0
+        # Goes up with each transaction that writes or fails, and on closing.
+        self.turns = 0
+        self.inode = 0
         self._in_wal_mode = False
         _OPEN.add(self)
 
     def transaction(self, *, write: bool = True) -> _Transaction:
         return _Transaction(self, write)
+
+    @contextlib.contextmanager
+    def reading_any_text(self) -> Iterator[None]:
+        assert self.connection is not None
+        raw = self.connection.raw
+        raw.text_factory = lambda data: data.decode("utf-8", "surrogateescape")
+        try:
+            yield
+        finally:
+            raw.text_factory = str
 
     def stamp(self) -> object:
         connection = self.connection
@@ -87,6 +113,7 @@ class SQLite(Database):
 
     def close(self) -> None:
         with self.mutex:
+            self.turns += 1
             if self.connection is not None:
                 connection, self.connection = self.connection, None
                 with contextlib.suppress(sqlite3.Error):
@@ -107,7 +134,7 @@ class SQLite(Database):
 
     def _begin(self, write: bool) -> _Connection:
         # A file that was deleted or replaced would go on taking writes that nobody else sees.
-        if self.connection is None or os.stat(self.path).st_ino != self._inode:
+        if self.connection is None or os.stat(self.path).st_ino != self.inode:
             self.close()
             self.connection = self._connect()
         connection = self.connection
@@ -119,6 +146,7 @@ class SQLite(Database):
             connection.rows(f"PRAGMA page_size = {_PAGE_BYTES}")
             connection.rows("PRAGMA journal_mode = WAL")
             self._in_wal_mode = True
+        self.turns += 1
         connection.execute("BEGIN IMMEDIATE")
         return connection
 
@@ -128,11 +156,11 @@ class SQLite(Database):
         raw = sqlite3.connect(self.path, timeout=0, isolation_level=None, check_same_thread=False)
         try:
             connection = _Connection(raw)
-            connection.run(f"PRAGMA synchronous = {self._sync}")
+            connection.run(f"PRAGMA synchronous = {self.sync}")
             connection.rows(f"PRAGMA wal_autocheckpoint = {_JOURNAL_BYTES // _PAGE_BYTES}")
             for check in self.checks:
                 check(connection)
-            self._inode = os.stat(self.path).st_ino
+            self.inode = os.stat(self.path).st_ino
         except BaseException:
             raw.close()
             raise
@@ -163,7 +191,8 @@ class _Transaction:
         deadline = time.monotonic() + database.timeout
         if not database.mutex.acquire(True, database.timeout):
             raise database.locked()
-        if database.connection is not None and database.connection.raw.in_transaction:
+        connection = database.connection
+        if connection is not None and (connection.lone or connection.raw.in_transaction):
             database.mutex.release()
             raise StoreError(f"the store {database.name} is in use by this thread")
         try:
@@ -186,6 +215,7 @@ class _Transaction:
     def _abandon(self, error: BaseException) -> None:
         database = self._database
         database.rollbacks += 1
+        database.turns += 1
         try:
             try:
                 if database.connection is not None:

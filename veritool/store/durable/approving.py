@@ -129,7 +129,14 @@ def approve(store: DurableStore, request: Request, person: str, tool: str) -> in
 
     blocked_call = request.call
     call = Call(tool, blocked_call.args, person, blocked_call.session)
-    violations = store.reserve(call, adjust=use_the_same_keys).violations
+    # The same command run again must not let a second call through.
+    call.id = f"{tool} of {request.record.position} by {person}"
+    _, violations, earlier = store.reserve(call, adjust=use_the_same_keys)
+    if earlier is not None:
+        raise InputError(
+            f"{person} has approved call {request.record.position} already, at position {earlier.position}; "
+            "if it has been blocked again, approve that one"
+        )
     if violations:
         raise InputError(f"the approval itself is blocked by {'; '.join(map(str, violations))}")
     store.end(call, "ok", None, exact=True)

@@ -9,7 +9,7 @@ from veritool.actions.calls import Call
 from veritool.actions.capture import Omitted
 from veritool.store.database import Transaction
 from veritool.store.durable.codec import loads, unpack
-from veritool.store.durable.ledger import PAGE, SELECT, Record, record_at
+from veritool.store.durable.ledger import OF_OWNER, PAGE, SELECT, Record, record_at
 
 Stub = list[Any]
 
@@ -66,9 +66,9 @@ def with_endings(records: Iterable[Record]) -> Iterator[tuple[Record, Call | Non
 
 
 def session_records(sql: Transaction, owner: bytes) -> list[Record]:
-    """Those since the session was last reset."""
+    """Those since the session was last reset, as far as they have been absorbed."""
     records: list[Record] = []
-    query = f"{SELECT} WHERE owner = ? AND position < ? ORDER BY position DESC LIMIT {PAGE}"
+    query = f"{SELECT} WHERE {OF_OWNER} AND position < ? ORDER BY position DESC LIMIT {PAGE}"
     while rows := sql.rows(query, (owner, records[-1].position if records else 2**62)):
         for record in map(Record._make, rows):
             if record.kind == "reset":

@@ -58,6 +58,8 @@ class StoredCells:
         self._owner, self._slot, self._summary = owner, slot, summary
         self._window = summary.selector.window if isinstance(summary, Total) else None
         self._cells: dict[bytes, Cell | None] = {}
+        # The cells that have been read and do not age, by their unsealed keys.
+        self._at_hand: dict[Key | bytes, Cell] = {}
         self._seals: dict[Key | bytes, bytes] = {}
         self._changed: set[bytes] = set()
 
@@ -67,13 +69,18 @@ class StoredCells:
         return self._seals[key]
 
     def get(self, key: Key | bytes) -> Cell | None:
-        seal = self._seals.get(key) or self.seal(key)
+        if (cell := self._at_hand.get(key)) is not None:
+            return cell
+        seal = self.seal(key)
         if self._window is not None and self._has_aged(self._cells.get(seal), self._window):
             self.save()
         if seal not in self._cells:
             rows = self._sql.rows(_READ, (self._owner, self._slot, seal))
             self._cells[seal] = self._decode(seal, rows[0][0]) if rows else None
-        return self._cells[seal]
+        cell = self._cells[seal]
+        if cell is not None and self._window is None:
+            self._at_hand[key] = cell
+        return cell
 
     def _has_aged(self, cell: Cell | None, window: int) -> bool:
         """A cell from an earlier transaction has folded calls that may have left the window since."""
@@ -129,6 +136,7 @@ class StoredCells:
                 self._sql.run(f"DELETE FROM veritool_cells WHERE {_ROW}", row)
         self._changed.clear()
         self._cells.clear()
+        self._at_hand.clear()
 
     def _pack(self, entry: Entry) -> list[Any]:
         call, roles, datum = entry

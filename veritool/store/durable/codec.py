@@ -12,7 +12,7 @@ from veritool.actions.core import Number
 
 _PLAIN = frozenset({str, bool, float, type(None)})
 # Python refuses to write a whole number of some thousand digits in decimal.
-_LONG = 1 << 2000
+_LONG_BITS = 2000
 
 # `json.dumps` builds an encoder for every value, which takes longer than encoding a small one.
 _encode = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
@@ -34,13 +34,14 @@ def pack(value: Any) -> Any:
     if kind in _PLAIN:
         return value
     if kind is int:
-        return value if -_LONG < value < _LONG else {"$": ["ratio", [hex(value), "1"]]}
+        return value if value.bit_length() <= _LONG_BITS else {"$": ["ratio", [hex(value), "1"]]}
     if kind is dict:
         packed = {}
         for name, item in value.items():
             if type(name) is not str or name == "$":
                 return {"$": ["map", [[pack(name), pack(item)] for name, item in value.items()]]}
-            packed[name] = item if type(item) is str else pack(item)
+            is_plain = type(item) is str or (type(item) is int and item.bit_length() <= _LONG_BITS)
+            packed[name] = item if is_plain else pack(item)
         return packed
     if kind is list or kind is tuple:
         return [pack(item) for item in value]

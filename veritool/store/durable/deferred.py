@@ -2,6 +2,7 @@
 
 Each such record carries the call's marks, so nothing is lost with the process: whoever writes next, here or
 anywhere else, first plays those records into the tables. There are never more than `MOST_DEFERRED`.
+Only then do they enter the index by session, which saves each commit a page.
 """
 
 from __future__ import annotations
@@ -11,12 +12,13 @@ from veritool.actions.engine import Engine
 from veritool.errors import StoreError
 from veritool.store.durable.codec import loads
 from veritool.store.durable.content import Content, slot_digest
-from veritool.store.durable.ledger import Ledger, Work, setting
-from veritool.store.durable.state import MOST_DEFERRED, Layout, Placed, State, marked_parts
+from veritool.store.durable.ledger import Ledger, Work
+from veritool.store.durable.state import Layout, Placed, State, marked_parts
 
 _TAIL = (
-    "SELECT position, time, owner, tool, body, deferred FROM veritool_records "
-    f"WHERE position > ? ORDER BY position DESC LIMIT {MOST_DEFERRED + 1}"
+    "SELECT position, time, owner, tool, body, deferred FROM veritool_records WHERE position > ("
+    "SELECT position FROM veritool_records WHERE deferred IS NULL ORDER BY position DESC LIMIT 1"
+    ") ORDER BY position"
 )
 
 
@@ -35,17 +37,22 @@ def _current(ledger: Ledger, work: Work) -> tuple[Engine, Layout]:
 
 def absorb(ledger: Ledger, work: Work) -> None:
     """Bring the tables up to the last record."""
-    tail = []
-    for row in work.sql.rows(_TAIL, (int(setting(work.sql, "absorbed") or 0),)):
-        if row[-1] is None:
-            break
-        tail.append(row)
-    if not tail:
-        return
     engine, layout = _current(ledger, work)
+    try:
+        _play(ledger, work, engine, layout)
+    except (LookupError, TypeError, ValueError) as error:
+        raise StoreError(
+            f"the store {ledger.database.name} is corrupt: its last records were edited or removed"
+        ) from error
+
+
+def _play(ledger: Ledger, work: Work, engine: Engine, layout: Layout) -> None:
+    tail = work.sql.rows(_TAIL)
+    if not tail or tail[0][0] + len(tail) != work.position:
+        raise LookupError
     state = State(ledger, work, layout, {})
     running: dict[int, Call] = {}
-    for position, time, owner, tool, text, deferred in reversed(tail):
+    for position, time, owner, tool, text, deferred in tail:
         body = loads(text)
         if deferred:
             expires, _, marks = deferred.partition(" ")

@@ -18,7 +18,7 @@ from veritool.store.durable.codec import dumps, loads, pack
 from veritool.store.durable.leases import Keeper
 from veritool.store.durable.ledger import LATEST_TIME, Ledger, Work, record_at
 from veritool.store.durable.privacy import REDACTED, Secrets, logged_violation
-from veritool.store.durable.state import Scope, State, marks_of, touched
+from veritool.store.durable.state import Scope, State, marks_of, restore_parts, touched
 from veritool.store.durable.versions import Version
 from veritool.store.repeats import Reservation
 
@@ -51,6 +51,14 @@ class Flight:
         self.version = version
         if version.redacts:
             self.secrets = Secrets.of(version.engine.policy, call, args) or self.secrets
+
+
+def prepare(version: Version, call: Call, args: Mapping[str, Any], *, sort: bool = True) -> None:
+    call.args, call.refusal, call.faults = args, None, ()
+    if sort:
+        version.sort(call)
+    version.engine.prepare(call)
+    call.flight.prepared(version, call, args)
 
 
 def load_cells(work: Work, scope: Scope, call: Call, alive: Collection[int]) -> None:
@@ -198,6 +206,33 @@ def logged_result(call: Call, result: Any) -> Any:
         return pack(REDACTED)
     captured = capture(result, LOGGED_VALUES)
     return pack(captured if flight.secrets is None else flight.secrets.result(captured))
+
+
+def restore(ledger: Ledger, version: Version, call: Call) -> None:
+    """Make the parts of a call that started elsewhere, or under another policy."""
+    ledger.absorb()
+    with ledger.database.transaction(write=False) as sql:
+        query = "SELECT time, marks FROM veritool_running JOIN veritool_records USING (position) "
+        rows = sql.rows(f"{query} WHERE position = ?", (call.start,))
+    call.start_time, marks = rows[0] if rows else (call.start_time, "{}")
+    call.args = call.flight.args
+    restore_parts(version.engine.plan(call.tool), version.layout, call, loads(marks))
+    if call.flight.secrets is None:
+        call.flight.prepared(version, call, call.args)
+    call.flight.version = version
+
+
+def conclude(version: Version, call: Call, outcome: Outcome, result: Any, *, exact: bool) -> dict[str, Any]:
+    """Gives what the log is to say of the call's end."""
+    call.finish = 0
+    version.engine.conclude(call, outcome, result)
+    if exact:
+        call.outcome = outcome
+        version.engine.read_result(call)
+    if call.flight.secrets is not None:
+        call.flight.secrets.scrub_evidence(call)
+    returned = outcome == "ok" and not exact
+    return {"outcome": call.outcome, "returned": returned, "result": logged_result(call, result)}
 
 
 def land(ledger: Ledger, state: State, call: Call, report: dict[str, Any], *, if_lapsed: bool) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import hashlib
 import time
@@ -15,6 +16,7 @@ from veritool.store.durable import schema
 from veritool.store.durable.codec import dumps, loads
 
 if TYPE_CHECKING:
+    from veritool.store.durable.lane import Lane
     from veritool.store.durable.state import State
     from veritool.store.durable.versions import Version
 
@@ -28,6 +30,8 @@ NO_LOCKS: Locks = {}
 EVERYTHING: Locks = {b"store": True}
 
 SELECT = "SELECT position, chain, time, kind, version, owner, tool, body, hash FROM veritool_records"
+# Served by an index, and complete once the deferred records have been absorbed.
+OF_OWNER = "owner = ? AND deferred IS NULL"
 _HEAD = (
     "SELECT position + 1, time, hash, version, deferred IS NOT NULL "
     "FROM veritool_records ORDER BY position DESC LIMIT 1"
@@ -102,9 +106,11 @@ class Ledger:
     def __init__(self, database: Database, clock: Callable[[], int] | None, *, create: bool) -> None:
         schema.prepare(database, create=create)
         self.database, self._clock = database, clock
+        self.clock = clock or time.time_ns
         self.known: Version | None = None
         # The state that this process's last transaction left in memory, and the file's stamp at that time.
         self._kept: tuple[State, object] | None = None
+        self.lane: Lane | None = None
         self.owner = functools.lru_cache(1024)(self.digest)
         with database.transaction(write=False) as sql:
             self._salt = setting(sql, "salt") or ""
@@ -135,9 +141,9 @@ class Ledger:
             given = (self._number(b"chains", 4), numbers, alone, self._clock and self._clock())
             query = "SELECT * FROM veritool_enter(?::INTEGER, ?::BIGINT[], ?::BOOLEAN[], ?::BIGINT)"
             return Work(sql, *sql.rows(query, given)[0])
-        self._kept = None
+        self.forget()
         position, last, previous, version, deferred = (sql.rows(_HEAD) or _NO_HEAD)[0]
-        work = Work(sql, position, max(last, (self._clock or time.time_ns)()), 0, previous, version)
+        work = Work(sql, position, max(last, self.clock()), 0, previous, version)
         if deferred:
             from veritool.store.durable.deferred import absorb
 
@@ -152,7 +158,7 @@ class Ledger:
         if state.layout is not version.layout or stamp != self.database.stamp():
             return None
         work = state.work
-        work.now, work.wrote = max(work.now, (self._clock or time.time_ns)()), False
+        work.now, work.wrote = max(work.now, self.clock()), False
         state.resumed = True
         return state
 
@@ -160,12 +166,15 @@ class Ledger:
         if not self.database.concurrent:
             self._kept = (state, self.database.stamp())
 
+    def forget(self) -> None:
+        self._kept = self.lane = None
+
     def absorb(self) -> None:
         """For a reader of the rule state, which otherwise might not see the last records' effects."""
         if not self.database.concurrent:
             with self.database.transaction(write=False) as sql:
-                position, *_, deferred = (sql.rows(_HEAD) or _NO_HEAD)[0]
-                if not deferred or setting(sql, "absorbed") == str(position - 1):
+                *_, deferred = (sql.rows(_HEAD) or _NO_HEAD)[0]
+                if not deferred:
                     return
             with self.database.transaction() as sql:
                 self.enter(sql, NO_LOCKS)
@@ -176,7 +185,7 @@ class Ledger:
         if self._clock is None and self.database.concurrent:
             now = sql.rows("SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::BIGINT * 1000")[0][0]
         else:
-            now = (self._clock or time.time_ns)()
+            now = self.clock()
         version = sql.rows("SELECT max(number) FROM veritool_versions")[0][0] or 0
         return Work(sql, position, max(last, now), 0, None, version)
 
@@ -200,9 +209,14 @@ class Ledger:
 
     def checkpoint(self) -> bytes:
         """One hash that vouches for every record so far."""
-        with self.database.transaction(write=self.database.concurrent) as sql:
-            if not self.database.concurrent:
-                return (sql.rows(_HEAD) or _NO_HEAD)[0][2]  # type: ignore[no-any-return]
+        if not self.database.concurrent:
+            with self.database.transaction(write=False) as sql:
+                head: bytes = (sql.rows(_HEAD) or _NO_HEAD)[0][2]
+            # This commit takes the head to the disk, if it is not there yet. A copy may be read-only.
+            with contextlib.suppress(StoreError):
+                self.absorb()
+            return head
+        with self.database.transaction() as sql:
             work = self.enter(sql, NO_LOCKS)
             heads = sql.rows(
                 "SELECT head.position, head.hash "

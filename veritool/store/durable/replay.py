@@ -19,7 +19,7 @@ from veritool.errors import PolicyError
 from veritool.store.durable.calls import started
 from veritool.store.durable.codec import dumps, loads, unpack
 from veritool.store.durable.content import Content, plain, remembered
-from veritool.store.durable.ledger import SHARED, Ledger, Record, Work, page, record_at
+from veritool.store.durable.ledger import OF_OWNER, SHARED, Ledger, Record, Work, page, record_at
 from veritool.store.durable.state import Layout, State
 
 
@@ -84,7 +84,7 @@ class Replay:
         condition = f"(kind IN ('release', 'reset') OR (kind IN ('start', 'finish') AND tool IN ({tools})))"
         if owner is None:
             return page(self._work.sql, after, last, condition, self.tools)
-        return page(self._work.sql, after, last, f"{condition} AND owner = ?", (*self.tools, owner))
+        return page(self._work.sql, after, last, f"{condition} AND {OF_OWNER}", (*self.tools, owner))
 
     def play(self, records: Iterable[Record]) -> None:
         state, engine = self._state, self._engine

@@ -13,7 +13,8 @@ _TABLES = (
         position {serial}, chain INTEGER NOT NULL, time BIGINT NOT NULL, kind TEXT NOT NULL,
         version INTEGER NOT NULL, owner {blob} NOT NULL, tool TEXT NOT NULL, body TEXT NOT NULL,
         hash {blob} NOT NULL, deferred TEXT)""",
-    "CREATE INDEX veritool_records_by_owner ON veritool_records (owner, position)",
+    # `deferred` is set until the rule state's tables show the record's effect. See deferred.py.
+    "CREATE INDEX veritool_records_by_owner ON veritool_records (owner, position) WHERE deferred IS NULL",
     """CREATE TABLE veritool_versions (
         number INTEGER PRIMARY KEY, hash TEXT NOT NULL, origin TEXT NOT NULL, how TEXT NOT NULL,
         author TEXT NOT NULL, time BIGINT NOT NULL, saved BIGINT, text TEXT NOT NULL)""",

@@ -12,7 +12,7 @@ from veritool.actions.steps import CellChange, Part, Step
 from veritool.actions.summary import NO_KEY, Held, WindowTotal
 from veritool.actions.values import Key
 from veritool.store.durable.cells import StoredCells, pack_datum, sealed, unpack_datum
-from veritool.store.durable.ledger import SHARED, Ledger, Work, set_setting
+from veritool.store.durable.ledger import SHARED, Ledger, Work
 from veritool.store.durable.schema import STATE_TABLES
 from veritool.store.tables import Scopes
 
@@ -76,9 +76,10 @@ class State:
         return self.resumed and self.deferred < MOST_DEFERRED and not self.work.wrote
 
     def scope(self, owner: bytes, ended: bool = False) -> Scope:
-        if (owner, ended) not in self._scopes:
-            self._scopes[owner, ended] = Scope(self, owner, ended)
-        return self._scopes[owner, ended]
+        scope = self._scopes.get((owner, ended))
+        if scope is None:
+            scope = self._scopes[owner, ended] = Scope(self, owner, ended)
+        return scope
 
     def table(self, owner: bytes, placed: Placed) -> Any:
         tables = self._tables.setdefault(owner, {})
@@ -100,11 +101,11 @@ class State:
 
     def start(self, engine: Engine, scope: Scope, call: Call) -> None:
         engine.start(scope, call)
-        _note_changes(scope, call)
+        note_changes(scope, call)
 
     def finish(self, engine: Engine, scope: Scope, call: Call) -> None:
         engine.finish(scope, call)
-        _note_changes(scope, call)
+        note_changes(scope, call)
 
     def release(self, engine: Engine, owner: bytes, agent: str, resource: Any) -> None:
         scope = self.scope(owner)
@@ -129,7 +130,8 @@ class State:
         self._scopes.clear()
         if self.deferred:
             self.work.sql.insert("veritool_running", self.running.values())
-            set_setting(self.work.sql, "absorbed", self.work.position - 1)
+            update = "UPDATE veritool_records SET deferred = NULL WHERE position >= ?"
+            self.work.sql.run(update, (self.work.position - self.deferred,))
             self.deferred, self.running = 0, {}
 
 
@@ -142,7 +144,7 @@ def clear(work: Work, slot: int, owner: bytes | None = None) -> None:
             work.sql.run(f"DELETE FROM {table} WHERE owner = ? AND slot = ?", (owner, slot))
 
 
-def _note_changes(scope: Scope, call: Call) -> None:
+def note_changes(scope: Scope, call: Call) -> None:
     for part in call.parts:
         for change in part.changes:
             if type(change) is CellChange and type(table := scope[change.slot]) is StoredCells:

@@ -22,11 +22,11 @@ from veritool.store import Snapshot, repeats
 from veritool.store.database import Database, FormatError, Transaction
 from veritool.store.durable import flights
 from veritool.store.durable.calls import session_records, started, with_endings
-from veritool.store.durable.codec import loads, pack
+from veritool.store.durable.codec import pack
 from veritool.store.durable.flights import Flight, Lapsed
 from veritool.store.durable.leases import Keeper
 from veritool.store.durable.ledger import NO_LOCKS, Ledger, Locks, Work, record_at
-from veritool.store.durable.state import HOLDS, State, locks_of, restore_parts
+from veritool.store.durable.state import HOLDS, State, locks_of
 from veritool.store.durable.versions import Policies, Version
 from veritool.store.repeats import Reservation
 from veritool.store.replay import Past
@@ -134,12 +134,6 @@ class DurableStore:
         if time.monotonic() >= self._next_sweep:
             self.sweep(_SWEPT_AT_ONCE)
 
-    def _prepare(self, version: Version, call: Call, args: Mapping[str, Any]) -> Locks:
-        call.args, call.refusal, call.faults = args, None, ()
-        version.engine.prepare(call)
-        call.flight.prepared(version, call, args)
-        return self._locks(version, call, judged=True)
-
     def _locks(self, version: Version, call: Call, *, judged: bool) -> Locks:
         if not self.database.concurrent:
             return NO_LOCKS
@@ -149,7 +143,8 @@ class DurableStore:
         args = call.args
 
         def attempt(version: Version) -> Sequence[Violation]:
-            locks = self._prepare(version, call, args)
+            flights.prepare(version, call, args)
+            locks = self._locks(version, call, judged=True)
             with self.database.transaction() as sql:
                 state = self._resume(sql, version, locks)
                 scope = state.scope(call.flight.owner)
@@ -164,7 +159,17 @@ class DurableStore:
         return self.retrying(attempt)
 
     def begin(self, call: Call, force: bool = False) -> Sequence[Violation]:
-        return self.reserve(call, force).violations
+        args, ledger = call.args, self._ledger or self.ledger
+        call.flight, lane = Flight(ledger.owner(call.session), args), ledger.lane
+        if (
+            lane is not None
+            and lane.version is self._policies.current
+            and call.id is None
+            and not self._keeper.postponed
+            and lane.start(call)
+        ):
+            return ()
+        return self._decide(call, args, force).violations
 
     def reserve(
         self,
@@ -174,18 +179,34 @@ class DurableStore:
         adjust: Callable[[Call], None] | None = None,
     ) -> Reservation:
         """`adjust` may change the call's parts once they are made."""
-        args, ledger = call.args, self.ledger
+        if call.id is None and lease is None and adjust is None:
+            return Reservation(call, self.begin(call, force))
+        call.flight = Flight(self.ledger.owner(call.session), call.args)
+        return self._decide(call, call.args, force, lease, adjust)
+
+    def _decide(
+        self,
+        call: Call,
+        args: Mapping[str, Any],
+        force: bool,
+        lease: int | None = None,
+        adjust: Callable[[Call], None] | None = None,
+    ) -> Reservation:
+        ledger = self.ledger
         request = b"" if call.id is None else ledger.digest(repeats.request_of(call))
 
         def attempt(version: Version) -> Reservation:
-            locks = self._prepare(version, call, args)
-            if adjust is not None:
-                adjust(call)
-                locks = self._locks(version, call, judged=True)
+            if call.flight.version is not version:
+                flights.prepare(version, call, args, sort=adjust is None)
+                if adjust is not None:
+                    adjust(call)
+            locks = self._locks(version, call, judged=True)
             try:
                 with self.database.transaction() as sql:
                     state = self._resume(sql, version, locks)
                     reservation = flights.decide(ledger, self._keeper, state, call, request, force, lease)
+                    if state.deferred:
+                        self._open_lane(state, version)
             except BaseException:
                 call.start = 0
                 raise
@@ -195,12 +216,17 @@ class DurableStore:
             return reservation
 
         self._catch_up()
-        call.flight = Flight(ledger.owner(call.session), args)
         reservation = self.retrying(attempt)
         if reservation.earlier is None or reservation.violations:
             return reservation
         call.start, call.flight.version = reservation.earlier.position, None
         return reservation._replace(call=self._keeper.running.get(call.start, call))
+
+    def _open_lane(self, state: State, version: Version) -> None:
+        from veritool.store.durable.lane import Lane
+
+        if not version.redacts and version.engine.name == "fast":
+            self.ledger.lane = Lane(self.ledger, state, version, self._keeper)
 
     def _checkpoint(self, work: Work) -> None:
         if self.database.concurrent and work.position % CHECKPOINT_EVERY == 0:
@@ -216,16 +242,25 @@ class DurableStore:
 
     def report(self, call: Call, outcome: Outcome, result: Any) -> None:
         """If the store is down this raises, and the report is kept to be written when it is back."""
+        self._report(call, outcome, result, True)
+
+    def _report(self, call: Call, outcome: Outcome, result: Any, sync: bool) -> None:
+        lane = None if self._ledger is None else self._ledger.lane
         try:
-            self.end(call, outcome, result)
+            if lane is None or not lane.finish(call, outcome, result, sync):
+                self.end(call, outcome, result)
         except VeritoolError:
+            # The lease is kept up until the report gets through.
             self._keeper.postpone(functools.partial(self.end, call, outcome, result))
+            raise
+        except BaseException:
+            self._keeper.running.pop(call.start, None)
             raise
 
     def finish(self, call: Call, outcome: Outcome, result: Any) -> None:
         """For a wrapped tool, which has run: a fault of the store must not cost its caller the result."""
         try:
-            self.report(call, outcome, result)
+            self._report(call, outcome, result, False)
         except VeritoolError as error:
             import logging
 
@@ -239,16 +274,8 @@ class DurableStore:
 
         def attempt(version: Version) -> None:
             if flight.version is not version:
-                self._restore(version, call)
-            call.finish = 0
-            version.engine.conclude(call, outcome, result)
-            if exact:
-                call.outcome = outcome
-                version.engine.read_result(call)
-            if flight.secrets is not None:
-                flight.secrets.scrub_evidence(call)
-            returned, logged = outcome == "ok" and not exact, flights.logged_result(call, result)
-            report = {"outcome": call.outcome, "returned": returned, "result": logged}
+                flights.restore(ledger, version, call)
+            report = flights.conclude(version, call, outcome, result, exact=exact)
             if lapsed:
                 report["lapsed"] = True
             locks = self._locks(version, call, judged=False)
@@ -266,18 +293,6 @@ class DurableStore:
             self._keeper.running.pop(call.start, None)
             raise
         self._keeper.running.pop(call.start, None)
-
-    def _restore(self, version: Version, call: Call) -> None:
-        self.ledger.absorb()
-        with self.database.transaction(write=False) as sql:
-            query = "SELECT time, marks FROM veritool_running JOIN veritool_records USING (position) "
-            rows = sql.rows(f"{query} WHERE position = ?", (call.start,))
-        call.start_time, marks = rows[0] if rows else (call.start_time, "{}")
-        call.args = call.flight.args
-        restore_parts(version.engine.plan(call.tool), version.layout, call, loads(marks))
-        if call.flight.secrets is None:
-            call.flight.prepared(version, call, call.args)
-        call.flight.version = version
 
     def abandon(self, position: int, *, lapsed: bool = True) -> None:
         """End a running call as `unknown`."""

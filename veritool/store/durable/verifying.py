@@ -25,7 +25,8 @@ class Verification:
         self.pruned_through = 0
 
     def run(self, progress: Callable[[int], object] = lambda count: None) -> list[Break]:
-        with self._ledger.database.transaction(write=False) as sql:
+        database = self._ledger.database
+        with database.transaction(write=False) as sql, database.reading_any_text():
             return list(self._breaks(sql, progress))
 
     def _breaks(self, sql: Transaction, progress: Callable[[int], object]) -> Iterator[Break]:

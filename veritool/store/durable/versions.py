@@ -5,6 +5,8 @@ from __future__ import annotations
 import threading
 from typing import Any, NamedTuple
 
+from veritool.actions.calls import Call
+from veritool.actions.cases import base_of, case_of
 from veritool.actions.engine import Engine
 from veritool.actions.policy import Policy
 from veritool.errors import InputError, PolicyError, StoreError
@@ -48,6 +50,13 @@ class Version(NamedTuple):
     layout: Layout
     redacts: bool
     hides_results: bool
+    # The cases of the policies that this process enforced before.
+    former_cases: frozenset[str]
+
+    def sort(self, call: Call) -> None:
+        """A call was given its case on entry, perhaps by a policy that has been replaced since."""
+        tool = base_of(call.tool) if call.tool in self.former_cases else call.tool
+        call.tool = case_of(self.engine.policy, tool, call.args, call.agent)
 
 
 def _latest(sql: Transaction) -> Applied | None:
@@ -119,6 +128,7 @@ class Policies:
         self._fresh = False
         self._known_at_declaration: int | None = None
         self._newest: int | None = None
+        self._former_cases: frozenset[str] = frozenset()
 
     def note_newest(self, ledger: Ledger) -> None:
         with ledger.database.transaction(write=False) as sql:
@@ -153,7 +163,11 @@ class Policies:
                 layout = {slot.name: Placed(slot, slots[names[slot.name]]) for slot in engine.slots}
                 policy = engine.policy
                 redacts = bool(policy.redact) or any(tool.redact for tool in policy.tools.values())
-                return Version(number, engine, layout, redacts, redacts and hides_results(policy))
+                replaced = self.current.engine if self.current else self.own
+                if replaced is not None and replaced is not engine:
+                    self._former_cases = self._former_cases.union(*replaced.policy.cases.values())
+                hides = redacts and hides_results(policy)
+                return Version(number, engine, layout, redacts, hides, self._former_cases)
             from veritool.store.durable.activation import Activation
 
             Activation(ledger, engine, content, partial=self._partial).run("start", replacing=number)

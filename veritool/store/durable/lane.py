@@ -1,0 +1,206 @@
+"""The quick way through for a SQLite file's only writer: a call's start or end as one INSERT and no more.
+
+While the log ends in our own deferred records, any other writer must first absorb them. So a call is
+judged with no lock on the file, and its record goes in only if our last one is still deferred and still the
+last. All else, a denial included, is left to a whole transaction.
+"""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from hashlib import sha256
+from json.encoder import encode_basestring_ascii as quoted
+from typing import Any
+
+from veritool.actions.calls import Call
+from veritool.actions.core import Outcome
+from veritool.store.durable.codec import dumps, pack
+from veritool.store.durable.flights import logged_result
+from veritool.store.durable.leases import Keeper
+from veritool.store.durable.ledger import LATEST_TIME, Ledger
+from veritool.store.durable.state import MOST_DEFERRED, State, marks_of, note_changes
+from veritool.store.durable.versions import Version
+from veritool.store.sqlite import NeedsTransaction, SQLite
+
+# If anyone else has written, the chain is NULL or the position is taken, and the table refuses the row.
+_APPEND = """INSERT INTO veritool_records VALUES (
+    ?1, (SELECT 0 FROM veritool_records WHERE position = ?1 - 1 AND deferred IS NOT NULL),
+    ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)"""
+
+
+class _Route:
+    """What is the same for every call of one tool in one session."""
+
+    __slots__ = ("columns", "marks", "owner", "scope", "session", "tool")
+
+    def __init__(self, state: State, call: Call) -> None:
+        owner = call.flight.owner
+        self.scope = state.scope(owner)
+        # The driver binds a bytearray at once, but looks for an adapter for bytes.
+        self.owner, self.tool, self.session = bytearray(owner), quoted(call.tool), quoted(call.session)
+        # As `link` spells them.
+        self.columns = f"{state.work.version} {owner.hex()} {self.tool}"
+        # Kept only if all of the tool's calls change the same cells in the same way.
+        self.marks: str | None = None
+
+
+class Lane:
+    """Made inside the transaction that defers a first record, and of use until the state is saved."""
+
+    def __init__(self, ledger: Ledger, state: State, version: Version, keeper: Keeper) -> None:
+        database = ledger.database
+        assert isinstance(database, SQLite) and database.connection is not None
+        self.version, self._engine = version, version.engine
+        self._ledger, self._state, self._work, self._keeper = ledger, state, state.work, keeper
+        self._database, self._connection, self._mutex = database, database.connection, database.mutex
+        self._sorts = bool(version.engine.policy.cases or version.former_cases)
+        self._waits_for_disk = database.sync == "full"
+        # Every other use of the connection that could matter to us changes this.
+        self._turn = database.turns
+        ((lapses,),) = state.work.sql.rows("SELECT min(expires) FROM veritool_running")
+        # From then on some running call may have to be ended first.
+        self._until = min(lapses or LATEST_TIME, LATEST_TIME - keeper.lease)
+        self._routes: dict[tuple[str, str], _Route] = {}
+
+    def start(self, call: Call) -> bool:
+        """Prepare a call, and start it if it breaks no rule. False means that nothing was decided."""
+        engine, flight = self._engine, call.flight
+        if self._sorts:
+            self.version.sort(call)
+        engine.prepare(call)
+        flight.version = self.version
+        args = dumps(pack(flight.args))
+        if not self._mutex.acquire(False):
+            return False
+        connection, sound = self._connection, True
+        try:
+            if not self._is_clear():
+                return False
+            state, work = self._state, self._work
+            connection.lone, sound = True, False
+            try:
+                route = self._routes.get((call.tool, call.session)) or self._route(call)
+                scope, position = route.scope, work.position
+                call.start_time, call.seen = work.now, position - 1
+                if violations := engine.judge(scope, call):
+                    sound = not connection.refused and violations[0].kind != "error"
+                    return False
+                call.start = position
+                engine.start(scope, call)
+                marks, expires = route.marks or self._marks(route, call), work.now + self._keeper.lease
+                state.running[position] = (position, flight.owner, expires, 1, 0, marks)
+                body = f'{{"agent":{quoted(call.agent)},"session":{route.session},"args":{args}}}'
+                self._append("start", route, body, f"{expires} {marks}")
+                sound = True
+            finally:
+                connection.lone = False
+        except (sqlite3.Error, OSError, NeedsTransaction):
+            return False  # the transaction that follows waits for the lock, or names the fault
+        finally:
+            if not sound:
+                call.start = 0
+                self._give_up()
+            self._mutex.release()
+        self._keeper.keep(self._ledger, call)
+        return True
+
+    def finish(self, call: Call, outcome: Outcome, result: Any, sync: bool) -> bool:
+        """False means that nothing was written. Without `sync`, the next commit takes it to the disk."""
+        state, position = self._state, call.start
+        if call.flight.version is not self.version or position not in state.running or call.plan.concludes:
+            return False
+        self._engine.conclude(call, outcome, result)
+        logged = "null" if result is None else dumps(logged_result(call, result))
+        if call.outcome == "unknown" or not self._mutex.acquire(False):
+            return False
+        connection, sound = self._connection, True
+        try:
+            if not self._is_clear() or state.running.pop(position, None) is None:
+                return False
+            work = self._work
+            connection.lone, sound = True, False
+            try:
+                route = self._routes.get((call.tool, call.session)) or self._route(call)
+                call.finish, call.finish_time = work.position, work.now
+                self._engine.finish(route.scope, call)
+                body = (
+                    f'{{"call":{position},"session":{route.session},"outcome":"{call.outcome}",'
+                    f'"returned":{"true" if outcome == "ok" else "false"},"result":{logged}}}'
+                )
+                if self._waits_for_disk and not sync:
+                    self._append_unsynced(route, body)
+                else:
+                    self._append("finish", route, body, "")
+                sound = True
+            finally:
+                connection.lone = False
+        except (sqlite3.Error, OSError, NeedsTransaction):
+            return False
+        finally:
+            if not sound:
+                call.finish = 0
+                self._give_up()
+            self._mutex.release()
+        self._keeper.running.pop(position, None)
+        return True
+
+    def _is_clear(self) -> bool:
+        """Needs the mutex. Moves the time on."""
+        database, connection, now = self._database, self._connection, self._ledger.clock()
+        if (
+            database.turns != self._turn
+            or now >= self._until
+            or self._state.deferred >= MOST_DEFERRED
+            or connection.lone
+            or connection.raw.in_transaction
+            or os.stat(database.path).st_ino != database.inode
+        ):
+            return False
+        if now > self._work.now:
+            self._work.now = now
+        return True
+
+    def _give_up(self) -> None:
+        """The state may be ahead of the log, so the next transaction makes it anew from the log."""
+        self._connection.refused = False
+        self._database.turns += 1
+        self._ledger.forget()
+
+    def _route(self, call: Call) -> _Route:
+        route = self._routes[call.tool, call.session] = _Route(self._state, call)
+        return route
+
+    def _marks(self, route: _Route, call: Call) -> str:
+        note_changes(route.scope, call)
+        marks = dumps(marks_of(route.scope, self._state.layout, call))
+        if call.plan.constant is not None:
+            route.marks = marks
+        return marks
+
+    def _append(self, kind: str, route: _Route, body: str, deferred: str) -> None:
+        if self._connection.refused:
+            raise NeedsTransaction  # the engine kept the first one to itself
+        work = self._work
+        position, now = work.position, work.now
+        digest = sha256(work.previous + f"{position} 0 {now} {kind} {route.columns} {body}".encode()).digest()
+        row = (position, now, kind, work.version, route.owner, route.tool, body, bytearray(digest), deferred)
+        self._connection.execute(_APPEND, row)
+        work.previous, work.position = digest, position + 1
+        self._state.deferred += 1
+
+    def _append_unsynced(self, route: _Route, body: str) -> None:
+        execute = self._connection.execute
+        try:
+            execute("PRAGMA synchronous = normal")
+            self._append("finish", route, body, "")
+        finally:
+            restored = False
+            try:
+                execute("PRAGMA synchronous = full")
+                restored = True
+            except sqlite3.Error:
+                pass  # the record is in, and must not be written again
+            finally:
+                if not restored:
+                    self._database.close()  # no permit may go through it now
