@@ -9,11 +9,25 @@ import os
 import pwd
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 _DEBIAN = Path("/usr/lib/postgresql")
+_NOWHERE = subprocess.DEVNULL
+# Waits until its parent is gone, then stops the server and removes the folder.
+_WATCHER = """
+import contextlib, os, shutil, signal, sys, time
+folder, parent = sys.argv[1], int(sys.argv[2])
+while os.getppid() == parent:
+    time.sleep(0.2)
+time.sleep(1)  # the server may have been starting
+with contextlib.suppress(OSError, ValueError), open(f"{folder}/data/postmaster.pid") as file:
+    os.kill(int(file.readline()), signal.SIGQUIT)
+    time.sleep(1)
+shutil.rmtree(folder, ignore_errors=True)
+"""
 
 
 def _installed() -> Path | None:
@@ -81,9 +95,17 @@ class Server:
 @contextlib.contextmanager
 def running_server() -> Iterator[Server]:
     with tempfile.TemporaryDirectory(prefix="veritool-postgres-") as folder:
-        server = Server(Path(folder))
-        try:
-            server.start()
-            yield server
-        finally:
-            server.crash()
+        # A signal can end this process with no `finally` run, and the server is no child of ours.
+        watch = [sys.executable, "-I", "-S", "-c", _WATCHER, folder, str(os.getpid())]
+        with subprocess.Popen(
+            watch, stdin=_NOWHERE, stdout=_NOWHERE, stderr=_NOWHERE, start_new_session=True
+        ) as watcher:
+            try:
+                server = Server(Path(folder))
+                try:
+                    server.start()
+                    yield server
+                finally:
+                    server.crash()
+            finally:
+                watcher.kill()
