@@ -186,7 +186,10 @@ class Verifier:
         express = None
         if isinstance(self._store, MemoryStore):
             express = Express(self._store, name, identity, keeper.listeners)
-        return guard(function, Gate(admit, self._store.finish, self._store.blocks), express)
+        guarded = guard(function, Gate(admit, self._store.finish, self._store.blocks), express)
+        # Lets an agent loop, which checks each call itself, avoid counting it twice.
+        guarded._veritool_guard = self, name, function
+        return guarded
 
     def tool(self, name: str | None = None, **declaration: Any) -> Callable[[F], F]:
         """A decorator that registers a function as a tool and wraps it."""

@@ -216,3 +216,33 @@ def test_bad_tools_are_named():
         ChildAgent(Scripted(""), [lambda: 1])
     with pytest.raises(InputError, match="not a function"):
         ChildAgent(Scripted(""), ["balance"])
+
+
+def test_a_function_that_the_verifier_has_wrapped_counts_once(pay, paid):
+    verifier = guarded({"quota": "pay", "max": 2})
+
+    class Bank:
+        @verifier.wrap
+        def pay(self, to: str, amount: float):
+            return pay(to, amount)
+
+    for tool, outcome in ((verifier.wrap(pay), "ok"), (Bank().pay, "ok"), (verifier.wrap(pay), "blocked")):
+        result = ChildAgent(Scripted(PAY, "I do not know."), [tool], verifier).run("Pay bob.")
+        assert [call.outcome for call in result.calls] == [outcome]
+    assert len(paid) == len(verifier.history()) == 2
+
+
+def test_the_guard_of_another_verifier_stays(pay, paid):
+    theirs = guarded({"ordering": "pay", "requires": ["balance"]}).wrap(pay)
+    ChildAgent(Scripted(PAY, "I do not know."), [guarded().wrap(theirs)], guarded()).run("Pay bob.")
+    ours = guarded()
+    ChildAgent(Scripted(PAY, "I do not know."), [ours.wrap(theirs)], ours).run("Pay bob.")
+    assert paid == []
+
+
+def test_any_result_can_be_shown_to_the_model():
+    loop = []
+    loop.append(loop)
+    tools = {"loop": lambda: loop, "name": lambda: "caf\udce9"}
+    result = ChildAgent(Scripted([ToolCall(name) for name in tools], "I do not know."), tools).run("Look.")
+    assert [call.text.encode()[:4] for call in result.calls] == [b"[[[[", b"caf\\"]

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import logging
-from collections.abc import Iterator, Mapping
+import reprlib
+import types
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -38,6 +40,8 @@ class ToolResult:
         """As the model is shown it."""
         result = self.result
         text = result if isinstance(result, str) else json.dumps(jsonable(result), ensure_ascii=False)
+        # A lone surrogate, as in a file's name, cannot be sent to a model.
+        text = text.encode(errors="backslashreplace").decode()
         if len(text) > MAX_SHOWN_CHARACTERS:
             return f"{text[:MAX_SHOWN_CHARACTERS]}\n[the rest is left out]"
         return text
@@ -59,7 +63,7 @@ def perform(call: ToolCall, tools: Mapping[str, AgentTool], verifier: Verifier) 
     if not decision.started:
         return ToolResult(tool.name, args, "blocked", denial_text(verifier, decision))
     try:
-        result = _run(tool, args)
+        result = _run(_checked_once(tool, verifier), args)
     except (ToolError, Blocked) as error:
         return _finished(verifier, decision, args, f"Error: {error}", outcome="failed")
     except Exception as error:
@@ -70,9 +74,22 @@ def perform(call: ToolCall, tools: Mapping[str, AgentTool], verifier: Verifier) 
     return _finished(verifier, decision, args, result)
 
 
-def _run(tool: AgentTool, args: dict[str, Any]) -> Any:
+def _checked_once(tool: AgentTool, verifier: Verifier) -> Callable[..., Any]:
+    """The function beneath the guard, if this very verifier has wrapped it as this very tool."""
+    given = tool.function
+    owner, name, beneath = (
+        mark if isinstance(mark := getattr(given, "_veritool_guard", None), tuple) else (None,) * 3
+    )
+    # A decorator around the guard copies the mark, and must still run.
+    if owner is not verifier or name != tool.name or getattr(given, "__wrapped__", None) is not beneath:
+        return given
+    function: Callable[..., Any] = beneath
+    return types.MethodType(function, given.__self__) if isinstance(given, types.MethodType) else function
+
+
+def _run(function: Callable[..., Any], args: dict[str, Any]) -> Any:
     # The tool gets a copy, so that what it does to its arguments changes no record.
-    result = settled(tool(**json.loads(json.dumps(args))))
+    result = settled(function(**json.loads(json.dumps(args))))
     if isinstance(result, dict) and result.get("status") == "blocked" and "witness" in result:
         raise ToolError(f"blocked by {result.get('reason')}")  # by a verifier that wraps the function itself
     return list(result) if isinstance(result, Iterator) else result
@@ -86,4 +103,8 @@ def _finished(
     except StoreError:
         _log.exception("the end of a call of %s could not be recorded", decision.tool)
         outcome = "unknown"
-    return ToolResult(decision.tool, args, outcome, jsonable(result))
+    try:
+        shown = jsonable(result)
+    except RecursionError:
+        shown = reprlib.repr(result)  # it holds itself, and the call has happened all the same
+    return ToolResult(decision.tool, args, outcome, shown)
