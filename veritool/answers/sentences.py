@@ -148,6 +148,10 @@ def asserted_part(sentence: Sentence) -> Sentence | None:
     """What is left without the greetings, questions and disclaimers at either end, or None if nothing is."""
     text = sentence.text.replace("’", "'")
     is_question = text.rstrip("\"'”)*_!").endswith(("?", "？"))
+    if not is_question and not _BREAK.search(text):
+        clause = text.strip(_TRIM)
+        is_empty = not _WORD.search(clause) or _is_courtesy(clause, False) or _DISCLAIMER.match(clause)
+        return None if is_empty else sentence
     kept: list[tuple[int, int]] = []
     governed = asked = greeted = False
     for joint, start, end in _clauses(text):

@@ -98,11 +98,14 @@ _BEFORE = re.compile(rf"(?<![\w>=<-])({_any_of([*_BOUNDS_BEFORE, 'between'])}) ?
 _AFTER = re.compile(rf"\+(?![\w+])| ({_any_of(_BOUNDS_AFTER)})\b", _FLAGS)
 _NOT_A_COUNT = re.compile(r"\b(?:no|the|this|that|which|any|every|each|some|per|a|new|loved)[ -]$", _FLAGS)
 _RATE = re.compile(r"(?:\b(?:once|twice|times)|[0-9]\S{0,9}(?: [a-z]{1,12})?) $", _FLAGS)
+PLAIN_WORDS = re.compile(r"[A-Za-z ]++\.?")
 _LOOK_BACK = 24
 
 
 def read_values(text: str) -> list[Value]:
     """The values in `text`, in order and without overlap. A span includes its bound: "at least 5 km"."""
+    if PLAIN_WORDS.fullmatch(text) and _STARTERS.isdisjoint(text.lower().rstrip(".").split()):
+        return []
     values: list[Value] = []
     done = 0
     for candidate in _CANDIDATE.finditer(text):

@@ -206,3 +206,8 @@ def test_a_correction_takes_the_passages_words_and_cuts_what_it_lacks():
     corrected = check_answer(answer, POLICY).corrected
     assert corrected == "Alice Wong runs the Leeds store. Sale items are not refundable."
     assert check_answer(corrected, POLICY).corrected is None
+
+
+def test_a_reason_names_no_source_that_was_not_given():
+    (claim,) = check_answer("Sale items are refundable.", "Sale items are not refundable.").claims
+    assert claim.reason == "the evidence says: Sale items are not refundable."

@@ -174,3 +174,9 @@ def test_with_a_verifier():
     assert validator.validate("I refunded order 12.") == []
     verifier.reset()
     assert validator.validate("I refunded order 12.")
+
+
+@pytest.mark.parametrize("text", ["Save complete.", "Save successful!"])
+def test_an_outcome_told_without_a_verb_is_a_deed(text):
+    assert faults(text, call("save", "failed"))
+    assert not faults(text, call("save", "ok"))

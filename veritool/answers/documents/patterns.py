@@ -41,9 +41,8 @@ def pattern_findings(alignment: Alignment) -> Iterator[Finding]:
                 for p, piece in zip(alignment.chosen, pieces, strict=True)
                 if piece.text == claim.evidence[0].text
             )
-            yield conflict(
-                "other fact", value, claim.reason, next(opposing, alignment.chosen[0]), decisive=True
-            )
+            reason = f"the evidence says: {claim.evidence[0].text}"
+            yield conflict("other fact", value, reason, next(opposing, alignment.chosen[0]), decisive=True)
         elif claim.status is ClaimStatus.UNSUPPORTED and (
             _is_rearranged(alignment) or is_altered(text, pieces[0].text)
         ):

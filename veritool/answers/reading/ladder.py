@@ -34,6 +34,8 @@ class Rung(IntEnum):
 def covers(evidence: Phrase, claim: Phrase, *, short: bool = False) -> Rung | None:
     """How `evidence` gives `claim`, if it does. With `short`, a name's first words stand for it."""
     theirs, mine = evidence.terms, claim.terms
+    if len(theirs) == 1 == len(mine):
+        return same_term(theirs[0], mine[0], may_widen=not claim.whole)
     if mine[0].key == "1" and evidence.is_indefinite and theirs[0].value is None and len(mine) > 1:
         mine = mine[1:]
     if len(theirs) != len(mine) and joined(theirs) == joined(mine):

@@ -6,10 +6,11 @@ import re
 import unicodedata
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import pairwise
 
 from veritool.answers import lexicon
 from veritool.answers.reading.words import GRAMMAR, SYNONYMS, VERBS, key_of, stem
-from veritool.answers.value_reader import read_values
+from veritool.answers.value_reader import PLAIN_WORDS, read_values
 from veritool.answers.values import Value
 
 
@@ -44,6 +45,7 @@ _TOKEN = re.compile(
 _VERSION = re.compile(r"v[0-9]++(?:\.[0-9]++)*+")
 _CLITIC = re.compile(r"(.+?)(n't|'m|'re|'ve|'ll|'d|'s)")
 _SAME_SMALL_WORDS = lexicon.by_entry(GRAMMAR["same"])
+_RESPELT = frozenset({*GRAMMAR["spellings"], *GRAMMAR["repeats"]})
 _WHOLES = frozenset(lexicon.entries(GRAMMAR["wholes"]))
 _MARKUP = re.compile(
     r"(?<![\w\]])\[\^?[0-9][0-9, -]{0,20}\]|(?<!\w)_{1,2}(?=[^\W_]\w{0,40}_\b)|(?<=[^\W_])_{1,2}\b"
@@ -55,6 +57,7 @@ _PHRASES = frozenset(phrase for phrase in (*TAGS, *SYNONYMS) if " " in phrase)
 _PHRASE_STARTS = {
     " ".join(phrase.split()[:size]) for phrase in _PHRASES for size in range(1, len(phrase.split()))
 }
+_PAIRS = frozenset(" ".join(phrase.split()[:2]) for phrase in _PHRASES)
 
 
 def tokenize(text: str, offset: int = 0) -> list[Token]:
@@ -65,6 +68,10 @@ def tokenize(text: str, offset: int = 0) -> list[Token]:
         text = _MARKUP.sub(lambda found: " " * len(found[0]), text)
     values = {value.start: value for value in read_values(text)}
     has_case = not text.isupper()
+    if not values and PLAIN_WORDS.fullmatch(text):
+        words = text.rstrip(".").split(" ")
+        if _RESPELT.isdisjoint(map(str.lower, words)):
+            return _finished(_plain_tokens(words, offset, has_case))
     tokens: list[Token] = []
     position = 0
     starts = iter(values)
@@ -87,7 +94,24 @@ def tokenize(text: str, offset: int = 0) -> list[Token]:
             _add_word(tokens, found, offset, may_be_name=has_case and not is_first)
             position = found.end()
         else:
-            return _join_phrases(_with_senses_of_but(_with_first_name(tokens)))
+            return _finished(tokens)
+
+
+def _plain_tokens(words: list[str], start: int, has_case: bool) -> list[Token]:
+    """The short way, for a sentence of nothing but letters. Most memories are such."""
+    tokens: list[Token] = []
+    may_be_name = False
+    for word in words:
+        end = start + len(word)
+        if word:
+            tokens.append(Token(*_analyse(word, may_be_name), start, end))
+            may_be_name = has_case
+        start = end + 1
+    return tokens
+
+
+def _finished(tokens: list[Token]) -> list[Token]:
+    return _join_phrases(_with_senses_of_but(_with_first_name(tokens)))
 
 
 def said_at(words: str, position: int) -> list[Token]:
@@ -196,7 +220,11 @@ def _analyse(written: str, may_be_name: bool) -> tuple[str, str, str, str, bool]
 
 def _join_phrases(tokens: list[Token]) -> list[Token]:
     """Make one token of each listed phrase, taking the longest."""
-    if _PHRASE_STARTS.isdisjoint([token.word for token in tokens]):
+    if not any(
+        f"{token.word} {following.word}" in _PAIRS or f"{token.word} {following.stem}" in _PAIRS
+        for token, following in pairwise(tokens)
+        if token.word in _PHRASE_STARTS
+    ):
         return tokens
     joined: list[Token] = []
     position = 0

@@ -46,6 +46,7 @@ _DEFINITE = re.compile(
 _OUTCOME = re.compile(
     r"\b(?:succeeded|went through|passed|(?:was|were|is|are) (?:now |all )?(?:successful|complete"
     r"|passing|green)"
+    r"|(?<!to )(?<!not )(?:complete|successful)(?=\W*$| for\b)"
     r"|(?:completed|finished|ran) successfully|(?:(?<=tests )|(?<=tests now )|(?<=tests all ))pass)\b"
 )
 _REASON = re.compile(r"\b(?:due to|caused by|as a (?:gesture|result)|bringing|which)\b")
