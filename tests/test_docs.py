@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from tools.examples import FENCE, blocks, python_script
-from veritool.actions.policy_file import parse_policy
+from veritool.actions.policy_file import load_policy, parse_policy
+from veritool.analysis.prove import load_goals
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -36,9 +37,12 @@ def test_python_examples_run(page, marker, folder):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_policies_load_and_links_lead_somewhere(page):
+def test_policies_load_and_links_lead_somewhere(page, tmp_path):
     for _, source in blocks(page, "yaml"):
-        if source.lstrip().startswith("version:"):
+        if "\ngoals:" in source:
+            (tmp_path / "goals.yaml").write_text(source)
+            load_goals(tmp_path / "goals.yaml", load_policy(ROOT / "examples/analysis/platform.yaml"))
+        elif source.lstrip().startswith("version:"):
             parse_policy(source, str(page))
     links = re.findall(r"\]\((?!https?:|#)([^)#]+)", FENCE.sub("", page.read_text()))
     assert [link for link in links if not (page.parent / link).exists()] == []
