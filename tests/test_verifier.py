@@ -317,3 +317,11 @@ def test_the_guard_loads_nothing_heavy():
 
 def test_every_public_name_exists():
     assert [name for name in veritool.__all__ if not hasattr(veritool, name)] == []
+
+
+@pytest.mark.parametrize("digits", [401, 9000])
+def test_a_number_past_the_limit_is_denied_with_the_limit(digits):
+    rule = {"quota": "pay", "value": "args.amount", "max": 5}
+    v = Verifier.from_policy({"version": 1, "tools": {"pay": {}}, "rules": [rule]})
+    decision = v.check("pay", {"amount": 10 ** (digits - 1)})
+    assert not decision.allowed and "args.amount has over 400 digits" in decision.reason

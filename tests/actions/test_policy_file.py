@@ -35,6 +35,7 @@ rules:
         ("- exclusive: USER", 8, "no rule can guard"),
         ("- exclusive: DEPLOY\n  hold: forever", 9, "expected one of call, release"),
         ("- quota: DEPLOY\n  max: -1", 9, "0 or more"),
+        ("- quota: DEPLOY\n  max: 1e999999999", 9, "at most 400 digits"),
         ("- quota: DEPLOY\n  max: true", 9, "0 or more"),
         ("- quota: DEPLOY\n  max: 1\n  when: latest(TEST).result.ok", 10, "reads `latest`"),
         ("- approval: DEPLOY\n  by: TEST\n  quorum: 0", 10, "1 or more"),

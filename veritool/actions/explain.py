@@ -17,7 +17,7 @@ from veritool.actions.expressions import Expression, latest_actions, path_step
 from veritool.actions.options import spell_duration
 from veritool.actions.steps import Part
 from veritool.actions.summary import RECENT_CALLS, Cell, Summary, Total
-from veritool.actions.values import jsonable, spell, to_key, to_number
+from veritool.actions.values import MAX_DIGITS, jsonable, spell, to_key, to_number
 from veritool.errors import nearest
 
 _SHOWN_CHARACTERS = 120
@@ -76,6 +76,9 @@ class _Explanation:
 
     def note(self, expression: Expression) -> str:
         value = self.values[expression.source] = capture(expression.evaluate(self.call))
+        if type(value) is int and to_number(value) is None:
+            del self.values[expression.source]  # Python may refuse to print it
+            return f"{expression.source} has over {MAX_DIGITS} digits"
         if value is not None:
             return f"{expression.source} = {show(value)}"
         name = expression.source.removeprefix("args.")

@@ -12,7 +12,7 @@ from typing import Any
 
 from veritool.actions.calls import Call
 from veritool.actions.functions import FUNCTIONS, as_text, contains, element, member, parsed
-from veritool.actions.values import calculate, compare, spell, to_number, to_value
+from veritool.actions.values import MAX_DIGITS, calculate, compare, spell, to_number, to_value
 from veritool.errors import PolicyError, unknown_name
 
 MAX_CHARACTERS = 100_000
@@ -116,7 +116,7 @@ def _exact_literals(node: Any, lines: list[bytes], depth: int) -> Any:
         written = lines[node.lineno - 1][node.col_offset : node.end_col_offset].decode().replace("_", "")
         number: Any = to_number(written if type(node.value) is float else node.value)
         if number is None:
-            raise PolicyError(f"the number {written[:40]} has too many digits")
+            raise PolicyError(f"the number {written[:40]} has too many digits: the limit is {MAX_DIGITS}")
         return ast.Constant(number)
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id in FUNCTIONS:
         _keep_pattern_escapes(node)

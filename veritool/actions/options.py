@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from veritool.actions.calls import NANOSECONDS
 from veritool.actions.core import Number
 from veritool.actions.expressions import Expression, parse_tree, path_step
-from veritool.actions.values import spell, to_number
+from veritool.actions.values import MAX_DIGITS, spell, to_number
 from veritool.errors import PolicyError, unknown_name
 
 T = TypeVar("T")
@@ -105,7 +105,7 @@ def choice(*choices: str) -> Callable[[Any], str]:
 def amount(value: Any) -> Number:
     number = to_number(value)
     if number is None or number < 0:
-        raise expected("a number that is 0 or more", value)
+        raise expected(f"a number that is 0 or more, of at most {MAX_DIGITS} digits", value)
     return number
 
 
