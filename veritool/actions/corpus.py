@@ -6,8 +6,8 @@ import contextlib
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from veritool.actions.calls import Call
 from veritool.actions.capture import Omitted, capture
@@ -45,15 +45,6 @@ class Source(NamedTuple):
 
     def echoes(self, wanted: str) -> bool:
         return appears(wanted, self.arguments)
-
-
-class Corpus(Protocol):
-    """One slot's sources, as a store offers them."""
-
-    def add(self, source: Source, /) -> None: ...
-
-    def candidates(self, wanted: str, /) -> Iterable[Source]:
-        """At least every source in which this needle appears, the newest first."""
 
 
 def fold(text: str) -> str:

@@ -117,4 +117,3 @@ def clingo_model(facts, rules):
 # Few distinct values, so that ties are common.
 scores = st.sampled_from([-2.5, 0.0, 1e-300, 0.1, 0.1 + 0.2, 0.3, 0.5, 1.0, 7.0, 1e20])
 alphas = st.integers(1, 19).map(lambda twentieths: Fraction(twentieths, 20))
-guarantees = st.sampled_from(["coverage", "false_accepts"])
