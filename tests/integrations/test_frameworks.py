@@ -290,3 +290,27 @@ def test_decisions_become_span_events(v):
         ("turn", "denied", ("ordering deploy",)),
         ("veritool.decision", "allowed", ()),
     ]
+
+
+@pytest.mark.parametrize("way", ["agent", "handoff", "guarded already"])
+def test_a_handoff_does_not_leave_the_guard(v, way):
+    import agents
+    from agents.testing import ScriptedModel, assistant_message, function_call
+
+    from veritool.integrations.openai_agents import guard_agent
+
+    payments = [[function_call("pay", {"amount": 60}, call_id=id_)] for id_ in "ab"]
+    model = ScriptedModel(
+        [[function_call("transfer_to_teller", {}, call_id="h")], *payments, [assistant_message("done")]]
+    )
+    front = agents.Agent("front", model=model)
+    teller = agents.Agent("teller", model=model, tools=[agents.function_tool(pay)], handoffs=[front])
+    ways = {"agent": teller, "handoff": agents.handoff(teller), "guarded already": guard_agent(teller, v)}
+    front.handoffs = [ways[way]]
+    config = agents.RunConfig(tracing_disabled=True)
+    run = asyncio.run(agents.Runner.run(guard_agent(front, v), "Pay.", run_config=config))
+    assert [item.output[:7] for item in run.new_items if item.type == "tool_call_output_item"] == [
+        "paid",
+        "Blocked",
+    ]
+    assert [call.agent for call in v.history()] == ["teller"]

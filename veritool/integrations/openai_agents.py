@@ -10,6 +10,7 @@ from __future__ import annotations
 import copy
 import itertools
 import json
+import weakref
 from contextvars import ContextVar
 from typing import Any
 
@@ -27,6 +28,7 @@ try:
 except ImportError as error:
     raise MissingExtra("The OpenAI Agents guard", "openai-agents") from error
 
+_MARK = "veritool"
 _attempt: ContextVar[Attempt] = ContextVar("veritool.attempt")
 
 
@@ -37,31 +39,63 @@ class _Denial(str):
 def guard_agent(
     unguarded: agents.Agent[Any], verifier: Verifier, *, agent: Naming = None, session: Naming = None
 ) -> agents.Agent[Any]:
-    """A copy of the agent with every tool guarded. Guard each agent that it hands off to as well.
+    """A copy of the agent with every tool guarded, and so too each agent that it hands off to.
 
     agent, session: a name, or a function of the run's context wrapper. By default the agent is its `name`.
     """
-    foreign = [tool.name for tool in unguarded.tools if not isinstance(tool, agents.FunctionTool)]
-    if foreign or unguarded.mcp_servers:
-        raise PolicyError(
-            f"only function tools can be guarded here, not {', '.join(foreign) or 'mcp_servers'}. "
-            "Put MCP servers behind `veritool proxy`, and add these to the guarded agent with .clone(...)"
+    return _Team(Adapter(verifier, agent, session)).guarded(unguarded)
+
+
+class _Team:
+    """Guards each agent once, since handoffs may go round in a circle."""
+
+    def __init__(self, adapter: Adapter) -> None:
+        self._adapter = adapter
+        # The original is kept, so that its id is not reused.
+        self._copies: dict[int, tuple[agents.Agent[Any], agents.Agent[Any]]] = {}
+
+    def guarded(self, unguarded: agents.Agent[Any]) -> agents.Agent[Any]:
+        tools = [tool for tool in unguarded.tools if isinstance(tool, agents.FunctionTool)]
+        foreign = [tool.name for tool in unguarded.tools if not isinstance(tool, agents.FunctionTool)]
+        if foreign or unguarded.mcp_servers:
+            raise PolicyError(
+                f"only function tools can be guarded here, not {', '.join(foreign) or 'mcp_servers'} "
+                f"of {unguarded.name}. "
+                "Put MCP servers behind `veritool proxy`, and add these to the guarded agent with .clone(...)"
+            )
+        listener = agents.InputGuardrail(self._hear_the_user, name=_MARK, run_in_parallel=False)
+        guarded = unguarded.clone(
+            tools=[_guard_tool(tool, self._adapter) for tool in tools],
+            input_guardrails=[*unguarded.input_guardrails, listener],
         )
-    adapter = Adapter(verifier, agent, session)
+        self._copies[id(unguarded)] = unguarded, guarded
+        guarded.handoffs = [
+            self._member(way) if isinstance(way, agents.Agent) else self._handoff(way)
+            for way in unguarded.handoffs
+        ]
+        return guarded
 
-    async def hear_the_user(context: Any, _: object, given: Any) -> agents.GuardrailFunctionOutput:
-        await off_loop(lambda: adapter.hear(_user_texts(given), adapter.who(context)[1]))
+    def _member(self, target: agents.Agent[Any]) -> agents.Agent[Any]:
+        if id(target) in self._copies:
+            return self._copies[id(target)][1]
+        has_a_guard = any(guardrail.name == _MARK for guardrail in target.input_guardrails)
+        return target if has_a_guard else self.guarded(target)
+
+    def _handoff(self, given: Any) -> Any:
+        async def hand_over(context: Any, arguments: str) -> agents.Agent[Any]:
+            return self._member(await given.on_invoke_handoff(context, arguments))
+
+        handoff = copy.copy(given)
+        handoff.on_invoke_handoff = hand_over
+        # The SDK finds the agents of a resumed run through this reference.
+        reference = getattr(given, "_agent_ref", None)
+        if reference is not None and (target := reference()) is not None:
+            handoff._agent_ref = weakref.ref(self._member(target))
+        return handoff
+
+    async def _hear_the_user(self, context: Any, _: object, given: Any) -> agents.GuardrailFunctionOutput:
+        await off_loop(lambda: self._adapter.hear(_user_texts(given), self._adapter.who(context)[1]))
         return agents.GuardrailFunctionOutput(output_info=None, tripwire_triggered=False)
-
-    return unguarded.clone(
-        tools=[
-            _guard_tool(tool, adapter) for tool in unguarded.tools if isinstance(tool, agents.FunctionTool)
-        ],
-        input_guardrails=[
-            *unguarded.input_guardrails,
-            agents.InputGuardrail(hear_the_user, run_in_parallel=False),
-        ],
-    )
 
 
 def _user_texts(given: Any) -> list[str]:
