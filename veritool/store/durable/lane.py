@@ -54,6 +54,7 @@ class Lane:
         self.version, self._engine = version, version.engine
         self._ledger, self._state, self._work, self._keeper = ledger, state, state.work, keeper
         self._database, self._connection, self._mutex = database, database.connection, database.mutex
+        self._path = os.fsencode(database.path)
         self._sorts = bool(version.engine.policy.cases or version.former_cases)
         self._waits_for_disk = database.sync == "full"
         # Every other use of the connection that could matter to us changes this.
@@ -75,7 +76,7 @@ class Lane:
             return False
         connection, sound = self._connection, True
         try:
-            if not self._is_clear():
+            if not self._is_clear(True):
                 return False
             state, work = self._state, self._work
             connection.lone, sound = True, False
@@ -105,8 +106,12 @@ class Lane:
         self._keeper.keep(self._ledger, call)
         return True
 
-    def finish(self, call: Call, outcome: Outcome, result: Any, sync: bool) -> bool:
-        """False means that nothing was written. Without `sync`, the next commit takes it to the disk."""
+    def finish(self, call: Call, outcome: Outcome, result: Any, acknowledged: bool) -> bool:
+        """False means that nothing was written.
+
+        Unless the caller is to be told that it is safe, the next decision sees to the disk and to whether the
+        file is still in its place. An end that is lost before then might as well have come a moment later.
+        """
         state, position = self._state, call.start
         if call.flight.version is not self.version or position not in state.running or call.plan.concludes:
             return False
@@ -116,7 +121,7 @@ class Lane:
             return False
         connection, sound = self._connection, True
         try:
-            if not self._is_clear() or state.running.pop(position, None) is None:
+            if not self._is_clear(acknowledged) or state.running.pop(position, None) is None:
                 return False
             work = self._work
             connection.lone, sound = True, False
@@ -128,7 +133,7 @@ class Lane:
                     f'{{"call":{position},"session":{route.session},"outcome":"{call.outcome}",'
                     f'"returned":{"true" if outcome == "ok" else "false"},"result":{logged}}}'
                 )
-                if self._waits_for_disk and not sync:
+                if self._waits_for_disk and not acknowledged:
                     self._append_unsynced(route, body)
                 else:
                     self._append("finish", route, body, "")
@@ -145,7 +150,7 @@ class Lane:
         self._keeper.running.pop(position, None)
         return True
 
-    def _is_clear(self) -> bool:
+    def _is_clear(self, acknowledged: bool) -> bool:
         """Needs the mutex. Moves the time on."""
         database, connection, now = self._database, self._connection, self._ledger.clock()
         if (
@@ -154,7 +159,7 @@ class Lane:
             or self._state.deferred >= MOST_DEFERRED
             or connection.lone
             or connection.raw.in_transaction
-            or os.stat(database.path).st_ino != database.inode
+            or (acknowledged and os.stat(self._path).st_ino != database.inode)
         ):
             return False
         if now > self._work.now:

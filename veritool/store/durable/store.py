@@ -244,10 +244,10 @@ class DurableStore:
         """If the store is down this raises, and the report is kept to be written when it is back."""
         self._report(call, outcome, result, True)
 
-    def _report(self, call: Call, outcome: Outcome, result: Any, sync: bool) -> None:
+    def _report(self, call: Call, outcome: Outcome, result: Any, acknowledged: bool) -> None:
         lane = None if self._ledger is None else self._ledger.lane
         try:
-            if lane is None or not lane.finish(call, outcome, result, sync):
+            if lane is None or not lane.finish(call, outcome, result, acknowledged):
                 self.end(call, outcome, result)
         except VeritoolError:
             # The lease is kept up until the report gets through.
