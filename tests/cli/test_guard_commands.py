@@ -1,4 +1,5 @@
 import gzip
+import importlib.metadata
 import json
 import subprocess
 import sys
@@ -103,3 +104,8 @@ def test_an_ascii_terminal_gets_other_letters_spelt_out(tmp_path, monkeypatch):
     printed = (tmp_path / "out").read_text()
     assert r"d\xe9ploy" in printed
     assert "1 finding in 1 call\n" in printed
+
+
+def test_the_version(capsys):
+    assert run(["--version"]) == 0
+    assert capsys.readouterr().out == f"veritool {importlib.metadata.version('veritool')}\n"

@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from veritool import InputError
+from veritool.logs.conversation import result_of
 from veritool.logs.events import Finish, Message, Start
 from veritool.logs.formats import read_log
 
@@ -351,3 +352,7 @@ def test_a_json_file_with_a_stray_first_line_is_not_taken_for_a_table(tmp_path):
     (tmp_path / "log.jsonl").write_text('```json\n{"tool": "look"}\n')
     with pytest.raises(InputError, match="jsonl:1: this is not JSON"):
         list(read_log(tmp_path / "log.jsonl"))
+
+
+def test_an_mcp_result_reads_as_it_does_live():
+    assert result_of({"content": [{"type": "text", "text": "5"}], "structuredContent": {"result": 5}}) == 5

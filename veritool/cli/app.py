@@ -34,11 +34,21 @@ COMMANDS = (
 )
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"veritool {version('veritool')}")
+        raise typer.Exit
+
+
 def _build(names: tuple[str, ...]) -> typer.Typer:
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
     @app.callback()
-    def _root() -> None:
+    def _root(
+        version: bool = typer.Option(False, "--version", callback=_show_version, help="Print the version."),
+    ) -> None:
         """Check what an LLM agent does and says before it takes effect."""
 
     for name in names:

@@ -12,6 +12,7 @@ from veritool.actions.core import Outcome
 from veritool.actions.functions import parsed, reports_error
 from veritool.errors import InputError
 from veritool.logs.events import Event, Finish, Message, SessionEnd, Start, read_arguments
+from veritool.logs.tool_results import value_of
 
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 _SILENT_ITEMS = (
@@ -58,7 +59,7 @@ def is_item(record: Any) -> bool:
 def result_of(content: Any) -> Any:
     """The text of a list of content parts, or of an MCP result. Other content is left as it is."""
     if isinstance(content, dict) and isinstance(content.get("content"), list):
-        return content.get("structuredContent") or _text_of(content["content"]) or content
+        return content if (value := value_of(content)) == "" else value
     return _text_of(content) or content
 
 
