@@ -77,14 +77,11 @@ def perform(call: ToolCall, tools: Mapping[str, AgentTool], verifier: Verifier) 
 def _checked_once(tool: AgentTool, verifier: Verifier) -> Callable[..., Any]:
     """The function beneath the guard, if this very verifier has wrapped it as this very tool."""
     given = tool.function
-    owner, name, beneath = (
-        mark if isinstance(mark := getattr(given, "_veritool_guard", None), tuple) else (None,) * 3
-    )
-    # A decorator around the guard copies the mark, and must still run.
-    if owner is not verifier or name != tool.name or getattr(given, "__wrapped__", None) is not beneath:
+    beneath: Any = getattr(given, "__wrapped__", None)
+    # A decorator around the guard copies the mark, but has another function beneath it, and must still run.
+    if getattr(given, "_veritool_guard", None) != (verifier, tool.name, beneath):
         return given
-    function: Callable[..., Any] = beneath
-    return types.MethodType(function, given.__self__) if isinstance(given, types.MethodType) else function
+    return types.MethodType(beneath, given.__self__) if isinstance(given, types.MethodType) else beneath
 
 
 def _run(function: Callable[..., Any], args: dict[str, Any]) -> Any:

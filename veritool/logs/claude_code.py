@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from veritool.errors import InputError
-from veritool.logs.conversation import Answered, Conversation, Said, moves_of
+from veritool.logs.conversation import Answered, Conversation, Move, Said, moves_of
 from veritool.logs.events import Event, read_time
 
 # What the client puts into a user's turn by itself.
@@ -65,7 +65,7 @@ def read(file: str, records: Iterable[tuple[int, Any]]) -> Iterator[Event]:
             # A subagent's prompt and a summary are a model's words.
             from_user = not parent and not any(record.get(key) for key in _NOT_THE_USER)
             agent = record.get("agentId") or parent or ("subagent" if record.get("isSidechain") else None)
-            moves = []
+            moves: list[Move] = []
             for move in moves_of(record.get("message")):
                 if isinstance(move, Said):
                     typed = _NOT_TYPED.sub("", move.text).strip() if from_user else ""

@@ -79,6 +79,7 @@ def _plain(value: Any) -> Any:
     """OTLP wraps each value in an object that names its type."""
     if not isinstance(value, dict):
         return value
+    inner: Any
     kind, inner = next(iter(value.items()), ("", None))
     if kind.startswith("array"):
         return [_plain(item) for item in inner.get("values", [])]
