@@ -2,7 +2,12 @@ import os
 
 from hypothesis import HealthCheck, settings
 
-_SEEDED = {"derandomize": True, "database": None, "deadline": None, "suppress_health_check": list(HealthCheck)}
+_SEEDED = {
+    "derandomize": True,
+    "database": None,
+    "deadline": None,
+    "suppress_health_check": list(HealthCheck),
+}
 settings.register_profile("quick", max_examples=100, **_SEEDED)
 settings.register_profile("long", max_examples=3000, **_SEEDED)
 settings.load_profile(os.environ.get("VERITOOL_EXAMPLES", "quick"))

@@ -290,7 +290,7 @@ class Verifier:
         session: str | None = None,
         seconds: float = 10,
     ) -> PlanReport:
-        """Check `(tool, args)` steps before the first runs, for every value of their ranges. Records nothing."""
+        """Check `(tool, args)` steps before the first runs, for all values in range. Records nothing."""
         from veritool.analysis.limits import Limits
         from veritool.analysis.plans import check_plan
 
