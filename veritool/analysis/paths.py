@@ -107,7 +107,7 @@ def _own_reads(rule: rules.Invariant) -> Iterator[Read]:
     if isinstance(rule, rules.EntailedInvariant):
         expressions += [(term, "any") for term in rule.claim.terms]
     for expression, kind in expressions:
-        yield from reads_in(expression and expression.node, kind)
+        yield from reads_in(expression.node if expression else None, kind)
 
 
 @functools.lru_cache(4096)
@@ -123,7 +123,7 @@ def rule_reads(monitor: Monitor, tool: Tool) -> tuple[Read, ...]:
 
 
 def outcome_reads(succeeded: Expression | None, tool: Tool) -> list[Read]:
-    return _through_resource(reads_in(succeeded and succeeded.node, "bool"), tool)
+    return _through_resource(reads_in(succeeded.node if succeeded else None, "bool"), tool)
 
 
 def tool_reads(engines: Iterable[Engine], name: str) -> dict[Path, Kind]:

@@ -105,4 +105,4 @@ def result_of(wishes: Iterable[Wish]) -> Any:
 
 def success_wishes(succeeded: Expression | None, call: Call) -> list[Wish]:
     wisher = Wisher(call, lambda read: read.path[0] in ("result", "text"))
-    return list(wisher.wishes(succeeded and succeeded.node))
+    return list(wisher.wishes(succeeded.node if succeeded else None))

@@ -126,7 +126,9 @@ def _call_id(request: ToolCallRequest) -> str | None:
     """Models reuse call ids, so the id of the message that made the call is part of it."""
     state, own = request.state, request.tool_call.get("id")
     messages = state.get("messages") if isinstance(state, Mapping) else getattr(state, "messages", state)
-    for message in reversed(messages) if isinstance(messages, list) else ():
+    if not isinstance(messages, list):
+        return None
+    for message in reversed(messages):
         if isinstance(message, AIMessage) and any(call["id"] == own for call in message.tool_calls):
             return f"{len(messages)}:{message.id}:{own}" if message.id and own else None
     return None
@@ -148,7 +150,7 @@ def _raised(request: ToolCallRequest, error: BaseException) -> tuple[Any, Outcom
 
 
 def _returned(request: ToolCallRequest, response: Any) -> tuple[Any, Outcome]:
-    replies = []
+    replies: list[Any] = []
     for part in response if isinstance(response, list) else [response]:
         update = getattr(part, "update", None)
         replies += update.get("messages", []) if isinstance(update, Mapping) else update or [part]

@@ -56,7 +56,7 @@ class Decoder:
             agent = self.values.text(self.values.read(event.agent), self._agent)
         result = found.get("result", found.get("text"))
         args = found["args"] if isinstance(found["args"], dict) else {}
-        return {"name": name, "agent": agent, "args": args, "result": found.get(RELEASED[0], result)}
+        return {"name": name, "agent": agent, "args": args, "result": found.get(str(RELEASED[0]), result)}
 
     def _fill_fields(self) -> None:
         """Gives `count(fields(args, names), pattern)` something to count."""

@@ -175,7 +175,7 @@ class Judge:
     def _in_role(self, monitor: Monitor, event: Event, role: Role) -> Formula:
         return (
             self.counted(monitor, event) if role.guarded else self.plays(monitor.policy, event, role.actions)
-        )  # type: ignore[no-any-return]
+        )
 
     def finished(self, earlier: Event, event: Event) -> Formula:
         return self._new.named(lt(earlier.finish, event.start))
