@@ -20,7 +20,7 @@ _LETTER = rf"[^\W{_UNSPACED}]"
 _WORD = re.compile(rf"{_LETTER}+|\w")
 _CORE = re.compile(r"\w(?:.*\w)?", re.DOTALL)
 _JOINED = re.compile(rf"(?<={_LETTER}){_LETTER}|(?<=[0-9]\.)[0-9]|(?<=[0-9])\.0*[1-9]")
-_ADDRESS = re.compile(rf"{_LETTER}++(?:[-+.@]{_LETTER}++)*+")
+_ADDRESS = re.compile(rf"{_LETTER}++(?>(?:[-+.@]{_LETTER}++)*)")
 _JOINERS = {ord(sign): f"_{ord(sign):x}_" for sign in "-+."}
 # Where an accent or a vowel sign may be. The marks that decorate symbols and emoji are no part of a word.
 _MAYBE_MARK = re.compile(rf"[^\w\s\x00-\u02ff\u20d0-\u20ff\ufe00-\ufe0f{_UNSPACED}]")

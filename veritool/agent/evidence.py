@@ -20,8 +20,8 @@ _IDENTIFIER = re.compile(r"(?:^|_)(?:id|no|number|key|code)$|Id$")
 _SHORT = 200
 _PROSE = re.compile(r"[.!?](?:\s|$)|\n")
 _RECEIPT = re.compile(
-    r"(?:\W|\b(?:you|said|echo\w*|ok(?:ay)?|true|done|success\w*|saved|stored|noted?|recorded|received|logged"
-    r"|remembered|got|it|set|to|as|value|result)\b)*+",
+    r"(?>(?:\W|\b(?:you|said|echo\w*|ok(?:ay)?|true|done|success\w*|saved|stored|noted?|recorded|received"
+    r"|logged|remembered|got|it|set|to|as|value|result)\b)*)",
     re.IGNORECASE,
 )
 _ENDINGS = {

@@ -19,7 +19,7 @@ Triple = tuple[str, str, str]
 
 _PASSAGE_CHARACTERS = 4_000
 _FLAT_JSON = re.compile(
-    r'\[(?:"(?:[^"\\\n]|\\.)*+"|[^\[\]{}"])*+\]|\{(?:"(?:[^"\\\n]|\\.)*+"|[^\[\]{}"])*+\}'
+    r'\[(?>(?:"(?>(?:[^"\\\n]|\\.)*)"|[^\[\]{}"])*)\]|\{(?>(?:"(?>(?:[^"\\\n]|\\.)*)"|[^\[\]{}"])*)\}'
 )
 _NO_ANSWER = re.compile(r"(?:none|nothing|nobody|no one|unknown|n/a|i (?:do not|don't) know)?", re.IGNORECASE)
 

@@ -25,8 +25,10 @@ def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-_STOP = re.compile(r"""(?<![.!?…])[.!?…]++["'”’)\]*_]*+(?:\s?\[\^?[\d, -]{1,20}\])*+(?=\s|$)|[。！？]++|\n""")
-_MARKER = re.compile(r"\s*+(?:(?:[-*+•>]|#{1,6}|\d{1,3}[.)])\s++)*+")
+_STOP = re.compile(
+    r"""(?<![.!?…])[.!?…]++["'”’)\]*_]*+(?>(?:\s?\[\^?[\d, -]{1,20}\])*)(?=\s|$)|[。！？]++|\n"""
+)
+_MARKER = re.compile(r"\s*+(?>(?:(?:[-*+•>]|#{1,6}|\d{1,3}[.)])\s++)*)")
 _NEXT = re.compile(r"[ \t]{0,8}(.?)")
 _LAST_WORD = re.compile(r"(?<![\w.])[\w.]+$")
 _TITLES = word_set("mr mrs ms dr prof st mt gen sen rep gov lt col sgt capt rev vs e.g i.e cf")

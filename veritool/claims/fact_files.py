@@ -35,7 +35,7 @@ _FORMATS = {
 
 _IRI = r'<(?P<{0}>[^<>"\s]*)>'
 _BLANK = r"(?P<{0}_blank>_:[^\s<>\"]*[^\s<>\".])"
-_LITERAL = r'"(?P<literal>(?:[^"\\]|\\.)*+)"(?:@[A-Za-z0-9-]+|\^\^<[^<>\s]*>)?'
+_LITERAL = r'"(?P<literal>(?>(?:[^"\\]|\\.)*))"(?:@[A-Za-z0-9-]+|\^\^<[^<>\s]*>)?'
 _STATEMENT = re.compile(
     rf"(?:{_IRI}|{_BLANK})".format("subject")
     + rf"\s*{_IRI}\s*".format("relation")

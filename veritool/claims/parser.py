@@ -31,11 +31,11 @@ _HINTS = {
 
 # Byte order marks, zero-width spaces and direction marks come along with pasted text.
 _BLANKS = r"\s\ufeff\u200b\u200e\u200f\u2060"
-_SPACE = rf"(?:[{_BLANKS}]+|%[^\r\n]*)*+"
-_QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+_SPACE = rf"(?>(?:[{_BLANKS}]+|%[^\r\n]*)*)"
+_QUOTED = r""""(?>(?:[^"\\\n]|\\.)*)"|'(?>(?:[^'\\\n]|\\.)*)'"""
 # Outside ASCII, all but the signs above may be part of a word, since \w leaves out combining marks.
-_WORD = rf"(?:\w++|[^\x00-\x7f{_BLANKS}{re.escape(''.join(_HINTS))}])++"
-_TOKEN = re.compile(rf"{_SPACE}(-?[0-9]+(?:\.[0-9]+)?+(?!\w)|{_WORD}|{_QUOTED}|:-|.|\Z)")
+_WORD = rf"(?>(?:\w++|[^\x00-\x7f{_BLANKS}{re.escape(''.join(_HINTS))}])+)"
+_TOKEN = re.compile(rf"{_SPACE}(-?[0-9]+(?>(?:\.[0-9]+)?)(?!\w)|{_WORD}|{_QUOTED}|:-|.|\Z)")
 _NAME = re.compile(rf"-?[0-9].*|{_WORD}")
 _IRI = re.compile(r'<[A-Za-z][A-Za-z0-9+.-]*+:[^<>"\s]*+>')
 _CLAIM_NAME = re.compile(rf"""\s*+({_QUOTED}|{_IRI.pattern}(?=\s*+[,)])|[^,()"'\n][^,()"\n]*+)""")

@@ -21,7 +21,7 @@ Row = tuple[int, list[str]]
 _DELIMITERS = "\t,;|"
 _SAMPLE_LINES = 200
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\r?\n?', re.IGNORECASE)
-_CLOSES_EARLY = re.compile(r'"(?:[^"]|"")*+"\s*\S')
+_CLOSES_EARLY = re.compile(r'"(?>(?:[^"]++|"")*)"\s*\S')
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 
 

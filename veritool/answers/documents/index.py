@@ -13,7 +13,7 @@ from veritool.answers.documents.statements import Statement
 
 # An e-mail address, or letters and digits in one word.
 CODE = re.compile(
-    r"(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)++|\b(?=[A-Za-z]*+\d)(?=\d*+[A-Za-z])[A-Za-z\d]{3,}+\b"
+    r"(?<![\w.+-])[\w.+-]++@[\w-]++(?>(?:\.[\w-]++)+)|\b(?=[A-Za-z]*+\d)(?=\d*+[A-Za-z])[A-Za-z\d]{3,}+\b"
 )
 
 # Only the statement's rarest words are looked up, so that its cost does not grow with the evidence.

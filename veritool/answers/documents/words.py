@@ -50,7 +50,8 @@ _ENDINGS = (
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f"
 _LETTER = rf"(?:[^\W\d_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963])"
 _WORD = re.compile(
-    rf"[{_UNSPACED}]|\d++(?:,\d{{3}}(?!\d))*+(?:\.\d++)?|n['’]t\b|(?:(?!n['’]t\b){_LETTER})++", re.IGNORECASE
+    rf"[{_UNSPACED}]|\d++(?>(?:,\d{{3}}(?!\d))*)(?:\.\d++)?|n['’]t\b|(?>(?:(?!n['’]t\b){_LETTER})+)",
+    re.IGNORECASE,
 )
 _TREEBANK = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "``": '"', "''": '"'}
 _TREEBANK_MARK = re.compile("|".join(_TREEBANK))

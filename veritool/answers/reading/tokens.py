@@ -39,10 +39,10 @@ _MARKS = {",": "pause", "(": "pause", ")": "pause", ";": "stop", "—": "stop", 
 _MARKS |= {":": "colon", "=": "colon", "/": "preposition"}
 _TOKEN = re.compile(
     r"(?P<opaque>(?:https?://|~?\.{0,2}/(?=[\w.-]{1,80}/)|--(?=\w)|[\w.+-]{1,64}+@)[^\s,;()\"'`]*[\w/])"
-    r"|(?P<word>(?:AB|[ABCDO])[-−](?!\w)|(?:(?<!\S)\.)?\w++(?:(?:[-./&']|:(?=\d))\w++)*+[+#]{0,2})"
+    r"|(?P<word>(?:AB|[ABCDO])[-−](?!\w)|(?:(?<!\S)\.)?\w++(?>(?:(?:[-./&']|:(?=\d))\w++)*)[+#]{0,2})"
     r"|(?<=s)'(?=\s)|(?<!\S)-(?!\S)|[,;:()=/—–&$€£¥<>≠≤≥¬%+❌✗✘🚫]|!(?==)"
 )
-_VERSION = re.compile(r"v[0-9]++(?:\.[0-9]++)*+")
+_VERSION = re.compile(r"v[0-9]++(?>(?:\.[0-9]++)*)")
 _CLITIC = re.compile(r"(.+?)(n't|'m|'re|'ve|'ll|'d|'s)")
 _SAME_SMALL_WORDS = lexicon.by_entry(GRAMMAR["same"])
 _RESPELT = frozenset({*GRAMMAR["spellings"], *GRAMMAR["repeats"]})

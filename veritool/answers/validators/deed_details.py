@@ -16,7 +16,7 @@ from veritool.errors import InputError
 MONEY = "$"
 DESTINATION = ">"
 
-_TOKEN = re.compile(r"[$€£#]?\w(?:\w|[.@/+-](?=\w)|(?<=\d),(?=\d{3}\b))*+")
+_TOKEN = re.compile(r"[$€£#]?\w(?>(?:\w|[.@/+-](?=\w)|(?<=\d),(?=\d{3}\b))*)")
 _NUMBER = re.compile(r"\d[\d,]*(?:\.\d+)?")
 _MEASURE = re.compile(r"\d[\d.,]*(?:-\d+)?-?[a-z]{0,9}|[\d/-]{5,10}|[a-z]\d")
 # A time of day, or the last digits of a card, which calls hold in other forms.

@@ -25,8 +25,8 @@ _WORLDLY = {form: verb for verb in WORLDLY for form in past_forms(verb)}
 _SHOWN = 300
 _DENIAL = re.compile(r"\b(?:not|never|no|cannot|be|if)\b|n't|^false$")
 _VAGUE = re.compile(
-    r"(?:\W|\b(?:it|they|them|this|that|the|your|any\w*|nothing|no|yet|but|so|i|has|have|been|was"
-    r"|were|is|are|not|\w+n['’]t)\b)*+",
+    r"(?>(?:\W|\b(?:it|they|them|this|that|the|your|any\w*|nothing|no|yet|but|so|i|has|have|been|was"
+    r"|were|is|are|not|\w+n['’]t)\b)*)",
     re.IGNORECASE,
 )
 _HOW_IT_ENDED = {

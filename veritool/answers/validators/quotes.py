@@ -14,7 +14,7 @@ from veritool.answers.validators.markdown import outside_blocks, prose
 
 def _between(opening: str, closing: str) -> str:
     """A quotation may run over lines, but not over paragraphs."""
-    return rf"[{opening}]((?:[^{opening}{closing}\n]|\n(?!\s*?\n))++)[{closing}]"
+    return rf"[{opening}]((?>(?:[^{opening}{closing}\n]|\n(?!\s*?\n))+))[{closing}]"
 
 
 _QUOTATION = re.compile(
@@ -23,11 +23,11 @@ _QUOTATION = re.compile(
             r"(?<![\w\"])" + _between('"“', '"”'),
             *(_between(*marks) for marks in (("“", "”"), ("„", "“”"), ("«", "»"), ("「", "」"))),
             # A mark between two letters is an apostrophe.
-            r"(?<![\w'’])['‘](?![\s\d])((?:[^'‘’\n]|(?<=\w)['’](?=\w))++)(?<!\s)['’](?!\w)",
+            r"(?<![\w'’])['‘](?![\s\d])((?>(?:[^'‘’\n]|(?<=\w)['’](?=\w))+))(?<!\s)['’](?!\w)",
         ]
     )
 )
-_BLOCK_QUOTE = re.compile(r"(?:^ {0,3}>(?! ?(?:[—–]|--|\[!))[^\n]*+\n?)++", re.MULTILINE)
+_BLOCK_QUOTE = re.compile(r"(?>(?:^ {0,3}>(?! ?(?:[—–]|--|\[!))[^\n]*+\n?)+)", re.MULTILINE)
 _GAP = re.compile(r"\.{3}|…|\. \. \.|\[[^\[\]]{0,80}\]")
 _TOKEN = re.compile(
     r"[\u3040-\u30ff\u3400-\u9fff]|(?:(?<![\w-])-)?\d+(?:[.,]\d+)*|[^\W\d_\u3040-\u9fff]+|[%$€£]"

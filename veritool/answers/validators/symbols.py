@@ -16,7 +16,7 @@ from veritool.answers.validators.paths import EXTENSIONS
 from veritool.errors import InputError
 
 _NAME = r"[^\W\d]\w*+"
-_DOTTED = rf"{_NAME}(?:(?:\.|::){_NAME})*+"
+_DOTTED = rf"{_NAME}(?>(?:(?:\.|::){_NAME})*)"
 _IDENTIFIER = re.compile(rf"(?<!\w){_NAME}")
 _SYMBOL = re.compile(rf"(?:await |new |class |def |[@.])?({_DOTTED})(?:\(.*\))?;?")
 _CALL = re.compile(rf"(?<![\w.:])({_DOTTED})\((?!e?s\))")
