@@ -1,8 +1,9 @@
 """Kinship composition on CLUTRR, from the given edges."""
 
 from ast import literal_eval
+from statistics import fmean
 
-from benchmarks.report import table
+from benchmarks.report import plot, table
 from veritool import CompositionTable
 from veritool.files.tables import read_table
 
@@ -38,6 +39,12 @@ def run(options):
     lengths = sorted({row[0] for row in everything})
     by_length = {f"{length} steps": [row for row in everything if row[0] == length] for length in lengths}
     groups = {**by_length, **by_set, "**all**": everything}
+    curves = {
+        label: {
+            length: 100 * fmean(row[column] for row in everything if row[0] == length) for length in lengths
+        }
+        for column, label in ((1, "Answered"), (2, "Right, made to answer all"))
+    }
     headers = ["Test rows", "Count", "Answered", "Right, of those", "Right, made to answer all"]
     return (
         "## Composition on CLUTRR\n\n"
@@ -45,4 +52,6 @@ def run(options):
         "edges and not the stories. `answer` declines where the bracketings disagree, as the labels do: "
         "a wife's son's grandfather is a father in some rows and a father-in-law in others. Made to answer, "
         "the table gives the first relation of `compose`.\n\n"
-    ) + table(headers, [summary(name, rows) for name, rows in groups.items()])
+        f"{table(headers, [summary(name, rows) for name, rows in groups.items()])}\n\n"
+        f"{plot('depth', curves, x='Steps in the chain', y='Per cent of test rows')}"
+    )
