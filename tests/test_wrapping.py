@@ -9,7 +9,16 @@ from dataclasses import dataclass
 
 import pytest
 
-from veritool import Blocked, OrderingInvariant, PolicyError, QuotaInvariant, RequireInvariant, Verifier
+from veritool import (
+    ApprovalInvariant,
+    Blocked,
+    OrderingInvariant,
+    PolicyError,
+    ProvenanceInvariant,
+    QuotaInvariant,
+    RequireInvariant,
+    Verifier,
+)
 
 
 @pytest.fixture
@@ -313,3 +322,93 @@ def test_what_is_no_named_function_is_refused_with_the_fix(v):
         v.wrap("build")
     with pytest.raises(PolicyError, match=r"has no name of its own\. Pass tool_name="):
         v.wrap(lambda: None)
+
+
+async def _coroutine():
+    return "done"
+
+
+def _generator():
+    yield "done"
+
+
+async def _async_generator():
+    yield "done"
+
+
+async def _run(work):
+    if inspect.iscoroutine(work):
+        return await work
+    return [item async for item in work] if inspect.isasyncgen(work) else list(work)
+
+
+LATER = pytest.mark.parametrize("function", [_coroutine, _generator, _async_generator])
+
+
+def callers(verifier, session):
+    return [call.agent for call in verifier.history(session)]
+
+
+@LATER
+def test_a_guarded_function_is_of_the_same_kind(v, function):
+    build = v.wrap(function, "build")
+    kinds = inspect.isfunction, inspect.iscoroutinefunction, inspect.isgeneratorfunction
+    assert [is_kind(build) for is_kind in kinds] == [is_kind(function) for is_kind in kinds]
+    assert inspect.isasyncgenfunction(build) == inspect.isasyncgenfunction(function)
+    work = build()
+    assert work.__qualname__ == function.__qualname__
+    assert asyncio.run(_run(work)) in ("done", ["done"])
+
+
+@LATER
+def test_work_that_leaves_its_block_stays_its_makers(v, function):
+    build = v.wrap(function, "build")
+    with v.acting_as("maker", session="s"):
+        first, second = build(), build()
+    asyncio.run(_run(first))
+    with v.acting_as("other", session="t"):
+        asyncio.run(_run(second))
+    assert callers(v, "s") == ["maker", "maker"]
+
+
+@LATER
+def test_work_takes_on_a_block_that_is_entered_around_its_run(v, function):
+    build = v.wrap(function, "build")
+
+    async def as_agent(name, work):
+        with v.acting_as(name, session="s"):
+            await _run(work)
+
+    asyncio.run(as_agent("first", build()))
+    with v.acting_as("orchestrator"):
+        asyncio.run(as_agent("second", build()))
+    assert callers(v, "s") == ["first", "second"]
+
+
+def test_nobody_approves_their_own_call_by_awaiting_the_approval_later():
+    v = Verifier()
+    approve, deploy = v.tool("approve")(_coroutine), v.tool("deploy")(lambda: None)
+    v.add_invariant(ApprovalInvariant("deploy", "approve"))
+    with v.acting_as("dev"):
+        approval = approve()
+    asyncio.run(approval)
+    with v.acting_as("dev"), pytest.raises(Blocked):
+        deploy()
+
+
+@pytest.mark.parametrize("values", ["args.to", "fields(args, 'to')", "lower(args.to)", lambda a: a.get("to")])
+@pytest.mark.parametrize("stored", [False, True])
+def test_a_decorator_that_hides_names_hides_nothing_from_provenance(values, stored, tmp_path):
+    def logged(function):
+        def wrapper(*args, **kwargs):
+            return function(*args, **kwargs)
+
+        return wrapper
+
+    v = Verifier(store=tmp_path / "state.db" if stored else None)
+    pay = v.tool("pay")(logged(lambda to="nobody": to))
+    v.add_invariant(ProvenanceInvariant("pay", values=[values]))
+    v.user_message("Pay acct-1")
+    assert [pay(to="acct-1"), pay()] == ["acct-1", "nobody"]
+    with pytest.raises(Blocked, match=r"functools\.wraps"):
+        pay("acct-2")

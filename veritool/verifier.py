@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextvars import ContextVar
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Literal, Never, TypeVar, overload
 
 from veritool.actions import options
@@ -21,6 +20,7 @@ from veritool.actions.tools import Tool
 from veritool.errors import InputError, PolicyError, unknown_name
 from veritool.files.text import StrPath
 from veritool.gatekeeper import Gatekeeper
+from veritool.identity import Identity, Who
 from veritool.offloop import off_loop
 from veritool.store import Clock, Store, store_for
 
@@ -68,7 +68,8 @@ class Verifier:
         observing = options.read("mode", mode, options.choice("enforce", "observe")) == "observe"
         raises = options.read("on_block", on_block, options.choice("raise", "return")) == "raise"
         self._engine_name = engine
-        self._identity = ContextVar("veritool.identity", default=(self.agent_name, DEFAULT_SESSION))
+        self._identity = Identity(self.agent_name, DEFAULT_SESSION)
+        self._who = self._identity.named
         # What this program has declared. A durable store may be enforcing a version that an operator applied.
         self._declared = policy or Policy(unknown_tools=unknown_tools or "deny")
         compiled = Engine(self._declared, engine)
@@ -137,26 +138,14 @@ class Verifier:
         """Call `listener` with the decision on each real call, before the tool runs."""
         self._keeper.listeners.append(listener)
 
-    @contextlib.contextmanager
-    def acting_as(self, agent: str | None = None, session: str | None = None) -> Iterator[None]:
-        """Name the agent and the session of the calls that run in this thread's or task's context."""
-        token = self._identity.set(self._who(agent, session))
-        try:
-            yield
-        finally:
-            self._identity.reset(token)
+    def acting_as(self, agent: str | None = None, session: str | None = None) -> AbstractContextManager[None]:
+        """Name the agent and the session of the calls that are made in this thread's or task's context."""
+        return self._identity.acting_as(agent, session)
 
     @property
     def acting(self) -> tuple[str, str]:
         """The current agent and session."""
-        return self._identity.get()
-
-    def _who(self, agent: str | None, session: str | None) -> tuple[str, str]:
-        current = self._identity.get()
-        return (
-            current[0] if agent is None else options.read("agent", agent, options.name),
-            current[1] if session is None else options.read("session", session, options.name),
-        )
+        return self._identity.current()
 
     @overload
     def wrap(self, function: F, tool_name: str | None = None) -> F: ...
@@ -166,7 +155,9 @@ class Verifier:
         """Guard a function as a registered tool. Also works as a decorator."""
         from veritool.store.express import Express
         from veritool.store.memory import MemoryStore
-        from veritool.wrapping import Gate, guard, tool_for
+        from veritool.wrapping import guard
+        from veritool.wrapping.naming import tool_for
+        from veritool.wrapping.running import Gate
 
         if function is None:
             return lambda function: self.wrap(function, tool_name)
@@ -175,18 +166,21 @@ class Verifier:
         if name not in tools:
             raise PolicyError(f"{unknown_name('tool', name, tools)} Call register_tool first.")
         self._wrapped.add(name)
-        identity, keeper = self._identity.get, self._keeper
+        identity, keeper = self._identity, self._keeper
 
-        def admit(args: dict[str, Any]) -> Any:
-            if self._waiting:
-                self._add_waiting()
-            agent, session = identity()
-            return keeper.admit(Call(case_of(self.policy, name, args, agent), args, agent, session))
+        def gate(who: Callable[[], Who]) -> Gate:
+            def admit(args: dict[str, Any]) -> Any:
+                if self._waiting:
+                    self._add_waiting()
+                agent, session = who()
+                return keeper.admit(Call(case_of(self.policy, name, args, agent), args, agent, session))
+
+            return Gate(admit, self._store.finish, self._store.blocks)
 
         express = None
         if isinstance(self._store, MemoryStore):
-            express = Express(self._store, name, identity, keeper.listeners)
-        guarded = guard(function, Gate(admit, self._store.finish, self._store.blocks), express)
+            express = Express(self._store, name, identity.current, keeper.listeners)
+        guarded = guard(function, gate(identity.current), lambda: gate(identity.for_later()), express)
         # Lets an agent loop, which checks each call itself, avoid counting it twice.
         guarded._veritool_guard = self, name, function
         return guarded

@@ -71,6 +71,17 @@
     - {tool: pay, args: {x: bob}, expect: deny}
     - {tool: pay, args: {x: ""}, expect: deny}
     - {tool: pay, args: {x: {deep: [{value: A18}]}}, expect: deny}
+- name: a group of digits in a number is no number, though an item in a list or a row is
+  policy: {tools: {pay: {}}, rules: [{provenance: pay, values: args.x}]}
+  steps:
+    - {user: "Send 1,200, then $345,678 and 250,000 and 411,512.75. Orders 101,102,103. Row 7,950,bob"}
+    - {tool: pay, args: {x: [1200, "1,200", 345678, 250000, 411512.75, 101, 102, 103, 7, 950]}}
+    - {tool: pay, args: {x: 1}, expect: deny}
+    - {tool: pay, args: {x: 200}, expect: deny}
+    - {tool: pay, args: {x: 345}, expect: deny}
+    - {tool: pay, args: {x: 678}, expect: deny}
+    - {tool: pay, args: {x: 250}, expect: deny}
+    - {tool: pay, args: {x: 512.75}, expect: deny}
 - name: what is there but cannot be read has no source
   policy:
     tools: {send: {}}

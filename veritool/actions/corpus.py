@@ -28,6 +28,14 @@ _MAYBE_MARK = re.compile(rf"[^\w\s\x00-\u02ff\u20d0-\u20ff\ufe00-\ufe0f{_UNSPACE
 _DECODER = json.JSONDecoder(parse_float=lambda written: [written, exact_float(written)])
 _FORMATTED_NUMBER = re.compile(r"(?<![\w.,])(?:[0-9]{1,3}(?:,[0-9]{3})+(?:\.[0-9]+)?|[0-9]+\.[0-9]*0)(?!\w)")
 
+# One number, and no list such as 101,102 or row such as 7,250,bob: it has a currency or decimals, or else a
+# short first group.
+_THOUSANDS = (
+    r"(?<=[$£€¥₹])[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])"
+    r"|(?<![\w.,])(?:[0-9]{1,3}(?:,[0-9]{3})+\.[0-9]+|[1-9][0-9]?(?:,[0-9]{3})+|[0-9]{1,3}(?:,0[0-9]{2})+)(?!,?\w)"
+)
+_NEAR = 64
+
 
 class Source(NamedTuple):
     """A message or result, and the arguments of its call where those must not be echoed. Both are folded."""
@@ -91,13 +99,22 @@ def needle(value: Any) -> str:
 
 
 def appears(wanted: str, text: str) -> bool:
-    """Not inside a longer word, nor as part of a longer decimal number."""
+    """Not inside a longer word, nor as part of a longer number."""
     start = text.find(wanted) if wanted else -1
     while start >= 0:
-        if not _JOINED.match(text, start) and not _JOINED.match(text, start + len(wanted)):
+        if not _is_inside(text, start) and not _is_inside(text, start + len(wanted)):
             return True
         start = text.find(wanted, start + 1)
     return False
+
+
+def _is_inside(text: str, place: int) -> bool:
+    if _JOINED.match(text, place):
+        return True
+    if "," not in text[max(place - 1, 0) : place + 1]:
+        return False
+    numbers = re.compile(_THOUSANDS).finditer(text, max(place - _NEAR, 0), place + _NEAR)
+    return any(number.start() < place < number.end() for number in numbers)
 
 
 def searchable(value: Any, *, names: bool) -> str:

@@ -1,0 +1,205 @@
+"""Run a tool of each kind between the start of its call and the report of its end."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import weakref
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
+from typing import Any, NamedTuple
+
+from veritool.actions.calls import Call
+from veritool.actions.capture import SCALARS
+from veritool.actions.core import Outcome
+from veritool.offloop import off_loop
+
+_DATA = SCALARS | {dict, list, tuple}
+
+
+class Gate(NamedTuple):
+    """`begin` gives the started call, or else what to return in its place. It may raise.
+
+    blocks: both wait for a disk or a network, so an event loop must not run them
+    """
+
+    begin: Callable[[dict[str, Any]], Any]
+    finish: Callable[[Call, Outcome, Any], None]
+    blocks: bool = False
+
+    def fail(self, call: Call, error: BaseException) -> None:
+        self.finish(call, "failed" if call.plan.tool.surely_failed(error) else "unknown", None)
+
+    async def abegin(self, arguments: dict[str, Any]) -> Any:
+        if not self.blocks:
+            return self.begin(arguments)
+        return await off_loop(functools.partial(self.begin, arguments), self._withdraw)
+
+    def _withdraw(self, call: Any) -> None:
+        if type(call) is Call:
+            self.finish(call, "failed", None)
+
+    async def run(self, report: Callable[..., Any], *arguments: Any) -> Any:
+        return await off_loop(functools.partial(report, *arguments)) if self.blocks else report(*arguments)
+
+
+def guard_function(function: Any, bind: Any, gate: Gate) -> Any:
+    def guarded(*args: Any, **kwargs: Any) -> Any:
+        call = gate.begin(bind(*args, **kwargs))
+        if type(call) is not Call:
+            return call
+        try:
+            result = function(*args, **kwargs)
+        except BaseException as error:
+            gate.fail(call, error)
+            raise
+        return _defer(result, call, gate)
+
+    return guarded
+
+
+def hand_back(call: Call, finish: Any, result: Any, error: BaseException | None) -> Any:
+    gate = Gate(lambda arguments: call, finish)
+    if error is None:
+        return _defer(result, call, gate)
+    gate.fail(call, error)
+    raise error
+
+
+def _is_generator_context(result: Any) -> bool:
+    """It was made by `contextmanager` or `asynccontextmanager`, so its work is a generator's."""
+    return type(result).__module__ == "contextlib" and hasattr(result, "gen")
+
+
+def _defer(result: Any, call: Call, gate: Gate, awaited: bool = False) -> Any:
+    """A plain function may hand back work that has yet to run. The call lasts until that is done."""
+    if type(result) in _DATA:
+        gate.finish(call, "ok", result)
+        return result
+    if hasattr(type(result), "add_done_callback"):
+        result.add_done_callback(lambda future: _settle(future, call, gate))
+        return result
+    if _is_generator_context(result):
+        result.gen = _defer(result.gen, call, gate)
+        return result
+    # What can also be entered, such as a connection pool, would lose that as a coroutine.
+    waits = inspect.iscoroutine(result) or (
+        not awaited and isinstance(result, Awaitable) and not hasattr(result, "__aenter__")
+    )
+    if not (waits or inspect.isgenerator(result) or inspect.isasyncgen(result)):
+        gate.finish(call, "ok", result)
+        return result
+
+    def take_over(arguments: object) -> Call:
+        abandoned.detach()  # work that has begun reports its own end
+        return call
+
+    iterates = guard_generator if inspect.isgenerator(result) else guard_async_generator
+    build = guard_coroutine if waits else iterates
+    pending = build(lambda: result, dict, gate._replace(begin=take_over))()
+    abandoned = weakref.finalize(pending, gate.finish, call, "unknown", None)
+    return pending
+
+
+def _settle(future: Any, call: Call, gate: Gate) -> None:
+    if future.cancelled():
+        gate.finish(call, "unknown", None)
+    elif (error := future.exception()) is not None:
+        gate.fail(call, error)
+    else:
+        gate.finish(call, "ok", future.result())
+
+
+def guard_coroutine(function: Any, bind: Any, gate: Gate) -> Any:
+    async def guarded(*args: Any, **kwargs: Any) -> Any:
+        call = await gate.abegin(bind(*args, **kwargs))
+        if type(call) is not Call:
+            return call
+        try:
+            result = await function(*args, **kwargs)
+        except GeneratorExit as error:
+            gate.fail(call, error)  # a coroutine that is being closed may not wait
+            raise
+        except BaseException as error:
+            await gate.run(gate.fail, call, error)
+            raise
+        if hasattr(type(result), "add_done_callback"):
+            return _defer(result, call, gate)  # a future belongs to the loop's thread
+        return await gate.run(_defer, result, call, gate, True)
+
+    return guarded
+
+
+def _collects(call: Call) -> bool:
+    """A generator's result is what it returns or else what it yielded, which is kept only if it is read."""
+    return call.plan.succeeded is not None or call.plan.concludes
+
+
+def _drain(inner: Generator[Any, Any, Any], call: Call, gate: Gate) -> Generator[Any, Any, Any]:
+    items: list[Any] | None = [] if _collects(call) else None
+    resume: Callable[[Any], Any] = inner.send
+    sent = None
+    try:
+        while True:
+            try:
+                item = resume(sent)
+            except StopIteration as stop:
+                returned = stop.value
+                break
+            if items is not None:
+                items.append(item)
+            try:
+                resume, sent = inner.send, (yield item)
+            except GeneratorExit:
+                inner.close()
+                raise
+            except BaseException as thrown:
+                resume, sent = inner.throw, thrown
+    except BaseException as error:
+        gate.fail(call, error)
+        raise
+    gate.finish(call, "ok", items if returned is None else returned)
+    return returned
+
+
+def guard_generator(function: Any, bind: Any, gate: Gate) -> Any:
+    def guarded(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
+        arguments, inner = bind(*args, **kwargs), function(*args, **kwargs)
+        call = gate.begin(arguments)
+        if type(call) is not Call:
+            yield call
+            return None
+        return (yield from _drain(inner, call, gate))
+
+    return guarded
+
+
+def guard_async_generator(function: Any, bind: Any, gate: Gate) -> Any:
+    async def guarded(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
+        arguments, inner = bind(*args, **kwargs), function(*args, **kwargs)
+        call = await gate.abegin(arguments)
+        if type(call) is not Call:
+            yield call
+            return
+        items: list[Any] | None = [] if _collects(call) else None
+        resume, sent = inner.asend, None
+        try:
+            while True:
+                try:
+                    item = await resume(sent)
+                except StopAsyncIteration:
+                    break
+                if items is not None:
+                    items.append(item)
+                try:
+                    resume, sent = inner.asend, (yield item)
+                except GeneratorExit:
+                    await inner.aclose()
+                    raise
+                except BaseException as thrown:
+                    resume, sent = inner.athrow, thrown
+        except BaseException as error:
+            await gate.run(gate.fail, call, error)
+            raise
+        await gate.run(gate.finish, call, "ok", items)
+
+    return guarded
