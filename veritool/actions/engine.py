@@ -24,7 +24,7 @@ from veritool.actions.steps import Part, never
 from veritool.actions.summary import Entry, Held
 from veritool.actions.tools import UNDECLARED, USER_MESSAGE, Tool
 from veritool.actions.values import Key, to_key, to_value
-from veritool.errors import PolicyError, unknown_name
+from veritool.errors import unknown_name
 
 EngineName = Literal["fast", "smt", "both"]
 # What an undeclared tool named USER is called in the history, so that it cannot pose as a user.
@@ -67,10 +67,6 @@ class Plan:
 
 
 def _monitor(rule: rules.Invariant, policy: Policy, taken: Counter[str]) -> Monitor:
-    try:
-        policy.check_rule(rule)
-    except PolicyError as error:
-        raise PolicyError(f"in the rule {rule.name!r}: {error.cause}") from None
     if isinstance(rule, rules.ProvenanceInvariant):
         from veritool.actions.provenance import ProvenanceMonitor
 
@@ -86,6 +82,7 @@ class Engine:
     def __init__(self, policy: Policy, name: EngineName = "fast") -> None:
         self.policy = policy
         self.name = options.read("engine", name, options.choice("fast", "smt", "both"))
+        policy.check_rules(policy.rules)
         taken: Counter[str] = Counter()
         self.monitors = [_monitor(rule, policy, taken) for rule in policy.rules]
         self.slots: list[Slot] = [slot for monitor in self.monitors for slot in monitor.slots]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import functools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Set
 from typing import Any, Literal
 
 from veritool.actions import options, rules
@@ -34,6 +34,9 @@ class Policy:
         self.succeeded = options.read("succeeded", succeeded, read_succeeded)
         self.redact = options.read("redact", redact, read_redact)
         self.tools: Mapping[str, Tool] = {}
+        # For each action its tools, each with its place among all, so that no rule has to go through them all.
+        self._doers: Mapping[str, tuple[tuple[int, Tool], ...]] = {}
+        self._redacts = bool(self.redact)
         self.rules: tuple[rules.Invariant, ...] = ()
         self.facts = ""
         self.source: str | None = None
@@ -47,9 +50,16 @@ class Policy:
         return policy
 
     def with_tool(self, tool: Tool) -> Policy:
-        if tool.name in self.tools and vars(self.tools[tool.name]) != vars(tool):
-            raise PolicyError(f"the tool {tool.name!r} is already declared, in another way")
-        return self._changed(tools={**self.tools, tool.name: tool})
+        if tool.name in self.tools:
+            if vars(self.tools[tool.name]) != vars(tool):
+                raise PolicyError(f"the tool {tool.name!r} is already declared, in another way")
+            return self._changed()
+        doing = {action: (*self._doers.get(action, ()), (len(self.tools), tool)) for action in tool.actions}
+        return self._changed(
+            tools={**self.tools, tool.name: tool},
+            _doers={**self._doers, **doing},
+            _redacts=self._redacts or bool(tool.redact),
+        )
 
     def with_rule(self, rule: rules.Invariant) -> Policy:
         if not isinstance(rule, rules.Invariant):
@@ -68,14 +78,24 @@ class Policy:
         return cases_in(self)
 
     @property
-    def actions(self) -> set[str]:
-        return {action for tool in self.tools.values() for action in tool.actions}
+    def actions(self) -> Set[str]:
+        return self._doers.keys()
 
     def tools_of(self, actions: tuple[str, ...]) -> list[Tool]:
-        return [tool for tool in self.tools.values() if tool.does(actions)]
+        """In the order of their declaration."""
+        found = dict(doer for action in actions for doer in self._doers.get(action, ()))
+        return [found[place] for place in sorted(found)]
 
     def succeeded_of(self, tool: Tool) -> Expression | None:
         return tool.succeeded or self.succeeded
+
+    def check_rules(self, checked: Iterable[rules.Invariant]) -> None:
+        """As `check_rule`, with the name of the rule in the error."""
+        for rule in checked:
+            try:
+                self.check_rule(rule)
+            except PolicyError as error:
+                raise PolicyError(f"in the rule {rule.name!r}: {error.cause}") from None
 
     def check_rule(self, rule: rules.Invariant) -> None:
         """Refuse a rule that would not guard what it seems to."""
@@ -86,11 +106,10 @@ class Policy:
         named = [(rule.kind, rule.guards), *((name, getattr(rule, name, ())) for name in _NAMING_OPTIONS)]
         looks_back = "that" if isinstance(rule, rules.RequireInvariant) else "when"
         named += [(looks_back, selector.role.actions) for selector in selectors[translation.own_selectors :]]
-        known = self.actions | {USER}
         for option, actions in named:
             for action in actions:
-                if action not in known:
-                    raise OptionError(unknown_name("action", action, known), option)
+                if action not in self._doers and action != USER:
+                    raise OptionError(unknown_name("action", action, {*self.actions, USER}), option)
             if rule.same and USER in actions and len(actions) > 1 and option != "requires":
                 raise OptionError(
                     f"{USER} has no key, so with `same` it cannot be listed beside tools", option
@@ -105,7 +124,7 @@ class Policy:
             self._check_resources(rule, tuple(action for _, actions in named for action in actions))
         if any("resource" in expression.roots for expression in rule.expressions):
             self._check_known_at_start(rule.guards, rule.kind)
-        if self.redact or any(tool.redact for tool in self.tools.values()):
+        if self._redacts:
             check_redaction(self, rule, translation)
         if isinstance(rule, rules.EntailedInvariant):
             from veritool.actions.entailment import check_claim
