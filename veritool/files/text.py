@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import codecs
-import gzip
 import io
 import os
 import re
 import sys
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import IO, cast
@@ -42,12 +40,17 @@ def read_lines(path: StrPath) -> Iterator[tuple[int, str]]:
     """Stream `(line number, line)`, each line with its `\\n`. The path `-` is standard input."""
     name = os.fspath(path)
     number = 0
+    damage: tuple[type[Exception], ...] = ()
     try:
         with ExitStack() as stack:
             source = sys.stdin.fileno() if name == "-" else name
             raw: io.BufferedReader | gzip.GzipFile
             raw = stack.enter_context(open(source, "rb", closefd=name != "-"))
             if raw.peek(2)[:2] == b"\x1f\x8b":
+                import gzip
+                import zlib
+
+                damage = (gzip.BadGzipFile, EOFError, zlib.error)
                 raw = stack.enter_context(gzip.GzipFile(fileobj=raw))
             # Undecodable bytes are let through so that the error can name their line.
             text = io.TextIOWrapper(cast(IO[bytes], raw), _encoding(raw.peek(4)), errors="surrogateescape")
@@ -58,7 +61,7 @@ def read_lines(path: StrPath) -> Iterator[tuple[int, str]]:
                 if not line.isascii() and _UNDECODED.search(line):
                     raise InputError("this is not UTF-8 text; save the file as UTF-8", name, number)
                 yield number, line
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+    except damage as error:
         raise InputError(f"the gzip data is damaged or cut off ({error})", name, number + 1) from None
     except UnicodeError:
         raise InputError("the text cannot be decoded; save the file as UTF-8", name, number + 1) from None
