@@ -12,6 +12,7 @@ from typing import Any
 
 from veritool.actions.calls import Call
 from veritool.actions.functions import FUNCTIONS, as_text, contains, element, member, parsed
+from veritool.actions.patterns import Pattern, read_pattern
 from veritool.actions.values import MAX_DIGITS, calculate, compare, spell, to_number, to_value
 from veritool.errors import PolicyError, unknown_name
 
@@ -32,6 +33,7 @@ COMPARISON_SIGNS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", a
 OPERATION_SIGNS = {ast.Add: "+", ast.Sub: "-"}
 
 _WORDS = {"true": True, "false": False, "null": None}
+_ESCAPES = {ord("\b"): r"\b"} | {group: f"\\{group}" for group in range(1, 7)}
 
 
 class Expression:
@@ -134,8 +136,7 @@ def _keep_pattern_escapes(call: ast.Call) -> None:
     r"""Python reads '\b' and '\1' as control characters, with which a pattern would silently never match."""
     for pattern in call.args[1:]:
         if isinstance(pattern, ast.Constant) and isinstance(pattern.value, str):
-            pattern.value = re.sub("[\x01-\x06]", lambda found: f"\\{ord(found[0])}", pattern.value)
-            pattern.value = pattern.value.replace("\b", r"\b")
+            pattern.value = pattern.value.translate(_ESCAPES)
 
 
 def _is_number(node: ast.expr) -> bool:
@@ -148,10 +149,13 @@ def _is_number(node: ast.expr) -> bool:
 
 def source_of(node: ast.expr) -> str:
     """One spelling for each tree, with decimals in place of the fractions that hold them."""
+    source = ast.unparse(node)
+    if "Fraction(" not in source:
+        return source
     return re.sub(
         r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")|Fraction\((-?\d+), (\d+)\)""",
         lambda found: found[1] or spell(Fraction(int(found[2]), int(found[3]))),
-        ast.unparse(node),
+        source,
     )
 
 
@@ -253,23 +257,18 @@ class _Compiler:
 
         def search(call: Call) -> Any:
             try:
-                return apply(operand(call), pattern)
+                return apply(operand(call), pattern.compiled)
             except TimeoutError:
-                call.faults += (f"the pattern {pattern.pattern!r} ran out of time",)
+                call.faults += (f"the pattern {pattern.text!r} ran out of time",)
                 return None
 
         return search
 
 
-def _pattern(node: ast.expr) -> Any:
-    import regex  # unlike `re`, it can be given a time limit
-
+def _pattern(node: ast.expr) -> Pattern:
     if not (isinstance(node, ast.Constant) and isinstance(node.value, str)):
         raise PolicyError("a pattern must be text in quotes")
-    try:
-        return regex.compile(node.value)
-    except (regex.error, RecursionError, OverflowError) as error:
-        raise PolicyError(f"{node.value!r} is not a regular expression: {error}") from None
+    return read_pattern(node.value)
 
 
 def _truth(value: Any) -> bool | None:

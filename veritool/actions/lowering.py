@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import copy
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -88,6 +89,8 @@ class Lowering:
         if isinstance(node, ast.BinOp):
             sign: Any = OPERATION_SIGNS[type(node.op)]
             return Arithmetic(sign, self._term(node.left), self._term(node.right))
+        if expression := _on_pending_call(node):
+            return self.atom(expression)
         if field := self._field(node):
             return field
         recalled: dict[ast.expr, int] = {}
@@ -103,7 +106,7 @@ class Lowering:
 
     def _field(self, node: ast.expr) -> Field | None:
         """The field for a subtree that reads one earlier call and nothing else."""
-        if not any(isinstance(part, ast.Name) and part.id == "latest" for part in ast.walk(node)):
+        if not _looks_back(node):
             return None  # spares the copy, which is slow
         rebased = _Rebase()
         on_that_call = rebased.visit(copy.deepcopy(node))
@@ -116,6 +119,16 @@ class Lowering:
             self.selectors.append(Selector(role, OK, resets=(Reset("overlaps", role, NOT_FAILED),)))
         selector = self._latest[actions]
         return Field(selector, _index(self.fields.setdefault(selector, []), Expression.of_node(on_that_call)))
+
+
+def _looks_back(node: ast.expr) -> bool:
+    return any(isinstance(part, ast.Name) and part.id == "latest" for part in ast.walk(node))
+
+
+@functools.lru_cache(256)
+def _on_pending_call(node: ast.expr) -> Expression | None:
+    """A subtree that reads no earlier call. It is kept, since each check of a rule translates it again."""
+    return None if _looks_back(node) else Expression.of_node(node)
 
 
 class _Rebase(ast.NodeTransformer):

@@ -44,11 +44,11 @@ class _Drawer:
             case "LITERAL":
                 return chr(operand)
             case "NOT_LITERAL":
-                return self._one_of([("NEGATE", None), ("LITERAL", operand)])
+                return self._random.choice(_fitting(("NEGATE", None), ("LITERAL", operand)))
             case "ANY":
                 return self._random.choice("aa ")
             case "IN":
-                return self._one_of([(str(kind), what) for kind, what in operand])
+                return self._random.choice(_fitting(*((str(kind), what) for kind, what in operand)))
             case "BRANCH":
                 return self.sequence(self._random.choice(operand[1]))
             case "SUBPATTERN":
@@ -61,12 +61,14 @@ class _Drawer:
                 return text * min(least + (self._random.random() < 0.3), most, _LONGEST // max(len(text), 1))
         return ""
 
-    def _one_of(self, members: list[tuple[str, Any]]) -> str:
-        negated = members[0][0] == "NEGATE"
-        own = [chr(what) for kind, what in members if kind == "LITERAL"]
-        own += [chr(what[0]) for kind, what in members if kind == "RANGE"]
-        fitting = [c for c in (*own, *_ALPHABET) if any(_holds(*member, c) for member in members) != negated]
-        return self._random.choice(fitting[:3] or [""])
+
+@functools.lru_cache(256)
+def _fitting(*members: tuple[str, Any]) -> list[str]:
+    negated = members[0][0] == "NEGATE"
+    own = [chr(what) for kind, what in members if kind == "LITERAL"]
+    own += [chr(what[0]) for kind, what in members if kind == "RANGE"]
+    fitting = [c for c in (*own, *_ALPHABET) if any(_holds(*member, c) for member in members) != negated]
+    return fitting[:3] or [""]
 
 
 def _holds(kind: str, what: Any, character: str) -> bool:

@@ -6,6 +6,7 @@ import contextlib
 import json
 import os
 
+from veritool.actions.patterns import known_to_compile
 from veritool.actions.policy import Policy
 from veritool.actions.policy_file import load_policy, read_policy
 from veritool.files.text import read_text
@@ -23,7 +24,8 @@ def load_cached(path: str, store: str) -> Policy:
     with contextlib.suppress(OSError, ValueError, LookupError, TypeError), open(cache, "rb") as file:
         copy, text = json.load(file), read_text(path, limit=MAX_CHARACTERS)
         if copy["version"] == _VERSION and copy["text"] == text:
-            policy = read_policy(copy["data"], path)
+            with known_to_compile():
+                policy = read_policy(copy["data"], path)
             policy.source, policy.saved = text, os.stat(path).st_ctime_ns
             return policy
     policy = load_policy(path)
