@@ -9,7 +9,7 @@ import importlib.util
 import itertools
 import json
 import os
-import resource
+import signal
 import socket
 import statistics
 import subprocess
@@ -131,13 +131,25 @@ def _event(name: str, command: str, id: str) -> dict[str, object]:
     return {"session_id": "s", "hook_event_name": name, **call, "tool_response": {"stdout": "a.py"}, **texts}
 
 
-def _time_process(command: list[str], event: object) -> tuple[float, float, bytes]:
-    def processor_seconds() -> float:
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+def _time_process(command: list[str], event: object, folder: Path) -> tuple[float, bytes]:
+    environment = {**os.environ, "XDG_RUNTIME_DIR": str(folder)}
+    began = time.perf_counter()
+    shown = subprocess.check_output(command, input=json.dumps(event).encode(), env=environment)
+    return time.perf_counter() - began, shown
 
-    began, before = time.perf_counter(), processor_seconds()
-    shown = subprocess.check_output(command, input=json.dumps(event).encode())
-    return time.perf_counter() - began, processor_seconds() - before, shown
+
+@contextlib.contextmanager
+def _with_resident(hook: list[str], folder: Path) -> Iterator[list[str]]:
+    command = [*hook, "--resident", "600"]
+    _time_process(command, _event("SessionEnd", "", ""), folder)
+    deadline = time.monotonic() + 60
+    while not any(path.is_socket() for path in folder.glob("*/*")):
+        assert time.monotonic() < deadline, "the resident process did not start"
+        time.sleep(0.05)
+    try:
+        yield command
+    finally:
+        os.kill(int(next(folder.glob("*/*.pid")).read_text()), signal.SIGTERM)
 
 
 def hook_table(folder: Path) -> str:
@@ -156,17 +168,18 @@ def hook_table(folder: Path) -> str:
         "Stop": ("Stop", ""),
     }
     bare = "Python alone, doing nothing"
-    runs: dict[str, list[tuple[float, float, bytes]]] = {name: [] for name in (*events, bare)}
-    for number in range(HOOK_ROUNDS):
-        for name, (event, command) in events.items():
-            runs[name].append(_time_process(hook, _event(event, command, f"{command} {number}")))
-            shown = runs[name][-1][2]
-            assert b"tested since" in shown if "denied" in name else not shown, shown
-        runs[bare].append(_time_process([sys.executable, "-c", "pass"], None))
-    rows = [
-        (name, *(Timing([run[i] for run in taken]).show(1e3) for i in (0, 1))) for name, taken in runs.items()
-    ]
-    return table(("Event", "Whole process, ms", "Its CPU, ms"), rows)
+    times: dict[str, tuple[list[float], list[float]]] = {name: ([], []) for name in (*events, bare)}
+    with _with_resident(hook, folder) as resident:
+        for number, (side, program) in itertools.product(range(HOOK_ROUNDS), enumerate((hook, resident))):
+            for name, (event, command) in events.items():
+                taken, shown = _time_process(
+                    program, _event(event, command, f"{command} {number} {side}"), folder
+                )
+                assert b"tested since" in shown if "denied" in name else not shown, shown
+                times[name][side].append(taken)
+            times[bare][side].append(_time_process([sys.executable, "-c", "pass"], None, folder)[0])
+    rows = [(name, *(Timing(column).show(1e3) for column in sides)) for name, sides in times.items()]
+    return table(("Event", "By itself, ms", "With `--resident`, ms"), rows)
 
 
 def run(options: Options) -> str:
@@ -184,7 +197,8 @@ SQLite store syncs to disk twice a call.
 {proxy_table(Path(folder))}
 
 `veritool hook` from its start to its exit, under the Claude Code example's policy, in a session with
-{EARLIER_CALLS} earlier calls. The aim is under 100 ms.
+{EARLIER_CALLS} earlier calls. The aim is under 100 ms. With `--resident`, the event that starts that
+process takes as long as one without.
 
 {hook_table(Path(folder))}
 """

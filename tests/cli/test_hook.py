@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.integrations.claude_code.host import EXAMPLE, RAN, VERITOOL, event, reason_in, run_hook
+from veritool.integrations.claude_code.hook import HANDLERS
 
 
 def bash(command, name="PreToolUse", id="toolu_1", **fields):
@@ -96,10 +97,21 @@ def test_other_events_and_observing_are_silent(store):
     assert run_hook([EXAMPLE, *store, "--observe"], bash("git push")) == (0, None)
 
 
+def test_the_settings_name_every_event_and_option(store):
+    shown = subprocess.check_output([*VERITOOL, "hook", EXAMPLE, *store, "--resident", "600", "--settings"])
+    hooks = json.loads(shown)["hooks"]
+    assert hooks.keys() == HANDLERS.keys()
+    assert hooks["Stop"][0]["hooks"][0]["command"].endswith("--timeout 60.0 --resident 600.0")
+
+
 def test_it_loads_no_heavy_library(store):
-    run_hook([EXAMPLE, *store], bash("ls", id="first"))
-    command = [sys.executable, "-X", "importtime", *VERITOOL[1:], "hook", EXAMPLE, *store]
-    ran = subprocess.run(command, input=json.dumps(bash("git push")), capture_output=True, text=True)
-    loaded = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
-    assert "tested since" in ran.stdout and "sqlite3" in loaded
+    def loading(data):
+        command = [sys.executable, "-X", "importtime", *VERITOOL[1:], "hook", EXAMPLE, *store]
+        ran = subprocess.run(command, input=json.dumps(data), capture_output=True, text=True)
+        return ran.stdout, {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
+
+    assert "regex" in loading(bash("ls", id="first"))[1]
+    assert "regex" not in loading(event("UserPromptSubmit", prompt="Go on."))[1]
+    shown, loaded = loading(bash("git push"))
+    assert "tested since" in shown and "sqlite3" in loaded
     assert loaded.isdisjoint({"typer", "rich", "z3", "numpy", "mcp", "asyncio", "yaml", "dataclasses"})

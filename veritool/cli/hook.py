@@ -12,8 +12,8 @@ import typer
 from veritool.actions import options
 from veritool.actions.policy_file import load_policy
 from veritool.cli.arguments import PolicyArgument, StoreOption
-from veritool.cli.hook_process import DEFAULT_LEASE, DEFAULT_SECONDS, read_arguments
 from veritool.errors import InputError
+from veritool.integrations.claude_code.arguments import DEFAULT_LEASE, DEFAULT_SECONDS, Arguments
 from veritool.integrations.claude_code.settings import settings
 from veritool.store.database import open_database
 
@@ -33,6 +33,12 @@ def command(
     timeout: Annotated[
         float, typer.Option(help="Deny a call that takes more seconds to check.")
     ] = DEFAULT_SECONDS,
+    resident: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SECONDS", help="Answer faster, from a process that stays until it is idle for this long."
+        ),
+    ] = None,
     observe: Annotated[bool, typer.Option("--observe", help="Record, and block nothing.")] = False,
 ) -> None:
     """Guard Claude Code's tool calls. It reads one hook event from standard input; start with --settings."""
@@ -45,10 +51,11 @@ def command(
         ("--agent", agent, None),
         ("--lease", lease, DEFAULT_LEASE),
         ("--timeout", timeout, DEFAULT_SECONDS),
+        ("--resident", resident, None),
     )
     words += [word for name, value, usual in chosen if value != usual for word in (name, str(value))]
     words += ["--observe"] if observe else []
-    read_arguments(words)
+    Arguments(words)
     if not show_settings:
         raise InputError("Claude Code runs this command. Add --settings to see how to install it")
     print(json.dumps(settings([*_program(), "hook", *words], timeout), indent=2))

@@ -13,8 +13,11 @@ from veritool.actions.decision import Decision
 from veritool.actions.policy import Policy
 from veritool.agent.denial import denial_text
 from veritool.errors import InputError
+from veritool.files.jsonl import loads, read_records
+from veritool.integrations.claude_code.arguments import Arguments
 from veritool.integrations.claude_code.replies import Reply, block, deny
 from veritool.logs.tool_results import outcome_of_error, text_of, value_of
+from veritool.store import open_store
 from veritool.store.durable.calls import started
 from veritool.store.durable.ledger import record_at
 from veritool.store.durable.store import DurableStore
@@ -23,6 +26,16 @@ from veritool.verifier import Verifier
 # Claude Code also submits what other agents say as prompts. Those are not the user's words.
 _FROM_AGENTS = ("<task-notification", "<teammate-message", "<agent-message", "<cross-session-message")
 _SHOWN_DEEDS = 10
+
+
+def reply_to(event: str, arguments: Arguments, policy: Policy) -> Reply | None:
+    """`event` is a JSON object, and one of `EVENTS`."""
+    store = open_store(arguments.store, timeout=arguments.seconds / 4)
+    try:
+        agent, lease, observing = arguments.agent, arguments.lease, arguments.observe
+        return Hook(loads(event), policy, store, agent=agent, lease=lease, observing=observing).handle()
+    finally:
+        store.database.close()
 
 
 class Hook:
@@ -162,8 +175,6 @@ class Hook:
         message = self._event.get("last_assistant_message")
         if isinstance(message, str):
             return message
-        from veritool.files.jsonl import read_records
-
         text, transcript = "", os.path.expanduser(self._event.get("transcript_path") or "")
         for _, line in read_records(transcript) if os.path.isfile(transcript) else ():
             if isinstance(line, dict) and line.get("type") == "assistant" and not line.get("isSidechain"):

@@ -1,8 +1,22 @@
-"""What the hook says to Claude Code. It imports nothing, so it works when all else has failed."""
+"""What the hook says to Claude Code. It imports next to nothing, so it works when all else has failed."""
 
 from __future__ import annotations
 
+from veritool.errors import VeritoolError
+
 Reply = dict[str, object]
+
+EVENTS = (
+    "PreToolUse",
+    "PostToolUse",
+    "PostToolUseFailure",
+    "PermissionDenied",
+    "PostToolBatch",
+    "UserPromptSubmit",
+    "Stop",
+    "SubagentStop",
+    "SessionEnd",
+)
 
 
 def deny(reason: str) -> Reply:
@@ -13,6 +27,10 @@ def deny(reason: str) -> Reply:
 
 def block(reason: str) -> Reply:
     return {"decision": "block", "reason": reason}
+
+
+def cause_in(error: BaseException) -> str:
+    return str(error) if isinstance(error, VeritoolError) else f"{type(error).__name__}: {error}"
 
 
 def on_failure(event_name: str | None, cause: str) -> Reply:

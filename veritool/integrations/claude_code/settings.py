@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Sequence
 from typing import Any
 
-from veritool.integrations.claude_code.hook import HANDLERS
+from veritool.integrations.claude_code.replies import EVENTS
 
 # The hook must give up before its host does, since the host then runs the tool.
 _MARGIN_SECONDS = 25
@@ -19,7 +19,7 @@ def settings(command: Sequence[str], seconds: float) -> dict[str, Any]:
         "command": shlex.join(command),
         "timeout": math.ceil(seconds) + _MARGIN_SECONDS,
     }
-    handlers = dict.fromkeys(HANDLERS, handler)
+    handlers = dict.fromkeys(EVENTS, handler)
     # Only status 2 blocks, and a program that is missing or was killed ends with another.
     handlers["PreToolUse"] = {**handler, "command": f"{handler['command']} || exit 2", "onFailure": "block"}
     return {"hooks": {event: [{"hooks": [handler]}] for event, handler in handlers.items()}}

@@ -1,0 +1,152 @@
+"""A process that keeps the code and one policy loaded, and forks for each of the hook's events.
+
+It holds no history and opens no user's store. Each fork does what the hook's own process would have done.
+"""
+
+from __future__ import annotations
+
+import _thread
+import contextlib
+import fcntl
+import gc
+import io
+import json
+import marshal
+import os
+import signal
+import socket
+import sys
+import time
+from typing import TYPE_CHECKING, NoReturn
+
+from veritool.integrations.claude_code.arguments import Arguments
+from veritool.integrations.claude_code.replies import cause_in
+from veritool.integrations.claude_code.resident_link import address_of, identity_of, receive, send
+
+if TYPE_CHECKING:
+    from veritool.actions.policy import Policy
+
+_REHEARSAL_SECONDS = 2
+# A file's time stamp may lag behind the clock.
+_TICK_NANOSECONDS = 20_000_000
+
+
+def serve(path: str, idle_seconds: float) -> None:
+    """Until it has been idle for so long, or its code or policy has changed."""
+    began, address = time.time_ns(), address_of(path)
+    with open(f"{address}.pid", "a") as lock, socket.socket(socket.AF_UNIX) as listener:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return
+        lock.truncate(0)
+        print(os.getpid(), file=lock, flush=True)
+        loaded = _Loaded(path, began)
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(address)
+        listener.bind(address)
+        listener.listen(socket.SOMAXCONN)
+        listener.settimeout(idle_seconds)
+        try:
+            while True:
+                with listener.accept()[0] as connection:
+                    if not loaded.is_current():
+                        return
+                    if os.fork() == 0:
+                        _answer(connection, loaded, inherited=(lock.fileno(), listener.fileno()))
+        except TimeoutError:
+            return
+        finally:
+            os.unlink(address)
+
+
+class _Loaded:
+    """The policy, with the state of every file that it and the code were read from."""
+
+    def __init__(self, path: str, began: int) -> None:
+        from veritool.actions.policy_file import load_policy
+
+        self.path, self.policy = path, load_policy(path)
+        _rehearse(path, self.policy)
+        files = (getattr(module, "__file__", None) for module in list(sys.modules.values()))
+        self._files = [path, sys.executable, *(file for file in files if file and os.path.exists(file))]
+        self._stamps = self._read_stamps()
+        loading = range(began - _TICK_NANOSECONDS, time.time_ns())
+        self._changed_meanwhile = any(changed in loading for changed, _, _ in self._stamps)
+        gc.freeze()
+
+    def _read_stamps(self) -> list[tuple[int, int, int]]:
+        return [(found.st_ctime_ns, found.st_ino, found.st_size) for found in map(os.stat, self._files)]
+
+    def is_current(self) -> bool:
+        from veritool.errors import InputError
+        from veritool.files.text import read_text
+
+        try:
+            same_files = not self._changed_meanwhile and self._read_stamps() == self._stamps
+            # Some file systems keep times to the second.
+            return same_files and read_text(self.path) == self.policy.source
+        except (OSError, InputError):
+            return False
+
+
+def _rehearse(path: str, policy: Policy) -> None:
+    """Handle made-up events in a store of their own, to load and compile what real ones will need."""
+    import tempfile
+
+    from veritool.integrations.claude_code.hook import reply_to
+
+    fields = {"session_id": "s", "tool_input": {}, "prompt": "Go on.", "last_assistant_message": "I ran it."}
+    events = [(name, "Bash") for name in ("UserPromptSubmit", "PostToolUse", "Stop")]
+    events += [("PreToolUse", tool) for tool in ("Bash", *policy.tools)]
+    deadline = time.monotonic() + _REHEARSAL_SECONDS
+    with tempfile.TemporaryDirectory() as folder:
+        arguments = Arguments([path, "--store", os.path.join(folder, "rehearsal.db")])
+        for name, tool in events:
+            if time.monotonic() < deadline:
+                reply_to(
+                    json.dumps({**fields, "hook_event_name": name, "tool_name": tool}), arguments, policy
+                )
+
+
+def _answer(connection: socket.socket, loaded: _Loaded, inherited: tuple[int, ...]) -> NoReturn:
+    try:
+        from veritool.integrations.claude_code.hook import reply_to
+
+        gc.disable()
+        for descriptor in inherited:
+            os.close(descriptor)
+        send(connection, (identity_of(loaded.path),))
+        event, words, folder, environment = marshal.loads(receive(connection))
+        _thread.start_new_thread(_end_with_the_hook, (connection,))
+        reply, fault, sys.stderr = None, None, (warnings := io.StringIO())
+        try:
+            os.chdir(folder)
+            os.environ.clear()
+            os.environ.update(environment)
+            reply = reply_to(event, Arguments(words), loaded.policy)
+        except BaseException as error:
+            fault = cause_in(error)
+        send(connection, (reply, fault, warnings.getvalue()))
+    finally:
+        os._exit(0)
+
+
+def _end_with_the_hook(connection: socket.socket) -> None:
+    """A call that the hook has denied for being late must not go on to start."""
+    try:
+        connection.recv(1)
+    finally:
+        os._exit(0)
+
+
+def _detach() -> None:
+    os.setsid()
+    os.closerange(3, 1024)
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so the forks need no waiting for
+    os.chdir("/")
+
+
+if __name__ == "__main__":
+    _detach()
+    serve(sys.argv[1], float(sys.argv[2]))
