@@ -24,7 +24,9 @@ from veritool import (
     QuotaInvariant,
     RequireInvariant,
     Verifier,
+    declarations,
 )
+from veritool.actions.engine import Engine
 from veritool.store.memory import MemoryStore
 
 every_engine = pytest.mark.parametrize("engine", ["fast", "smt", "both"])
@@ -325,3 +327,25 @@ def test_a_number_past_the_limit_is_denied_with_the_limit(digits):
     v = Verifier.from_policy({"version": 1, "tools": {"pay": {}}, "rules": [rule]})
     decision = v.check("pay", {"amount": 10 ** (digits - 1)})
     assert not decision.allowed and "args.amount has over 400 digits" in decision.reason
+
+
+def test_a_policy_declared_step_by_step_is_compiled_once(monkeypatch):
+    v, compiled = Verifier(), []
+    monkeypatch.setattr(declarations, "Engine", lambda *given: compiled.append(given) or Engine(*given))
+    for number in range(5):
+        v.tool(f"read{number}")(lambda: None)
+        put = v.tool(f"put{number}")(lambda: None)
+        v.add_invariant(OrderingInvariant(f"put{number}", [f"read{number}"]))
+    with pytest.raises(Blocked):
+        put()
+    assert len(compiled) == 1
+
+
+def test_a_tool_that_would_spoil_a_rule_is_refused_at_once():
+    v = Verifier()
+    v.register_tool("test", "TEST", resource="args.service")
+    v.register_tool("deploy", resource="args.service")
+    v.add_invariant(OrderingInvariant("deploy", ["TEST"], same="resource"))
+    with pytest.raises(PolicyError, match="would never match"):
+        v.register_tool("smoke_test", "TEST")
+    assert list(v.policy.tools) == ["test", "deploy"]

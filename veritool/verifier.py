@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import threading
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Literal, Never, TypeVar, overload
@@ -17,6 +16,7 @@ from veritool.actions.engine import Engine, EngineName, new_call
 from veritool.actions.policy import Policy
 from veritool.actions.rules import Invariant
 from veritool.actions.tools import Tool
+from veritool.declarations import Declarations
 from veritool.errors import InputError, PolicyError, unknown_name
 from veritool.files.text import StrPath
 from veritool.gatekeeper import Gatekeeper
@@ -67,18 +67,13 @@ class Verifier:
         self.agent_name = options.read("agent_name", agent_name, options.name)
         observing = options.read("mode", mode, options.choice("enforce", "observe")) == "observe"
         raises = options.read("on_block", on_block, options.choice("raise", "return")) == "raise"
-        self._engine_name = engine
         self._identity = Identity(self.agent_name, DEFAULT_SESSION)
         self._who = self._identity.named
-        # What this program has declared. A durable store may be enforcing a version that an operator applied.
-        self._declared = policy or Policy(unknown_tools=unknown_tools or "deny")
-        compiled = Engine(self._declared, engine)
-        self._store = store_for(store, clock)
-        self._store.install(compiled)
-        self._keeper = Gatekeeper(self._store, observing=observing, raises=raises)
-        self._changing = threading.RLock()
+        compiled = Engine(policy or Policy(unknown_tools=unknown_tools or "deny"), engine)
+        self._opened = store_for(store, clock)
+        self._declared = Declarations(compiled, self._opened, shared=self._opened is store)
+        self._keeper = Gatekeeper(self._opened, observing=observing, raises=raises)
         self._wrapped: set[str] = set()
-        self._waiting: list[Invariant] = []
 
     @classmethod
     def from_policy(cls, policy: StrPath | Mapping[str, Any] | Policy, **settings: Any) -> Verifier:
@@ -93,11 +88,9 @@ class Verifier:
     def policy(self) -> Policy:
         return self._store.engine.policy
 
-    def _amend(self, change: Callable[[Policy], Policy]) -> None:
-        with self._changing:
-            policy = change(self._declared)
-            self._store.install(Engine(policy, self._engine_name))
-            self._declared = policy
+    @property
+    def _store(self) -> Store:
+        return self._declared.store()
 
     def register_tool(
         self,
@@ -111,28 +104,18 @@ class Verifier:
         for option, value in (("action", action_type), ("resource", resource_fn)):
             if value is not None and declaration.setdefault(option, value) is not value:
                 raise PolicyError(f"the {option} of {name!r} is given twice")
-        tool = Tool(name, **declaration)
-        self._amend(lambda policy: policy.with_tool(tool))
+        self._declared.add_tool(Tool(name, **declaration))
 
     def add_invariant(self, invariant: Invariant) -> None:
         """Add a rule, which sees the calls made so far.
 
         Its actions are checked at once, or if no tool is registered yet, at the first call.
         """
-        if self._declared.tools or not isinstance(invariant, Invariant):
-            self._amend(lambda policy: policy.with_rule(invariant))
-        else:
-            self._waiting.append(invariant)
-
-    def _add_waiting(self) -> None:
-        with self._changing:
-            if self._waiting:
-                self._amend(lambda policy: functools.reduce(Policy.with_rule, self._waiting, policy))
-                self._waiting.clear()
+        self._declared.add_rule(invariant)
 
     def add_facts(self, text: str) -> None:
         """Add facts and Horn rules for `EntailedInvariant` to draw on."""
-        self._amend(lambda policy: policy.with_facts(text))
+        self._declared.add_facts(text)
 
     def on_decision(self, listener: Callable[[Decision], None]) -> None:
         """Call `listener` with the decision on each real call, before the tool runs."""
@@ -161,25 +144,29 @@ class Verifier:
 
         if function is None:
             return lambda function: self.wrap(function, tool_name)
-        tools = {*self._declared.tools, *self.policy.tools, *self._declared.cases, *self.policy.cases}
-        name = tool_for(function, tools, self._wrapped) if tool_name is None else tool_name
-        if name not in tools:
+        name = tool_name
+        if name is None:
+            name = tool_for(function, self._declared.tool_names(), self._wrapped)
+        elif name not in self._declared.policy.tools and name not in (tools := self._declared.tool_names()):
             raise PolicyError(f"{unknown_name('tool', name, tools)} Call register_tool first.")
         self._wrapped.add(name)
-        identity, keeper = self._identity, self._keeper
+        identity, keeper, store, in_force = (
+            self._identity,
+            self._keeper,
+            self._opened,
+            self._declared.in_force,
+        )
 
         def gate(who: Callable[[], Who]) -> Gate:
             def admit(args: dict[str, Any]) -> Any:
-                if self._waiting:
-                    self._add_waiting()
                 agent, session = who()
-                return keeper.admit(Call(case_of(self.policy, name, args, agent), args, agent, session))
+                return keeper.admit(Call(case_of(in_force(), name, args, agent), args, agent, session))
 
-            return Gate(admit, self._store.finish, self._store.blocks)
+            return Gate(admit, store.finish, store.blocks)
 
         express = None
-        if isinstance(self._store, MemoryStore):
-            express = Express(self._store, name, identity.current, keeper.listeners)
+        if isinstance(store, MemoryStore):
+            express = Express(store, name, identity.current, keeper.listeners)
         guarded = guard(function, gate(identity.current), lambda: gate(identity.for_later()), express)
         # Lets an agent loop, which checks each call itself, avoid counting it twice.
         guarded._veritool_guard = self, name, function
@@ -201,10 +188,8 @@ class Verifier:
     ) -> Call:
         if not isinstance(args, Mapping | None):
             raise InputError(f"args: expected a mapping from names to values, got {type(args).__name__}")
-        if self._waiting:
-            self._add_waiting()
         args, (agent, session) = dict(args or {}), self._who(agent, session)
-        return new_call(case_of(self.policy, str(tool), args, agent), args, agent, session)
+        return new_call(case_of(self._declared.in_force(), str(tool), args, agent), args, agent, session)
 
     def check(
         self,
@@ -269,12 +254,12 @@ class Verifier:
     async def abegin(self, tool: str, args: Mapping[str, Any] | None = None, **settings: Any) -> Decision:
         """As `begin`, without holding up the event loop. If the task is cancelled, the call has `failed`."""
         begin = functools.partial(self.begin, tool, args, **settings)
-        return await off_loop(begin, self._keeper.withdraw) if self._store.blocks else begin()
+        return await off_loop(begin, self._keeper.withdraw) if self._opened.blocks else begin()
 
     async def afinish(self, decision: Decision | str, result: Any = None, **settings: Any) -> Outcome:
         """As `finish`, without holding up the event loop. It is recorded even if the task is cancelled."""
         finish = functools.partial(self.finish, decision, result, **settings)
-        return await off_loop(finish) if self._store.blocks else finish()
+        return await off_loop(finish) if self._opened.blocks else finish()
 
     def check_plan(
         self,
@@ -288,7 +273,7 @@ class Verifier:
         from veritool.analysis.limits import Limits
         from veritool.analysis.plans import check_plan
 
-        self._add_waiting()
+        self._declared.in_force()
         return check_plan(self._store, steps, *self._who(agent, session), Limits.of(1, seconds))
 
     def repair(
@@ -333,4 +318,4 @@ class Verifier:
 
     def close(self) -> None:
         """Let go of the store's connections. It opens them again if it is used."""
-        self._store.close()
+        self._opened.close()
