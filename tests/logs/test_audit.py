@@ -183,8 +183,7 @@ def test_the_express_lane_changes_no_finding(policy, steps):
     def findings(watcher):
         events = native.read("log", enumerate(steps))
         return [
-            (f.line, f.violation.index)
-            for f in Auditor(read_policy(policy), watcher=watcher).audit("log", events)
+            found.as_dict() for found in Auditor(read_policy(policy), watcher=watcher).audit("log", events)
         ]
 
     assert findings(None) == findings(lambda *seen: None)

@@ -53,25 +53,28 @@ def _plain_event(
     if type(record) is not dict or not _PLAIN_KEYS.issuperset(record):
         return None
     get = record.get
-    tool, agent, session = get("tool"), get("agent", DEFAULT_AGENT), get("session", DEFAULT_SESSION)
     outcome, time = get("outcome", "ok"), get("at")
-    time = time * NANOSECONDS if type(time) is int else read_time(time)
-    if type(tool) is type(agent) is type(session) is str and tool and agent and session:
-        args, id_ = get("args", {}), get("id")
-        if type(args) is not dict or not (id_ is None or (type(id_) is str and id_)):
+    if time is not None:
+        time = time * NANOSECONDS if type(time) is int else read_time(time)
+    if "tool" not in record:
+        id_ = get("finish", "")
+        calls = running.get(id_) if type(id_) is str and outcome in _ENDINGS else None
+        if calls is None or len(calls) > 1 or ("session" in record and record["session"] != calls[0][0]):
             return None
-        if outcome == "running" and id_ is not None:
-            running.setdefault(id_, []).append((session, handle))
-        elif outcome not in _ENDINGS:
-            return None
-        return _new(Start, (line, session, time, handle, tool, args, agent, id_, outcome, get("result")))
-    id_ = get("finish")
-    if tool is None and type(id_) is str and outcome in _ENDINGS and len(running.get(id_, ())) == 1:
-        if "session" in record and session != running[id_][0][0]:
-            return None
-        ((session, handle),) = running.pop(id_)
+        del running[id_]
+        ((session, handle),) = calls
         return _new(Finish, (line, session, time, handle, outcome, get("result"), False))
-    return None
+    tool, agent, session = record["tool"], get("agent", DEFAULT_AGENT), get("session", DEFAULT_SESSION)
+    args, id_ = get("args", {}), get("id")
+    if not (type(tool) is type(agent) is type(session) is str and tool and agent and session):
+        return None
+    if type(args) is not dict or not (id_ is None or (type(id_) is str and id_)):
+        return None
+    if outcome == "running" and id_ is not None and id_ not in running:
+        running[id_] = [(session, handle)]
+    elif outcome not in _ENDINGS:
+        return None
+    return _new(Start, (line, session, time, handle, tool, args, agent, id_, outcome, get("result")))
 
 
 def _name(record: dict[str, Any], key: str, default: str) -> str:
