@@ -50,3 +50,24 @@ def test_a_cut_gzip_file_is_refused(tmp_path):
     (tmp_path / "f").write_bytes(gzip.compress(b"{}\n" * 1000)[:-10])
     with pytest.raises(InputError, match="damaged or cut off"):
         list(read_records(tmp_path / "f"))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{}\n{"a": 1, "b": 2, "a": 3}\n', "f:2: the key 'a' is given twice"),
+        ('{"args": [{"n": 1, "n": 1}]}', "f:1: the key 'n' is given twice"),
+        ('[\n{},\n{"n": 1,\n "n": 2}]', "f:3: the key 'n' is given twice"),
+        ("{}\n[" + "9" * 5000 + "]", "f:2: a number may have 400 digits"),
+        ("[\n" + "9" * 5000 + "]", "f:2: a number may have 400 digits"),
+        ("[1e" + "9" * 30 + "]", "f:1: a number may have 400 digits"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_json_with_no_one_meaning_is_refused(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        records(tmp_path, text)
+
+
+def test_in_a_result_the_last_of_a_repeated_key_counts():
+    assert loads('{"a": 1, "a": 2}') == {"a": 2}

@@ -31,7 +31,7 @@ BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 10}]\n" for
         ("a: 1\nb: \x00", "f:2: this is not YAML"),
         ("a:\n\t- b", "f:2: this is not YAML"),
         ("? [a]\n: b", "f:1: a key must be a plain value"),
-        ("a: " + "9" * 5000, "f:1: this number has too many digits"),
+        ("a: " + "9" * 5000, "f:1: a number may have 400 digits"),
     ],
     ids=lambda text: text[:20],
 )

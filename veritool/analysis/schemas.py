@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import io
 import os
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from veritool.analysis.paths import Path
 from veritool.errors import InputError, nearest
-from veritool.files.jsonl import loads
+from veritool.files.jsonl import parse_records
 from veritool.files.text import StrPath, read_text
 from veritool.files.yaml import MAX_CHARACTERS, line_of, parse_yaml
 
@@ -26,13 +27,17 @@ class Lack(NamedTuple):
 
 def load_schemas(path: StrPath) -> Schemas:
     file, text = os.fspath(path), read_text(path, limit=MAX_CHARACTERS)
-    for parse in (loads, lambda text: [loads(line) for line in text.splitlines() if line.strip()]):
+    try:
+        data = [record for _, record in parse_records(file, enumerate(io.StringIO(text), 1))]
+    except InputError as error:
+        # YAML may begin as JSON does. If it is not that either, the first complaint is the apt one.
         try:
-            data = parse(text)
-        except ValueError:
-            continue
-        return read_schemas(data, file)
-    return read_schemas(parse_yaml(text, file), file)
+            data = parse_yaml(text, file)
+        except InputError:
+            if text.lstrip().startswith(("{", "[")):
+                raise error from None
+            raise
+    return read_schemas(data, file)
 
 
 def read_schemas(data: Any, file: str | None = None) -> Schemas:

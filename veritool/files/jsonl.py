@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
@@ -12,8 +13,12 @@ from typing import Any
 from veritool.errors import InputError
 from veritool.files.text import MAX_LINE_CHARACTERS, StrPath, read_lines
 
+MAX_DIGITS = 400
+TOO_MANY_DIGITS = f"a number may have {MAX_DIGITS} digits"
+
 _SURE_DIGITS = 15
 _CUT_OFF = "this is not JSON: the record is cut off"
+_TOO_DEEP = "this is not JSON that can be read: values may be nested 500 deep"
 _SPACE = re.compile(r"\s*")
 
 
@@ -25,19 +30,28 @@ def exact_float(text: str) -> float | Decimal:
     try:
         written = Decimal(text)
     except ArithmeticError:
-        raise ValueError(f"the exponent of {text[:40]} is too large") from None
+        raise InputError(f"{TOO_MANY_DIGITS}, and {text[:40]} has more") from None
     return number if Decimal(repr(number)) == written else written
 
 
-_DECODER = json.JSONDecoder(parse_float=exact_float)
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise InputError(f"the key {key[:60]!r} is given twice in one object")
+    return record
+
+
+_DECODER = json.JSONDecoder(parse_float=exact_float, object_pairs_hook=_unique)
+_LENIENT_DECODER = json.JSONDecoder(parse_float=exact_float)
 
 
 def loads(text: str) -> Any:
-    """Raises ValueError for anything that is not JSON."""
+    """Raises ValueError for anything that is not JSON. Of a repeated key the last counts, as for a tool."""
     try:
-        return _DECODER.decode(text)
+        return _LENIENT_DECODER.decode(text)
     except RecursionError:
-        raise ValueError("it is nested too deeply") from None
+        raise InputError(_TOO_DEEP) from None
 
 
 def read_records(path: StrPath) -> Iterator[tuple[int, Any]]:
@@ -51,15 +65,15 @@ def parse_records(name: str, lines: Iterator[tuple[int, str]]) -> Iterator[tuple
         try:
             # The scanner alone is twice as quick, and a line that it cannot read whole is read again below.
             record, end = scan(line, 0)
-            whole = end == len(line) - 1 and line[end] == "\n"
+            whole = line[end:] == "\n"
         except (StopIteration, ValueError, RecursionError):
             whole = False
         if not whole:
             if line.isspace():
                 continue
             try:
-                record = loads(line)
-            except ValueError as error:
+                record = _DECODER.decode(line)
+            except (ValueError, RecursionError) as error:
                 if first and _ran_out(error, line):
                     yield from _document(name, number, line, lines)
                     return
@@ -70,13 +84,17 @@ def parse_records(name: str, lines: Iterator[tuple[int, str]]) -> Iterator[tuple
         yield number, record
 
 
-def _ran_out(error: ValueError, line: str) -> bool:
+def _ran_out(error: Exception, line: str) -> bool:
     return isinstance(error, json.JSONDecodeError) and error.pos >= len(line.rstrip())
 
 
 def _refusal(error: Exception, name: str, line: int) -> InputError:
-    cause = f"{error.msg} at column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
-    return InputError(f"this is not JSON: {cause}", name, line)
+    if isinstance(error, json.JSONDecodeError):
+        return InputError(f"this is not JSON: {error.msg} at column {error.colno}", name, line)
+    if isinstance(error, InputError):
+        return InputError(error.cause, name, line)
+    # The only other ValueError is Python's own refusal of a whole number with thousands of digits.
+    return InputError(_TOO_DEEP if isinstance(error, RecursionError) else TOO_MANY_DIGITS, name, line)
 
 
 def _has_a_record_a_line(lines: list[str]) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from veritool.errors import InputError
-from veritool.files.jsonl import exact_float
+from veritool.files.jsonl import TOO_MANY_DIGITS, exact_float
 from veritool.files.yaml import MAX_DEPTH, MAX_VALUES, YamlList, YamlMapping
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -94,7 +94,7 @@ class _Builder:
             try:
                 value = _scalar(event.value)
             except ValueError:
-                raise self.refusal("this number has too many digits", event) from None
+                raise self.refusal(TOO_MANY_DIGITS, event) from None
         if event.anchor:
             self.anchors[event.anchor] = (value, self.values - before)
         return value
