@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from veritool.actions.capture import capture, is_whole
-from veritool.actions.values import spell, to_key, to_number
+from veritool.actions.values import spell, to_key, to_nanoseconds, to_number
 
 
 class Env(enum.StrEnum):
@@ -89,3 +89,8 @@ def test_a_cycle_is_neither_copied_nor_a_key():
     cycle.append(cycle)
     assert not is_whole(capture(cycle))
     assert to_key(cycle) is None
+
+
+@given(st.floats() | st.decimals(0, 2**32, places=7).map(float))
+def test_a_float_of_seconds_is_the_decimal_that_it_prints_as(seconds):
+    assert to_nanoseconds(seconds) == to_nanoseconds(repr(seconds))

@@ -1,5 +1,6 @@
 import pytest
 
+from veritool.logs.conversation import result_of
 from veritool.logs.tool_results import ending_of_result
 
 
@@ -23,3 +24,9 @@ def text(words):
 )
 def test_the_outcome_and_the_value_of_a_result(result, ending):
     assert ending_of_result(result) == ending
+
+
+def test_a_logged_result_is_read_as_a_live_one():
+    parts = [*text("a"), {"type": "resource", "resource": {"text": "b"}}, {"type": "text", "text": None}]
+    assert result_of(parts) == ending_of_result({"content": parts})[1] == "a\nb"
+    assert result_of([{"id": 1, "text": "a record"}]) == [{"id": 1, "text": "a record"}]

@@ -10,10 +10,10 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
+from veritool.actions.calls import NANOSECONDS
 from veritool.actions.capture import MAX_DEPTH, Gaps, simplify
 from veritool.actions.core import Compound, Number, Value
-
-MAX_DIGITS = 400
+from veritool.files.jsonl import MAX_DIGITS as MAX_DIGITS
 
 # Text, or nested tuples of text, so that a store can write any key as JSON.
 Key = str | tuple["Key", ...]
@@ -58,6 +58,16 @@ def to_number(value: Any) -> Number | None:
         return to_number(str(value))
     simple = simplify(value)
     return None if type(simple) is kind else to_number(simple)
+
+
+def to_nanoseconds(seconds: Any) -> int | None:
+    """None if it is no number."""
+    if type(seconds) is float:
+        whole, _, fraction = repr(seconds).partition(".")
+        if len(fraction) <= 9 and fraction.isdigit():  # a clock's reading needs no slow fraction
+            return int(whole + fraction.ljust(9, "0"))
+    number = to_number(seconds)
+    return None if number is None else round(number * NANOSECONDS)
 
 
 def to_value(value: Any) -> Value:

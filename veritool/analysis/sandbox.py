@@ -10,14 +10,14 @@ from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from veritool.actions.calls import DEFAULT_AGENT, DEFAULT_SESSION, NANOSECONDS, Call, Scope
+from veritool.actions.calls import DEFAULT_AGENT, DEFAULT_SESSION, Call, Scope
 from veritool.actions.cases import case_of
 from veritool.actions.core import USER, Outcome
 from veritool.actions.decision import Violation
 from veritool.actions.engine import Engine, new_call
 from veritool.actions.monitor import Monitor, Slot
 from veritool.actions.summary import Cell
-from veritool.actions.values import Key, to_number
+from veritool.actions.values import Key, to_nanoseconds
 from veritool.store import Snapshot
 from veritool.store.tables import Scopes
 
@@ -114,7 +114,7 @@ def fast_engine(engine: Engine) -> Engine:
 
 
 def nanoseconds(seconds: object) -> int:
-    return round((to_number(seconds) or 0) * NANOSECONDS)
+    return to_nanoseconds(seconds) or 0
 
 
 class Sandbox:

@@ -12,7 +12,7 @@ from veritool.actions.core import Outcome
 from veritool.actions.functions import parsed, reports_error
 from veritool.errors import InputError
 from veritool.logs.events import Event, Finish, Message, SessionEnd, Start, read_arguments
-from veritool.logs.tool_results import value_of
+from veritool.logs.tool_results import text_of, value_of
 
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 _SILENT_ITEMS = (
@@ -60,19 +60,17 @@ def result_of(content: Any) -> Any:
     """The text of a list of content parts, or of an MCP result. Other content is left as it is."""
     if isinstance(content, dict) and isinstance(content.get("content"), list):
         return content if (value := value_of(content)) == "" else value
-    return _text_of(content) or content
+    # A list of records is data, even if they have a field named `text`.
+    are_parts = isinstance(content, list) and all(
+        isinstance(part, dict) and "type" in part for part in content
+    )
+    return (are_parts and text_of(content)) or content
 
 
 def _answered(id_: Any, content: Any, outcome: Outcome, tool: Any = None) -> Answered:
     flagged = not isinstance(content, str) or '"isError"' in content or '"is_error"' in content
     failed = flagged and reports_error(parsed(content))
     return Answered(id_, result_of(content), "failed" if failed else outcome, tool)
-
-
-def _text_of(parts: Any) -> str | None:
-    if not isinstance(parts, list) or not all(isinstance(part, dict) and "type" in part for part in parts):
-        return None
-    return "\n".join(part["text"] for part in parts if isinstance(part.get("text"), str))
 
 
 def _called(body: dict[str, Any], id_: Any, agent: str | None = None) -> Called:
@@ -95,7 +93,7 @@ def moves_of(item: Any) -> Iterator[Move]:
     blocks = _objects(content)
     for block in blocks:
         yield from _anthropic_block(block)
-    if role == "user" and (text := content if isinstance(content, str) else _text_of(content)):
+    if role == "user" and (text := content if isinstance(content, str) else text_of(content)):
         yield Said(text)
     calls = item.get("tool_calls") or ([item["function_call"]] if item.get("function_call") else [])
     if not isinstance(calls, list) or not all(isinstance(call, dict) for call in calls):

@@ -6,15 +6,13 @@ from collections.abc import Hashable, Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
-from veritool.actions.calls import NANOSECONDS
 from veritool.actions.core import Outcome, Status
-from veritool.actions.values import to_number
+from veritool.actions.values import to_nanoseconds
 from veritool.errors import InputError
 from veritool.files.jsonl import loads
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
-_EXACT_TO_A_MICROSECOND = 2**32
 
 
 class Start(NamedTuple):
@@ -83,12 +81,8 @@ def read_time(value: Any) -> int | None:
     """Seconds, or an ISO 8601 time, which is taken as UTC if it names no zone."""
     if value is None:
         return None
-    if type(value) is int:
-        return value * NANOSECONDS
-    if type(value) is float and 0 <= value < _EXACT_TO_A_MICROSECOND:
-        return round(value * 1e6) * 1000
-    if not (type(value) is str and ":" in value) and (seconds := to_number(value)) is not None:
-        return round(seconds * NANOSECONDS)
+    if not (type(value) is str and ":" in value) and (time := to_nanoseconds(value)) is not None:
+        return time
     try:
         moment = datetime.fromisoformat(value.upper().replace("UTC", "Z").replace(" Z", "Z").strip())
     except (AttributeError, ValueError):

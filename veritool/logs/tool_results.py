@@ -16,11 +16,11 @@ _REFUSED = (-32601, -32602, -32020, -32021, -32022, -32042)
 
 
 def text_of(content: object) -> str:
+    """The text of a list of content parts, and of the resources embedded in it."""
     blocks = [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
     holders = (block.get("resource", block) for block in blocks)
-    return "\n".join(
-        str(holder["text"]) for holder in holders if isinstance(holder, dict) and "text" in holder
-    )
+    texts = (holder.get("text") for holder in holders if isinstance(holder, dict))
+    return "\n".join(text for text in texts if isinstance(text, str))
 
 
 def value_of(result: Mapping[str, Any]) -> Any:

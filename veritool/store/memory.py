@@ -9,13 +9,13 @@ from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from veritool.actions.calls import NANOSECONDS, Call, CallRecord
+from veritool.actions.calls import Call, CallRecord
 from veritool.actions.capture import capture
 from veritool.actions.core import Outcome
 from veritool.actions.decision import Violation
 from veritool.actions.engine import Engine
 from veritool.actions.policy import Policy
-from veritool.actions.values import to_number
+from veritool.actions.values import to_nanoseconds
 from veritool.errors import InputError, PolicyError
 from veritool.store import Clock, Snapshot
 from veritool.store.repeats import Reservation
@@ -27,10 +27,10 @@ LOG_LIMIT = 10_000
 
 
 def nanoseconds(seconds: object) -> int:
-    number = to_number(seconds)
-    if number is None:
+    time = to_nanoseconds(seconds)
+    if time is None:
         raise ValueError(f"a time is a number of seconds, not {seconds!r}")
-    return round(number * NANOSECONDS)
+    return time
 
 
 class MemoryStore:
