@@ -35,9 +35,9 @@ def run(options: Options) -> str:
     return f"""\
 ## Growth
 
-Each job runs in a process of its own, at a usual size and at ten times that, so linear growth is 10x. Seconds are
-the processor's, without imports or the making of the input. Memory is what the job adds to the process at its
-peak; a small job may fit in what the process holds already.
+Each job runs in a process of its own, at a usual size and at ten times that, so linear growth is 10x.
+Seconds are the processor's, without imports or the making of the input. Memory is what the job adds to the
+process at its peak; a small job may fit in what the process holds already.
 
 {table(headers, map(_row, JOBS))}
 """

@@ -107,3 +107,12 @@ def test_a_rule_that_would_have_to_store_the_value_is_refused(rule):
 
 def test_digests_differ_between_stores(new_location):
     assert len({open_store(new_location()).ledger.digest(SECRET) for _ in range(2)}) == 2
+
+
+def test_through_a_result_that_an_operator_settles(location):
+    guard = verifier(location, cap(9), tools={**TOOLS, "pay": {"redact": "card"}})
+    decision = guard.begin("pay", {"card": SECRET, "brand": "visible"})
+    guard.finish(decision, outcome="unknown")
+    open_store(location).settle(decision.call.start, "ok", {"charged": SECRET})
+    assert [record.outcome for record in guard.history()] == ["ok"]
+    assert_not_stored(location)

@@ -6,16 +6,15 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from veritool.actions.calls import Call
-from veritool.actions.capture import capture
 from veritool.actions.core import USER, Outcome
 from veritool.actions.steps import CellChange, Change
 from veritool.actions.summary import Total
 from veritool.errors import InputError
 from veritool.store.durable.activation import drop_dormant, user_name
 from veritool.store.durable.calls import StoredCall, started
-from veritool.store.durable.codec import dumps, loads, pack, read_amount
+from veritool.store.durable.codec import dumps, loads, read_amount
 from veritool.store.durable.content import feeds
-from veritool.store.durable.flights import LOGGED_VALUES, update_id
+from veritool.store.durable.flights import Flight, logged_result, update_id
 from veritool.store.durable.ledger import EVERYTHING, SHARED, Ledger, record_at
 from veritool.store.durable.replay import Replay, Unreplayable
 from veritool.store.durable.state import Marks, Placed, State, clear
@@ -74,11 +73,9 @@ def settle(store: DurableStore, position: int, outcome: Outcome, result: Any, by
             stub, id_ = loads(text)
             call = StoredCall(stub, sql)
             call.outcome, call.id = outcome, id_
-            settlement = {
-                "outcome": outcome,
-                "returned": False,
-                "result": pack(capture(result, LOGGED_VALUES)),
-            }
+            call.plan, call.flight = version.engine.plan(call.tool), Flight(owner, call.args)
+            call.flight.prepared(version, call, call.args)
+            settlement = {"outcome": outcome, "returned": False, "result": logged_result(call, result)}
             sql.run(
                 "UPDATE veritool_doubts SET settlement = ? WHERE position = ?", (dumps(settlement), position)
             )
