@@ -6,16 +6,19 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from veritool.actions.calls import Call
+from veritool.actions.capture import capture
 from veritool.actions.core import USER, Outcome
+from veritool.actions.redaction import redacted_paths
 from veritool.actions.steps import CellChange, Change
 from veritool.actions.summary import Total
 from veritool.errors import InputError
 from veritool.store.durable.activation import drop_dormant, user_name
 from veritool.store.durable.calls import StoredCall, started
-from veritool.store.durable.codec import dumps, loads, read_amount
+from veritool.store.durable.codec import dumps, loads, pack, read_amount
 from veritool.store.durable.content import feeds
-from veritool.store.durable.flights import Flight, logged_result, update_id
-from veritool.store.durable.ledger import EVERYTHING, SHARED, Ledger, record_at
+from veritool.store.durable.flights import LOGGED_VALUES, update_id
+from veritool.store.durable.ledger import EVERYTHING, SHARED, Ledger, Record, record_at
+from veritool.store.durable.privacy import REDACTED
 from veritool.store.durable.replay import Replay, Unreplayable
 from veritool.store.durable.state import Marks, Placed, State, clear
 from veritool.store.durable.versions import Version
@@ -73,9 +76,8 @@ def settle(store: DurableStore, position: int, outcome: Outcome, result: Any, by
             stub, id_ = loads(text)
             call = StoredCall(stub, sql)
             call.outcome, call.id = outcome, id_
-            call.plan, call.flight = version.engine.plan(call.tool), Flight(owner, call.args)
-            call.flight.prepared(version, call, call.args)
-            settlement = {"outcome": outcome, "returned": False, "result": logged_result(call, result)}
+            logged = _logged_result(version, call.tool, record_at(sql, position), result)
+            settlement = {"outcome": outcome, "returned": False, "result": logged}
             sql.run(
                 "UPDATE veritool_doubts SET settlement = ? WHERE position = ?", (dumps(settlement), position)
             )
@@ -87,6 +89,14 @@ def settle(store: DurableStore, position: int, outcome: Outcome, result: Any, by
         return unchanged
 
     return store.retrying(attempt)
+
+
+def _logged_result(version: Version, tool: str, start: Record | None, result: Any) -> Any:
+    """The call's secrets are not at hand to search the result for, so if it had any, the result goes."""
+    paths = redacted_paths(version.engine.policy, version.engine.plan(tool).tool)
+    had_secrets = any(start is None or path[0] in started(start).args for path in paths)
+    hidden = result is not None and (had_secrets or version.hides_results)
+    return pack(REDACTED if hidden else capture(result, LOGGED_VALUES))
 
 
 def _matters(change: Change, outcome: Outcome) -> bool:
