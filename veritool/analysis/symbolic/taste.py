@@ -118,11 +118,11 @@ class Taste:
             yield iff(claim.holds, any_of([*self._declared(claim), *self._added(claim)]))
 
     def _declared(self, claim: Claim) -> Iterator[Formula]:
-        from veritool.claims.horn import HornProgram
+        from veritool.actions.entailment import declared_program
         from veritool.claims.syntax import Atom, Var
 
         stated, data = claim.monitor.rule.claim, self._history.data  # type: ignore[attr-defined]
-        program = self._history.unknown(claim.monitor, lambda: HornProgram(claim.monitor.policy.facts))
+        program = self._history.unknown(claim.monitor, lambda: declared_program(claim.monitor.policy))
         pattern = Atom(stated.predicate, tuple(Var(f"X{n}") for n in range(len(claim.terms))), stated.negated)
         for fact in sorted(program.query(pattern))[:_KNOWN_ANSWERS]:
             yield self._judge.same_key(claim.terms, [data.constant(term) for term in fact.args])
