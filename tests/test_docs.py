@@ -1,5 +1,6 @@
 """Every example in the README and docs/ runs, page by page, in a folder that holds a copy of examples/."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tools.examples import FENCE, blocks, python_script
+from tools.examples import FENCE, blocks, python_script, shell_commands
 from veritool.actions.policy_file import load_policy, parse_policy
 from veritool.analysis.prove import load_goals
 
@@ -16,9 +17,10 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-def python_runs():
+def runs():
     for page in PAGES:
-        for marker in sorted({marker for marker, _ in blocks(page, "python")}):
+        found = (block for language in ("python", "sh", "console") for block in blocks(page, language))
+        for marker in sorted({marker for marker, _ in found}):
             marks = [getattr(pytest.mark, marker)] if marker else []
             yield pytest.param(page, marker, marks=marks, id=f"{page.stem} {marker}".strip())
 
@@ -29,11 +31,19 @@ def folder(tmp_path):
     return tmp_path
 
 
-@pytest.mark.parametrize(("page", "marker"), list(python_runs()))
-def test_python_examples_run(page, marker, folder):
+@pytest.mark.parametrize(("page", "marker"), list(runs()))
+def test_the_python_runs_and_then_the_commands(page, marker, folder):
     (folder / "page.py").write_text(python_script(page, marker))
     ran = subprocess.run([sys.executable, "page.py"], cwd=folder, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stderr
+    environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    for command, shown in shell_commands(page, marker):
+        if not command.startswith("make "):  # CI runs those itself
+            ran = subprocess.run(
+                command, shell=True, cwd=folder, env=environment, input="y\n", capture_output=True, text=True
+            )
+            assert ran.returncode == ("# exits 1" in command), f"{command}\n{ran.stdout}{ran.stderr}"
+            assert set(shown) <= set((ran.stdout + ran.stderr).splitlines()), ran.stdout
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
@@ -44,5 +54,13 @@ def test_policies_load_and_links_lead_somewhere(page, tmp_path):
             load_goals(tmp_path / "goals.yaml", load_policy(ROOT / "examples/analysis/platform.yaml"))
         elif source.lstrip().startswith("version:"):
             parse_policy(source, str(page))
-    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", FENCE.sub("", page.read_text()))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    prose = FENCE.sub("", page.read_text())
+    assert not re.search(r"^    veritool ", prose, re.MULTILINE), "a command outside a fence is not run"
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / file if file else page
+        assert target.exists() and (not anchor or anchor in anchors(target)), f"{file}#{anchor}"
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
