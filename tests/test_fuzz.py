@@ -101,6 +101,8 @@ def damage(text, random):
     for _ in range(random.randint(1, 3)):
         pattern = random.choice([r"\w+|.", r'"(?:[^"\\]|\\.)*"|\w+', r"\{[^{}]*\}|\[[^\[\]]*\]|\w+"])
         tokens = list(re.finditer(pattern, text, re.DOTALL))
+        if not tokens:
+            break
         old = random.choice(tokens)
         new = random.choice(
             [random.choice(PIECES), random.choice(PIECES), random.choice(tokens)[0], "", old[0] * 2]

@@ -68,7 +68,7 @@ def _case(entry: object, file: str) -> Case:
     if not isinstance(entry, Mapping):
         raise options.expected("a case with name, policy and steps", entry)
     options.refuse_unknown(entry, _CASE_KEYS, "key")
-    if entry.get("version", FORMAT_VERSION) != FORMAT_VERSION:
+    if entry.get("version", FORMAT_VERSION) not in (FORMAT_VERSION, str(FORMAT_VERSION)):
         raise OptionError(f"this veritool reads cases of version {FORMAT_VERSION}", "version")
     name, policy, steps = (
         read("name", entry.get("name"), options.name),

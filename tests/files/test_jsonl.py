@@ -71,3 +71,16 @@ def test_json_with_no_one_meaning_is_refused(tmp_path, text, message):
 
 def test_in_a_result_the_last_of_a_repeated_key_counts():
     assert loads('{"a": 1, "a": 2}') == {"a": 2}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("```json\n{}\n```\n", "f:1: .* a Markdown code fence"),
+        ("{}\n// a note\n", "f:2: .* no comments"),
+        ('{\n "a": 1,\n}\n', "f:[23]: .* comma"),
+    ],
+)
+def test_what_hands_add_is_named(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        records(tmp_path, text)

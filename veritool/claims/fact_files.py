@@ -14,7 +14,7 @@ from veritool.claims.names import WeightedFact, as_fact
 from veritool.errors import InputError
 from veritool.files.jsonl import read_records
 from veritool.files.tables import folded, read_table
-from veritool.files.text import StrPath, read_lines
+from veritool.files.text import StrPath, composed, read_lines
 
 _COLUMNS = {
     "subject": ("head", "source", "subj", "from", "src", "entity1", "subject id", "head id"),
@@ -90,6 +90,7 @@ def _json_rows(name: str) -> Iterator[tuple[int, Any]]:
             row = _fields(item, name, number) if isinstance(item, dict) else item
             if isinstance(row, list):
                 names = [str(cell) if isinstance(cell, float | Decimal) else cell for cell in row[:3]]
+                names = [composed(cell) if isinstance(cell, str) else cell for cell in names]
                 row = [*names, *map(_weight, row[3:])]
             yield number, row
 
@@ -112,7 +113,7 @@ def _unescaped(text: str) -> str:
     def character(found: re.Match[str]) -> str:
         return _ESCAPED[found[3]] if found[3] else chr(int(found[1] or found[2], 16))
 
-    return _ESCAPE.sub(character, text)
+    return composed(_ESCAPE.sub(character, text))
 
 
 def _statements(name: str) -> Iterator[tuple[int, Any]]:

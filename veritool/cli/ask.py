@@ -14,7 +14,7 @@ from veritool.claims.reasoner import GroundedReasoner
 from veritool.claims.verdict import Judgement, describe_unknown
 from veritool.cli.output import JsonOption, console, plain, print_json
 from veritool.errors import InputError
-from veritool.files.text import read_text
+from veritool.files.text import composed, read_text
 
 _STYLES = {"supported": "bold green", "contradicted": "bold red", "unknown": "bold yellow"}
 
@@ -79,7 +79,7 @@ def command(
 ) -> None:
     """Check whether a claim follows from facts and rules. The exit status is 0 only if it is supported."""
     try:
-        atom = parse_claim(claim)
+        atom = parse_claim(composed(claim))
     except InputError as error:
         raise InputError(f"the claim, at column {error.column}: {error.cause}") from None
     fact_files = [*(facts or ()), *(more_facts or ())]
@@ -91,7 +91,7 @@ def command(
             if not reasoner.load_facts(path):
                 print(f"veritool: warning: {path} holds no facts", file=sys.stderr)
         for path in rules or ():
-            reasoner.add_rules(read_text(path), file=path)
+            reasoner.add_rules(composed(read_text(path)), file=path)
         flags = {
             "transitive": transitive,
             "symmetric": symmetric,

@@ -12,7 +12,10 @@ from typing import Annotated, Any
 import typer
 from rich.console import Console
 
+from veritool.actions.expressions import Expression
+from veritool.actions.policy import Policy
 from veritool.actions.policy_file import load_policy
+from veritool.analysis.paths import Kind, reads_in
 from veritool.cli.arguments import EngineChoice, EngineOption, PolicyArgument
 from veritool.cli.output import JsonOption, console, plain, print_json, print_table
 from veritool.errors import InputError
@@ -39,7 +42,9 @@ def command(
     if html is not None and html.resolve() in {path.resolve() for path in (policy, *logs)}:
         raise InputError("--html would overwrite this input", str(html))
     loaded, files, tally, out = load_policy(policy), list(map(str, logs)), Tally(), console()
-    settings = Settings(loaded.source or "", engine.value, _columns(column or []), html is not None)
+    settings = Settings(
+        loaded.source or "", engine.value, _columns(column or []), _arguments(loaded), html is not None
+    )
     counts: Counter[str] = Counter()
     with _progress(tally, len(files)):
         for found in (
@@ -50,6 +55,10 @@ def command(
     notes = list(tally.problems)
     if tally.untimed_calls and any(getattr(rule, "within", None) for rule in loaded.rules) and not notes:
         notes.append(f"the log has no time for {_counted(tally.untimed_calls, 'call')}, so no window ended")
+    notes += [
+        f"no rule checked the undeclared tool {logged!r}; did you mean {meant!r}?"
+        for logged, meant in dict(tally.near_misses).items()
+    ]
     for note in notes:
         print(f"veritool: {plain(note)}", file=sys.stderr)
     if html is not None:
@@ -76,6 +85,28 @@ def _columns(given: list[str]) -> dict[str, str]:
             raise InputError(f"--column {name}: expected NAME=HEADER, as in tool=Activity")
     refuse_unknown([name for name, _, _ in pairs], COLUMNS, "column")
     return {name: header for name, _, header in pairs}
+
+
+def _arguments(policy: Policy) -> dict[str, str]:
+    """Each argument that the policy reads, and what it needs there: `number`, `bool` or `any`."""
+    roles: list[tuple[Expression | None, Kind]] = [(policy.succeeded, "bool")]
+    for tool in policy.tools.values():
+        roles += [(tool.resource, "any"), (tool.succeeded, "bool")]
+        roles += [(term, "any") for fact in tool.adds for term in fact.terms]
+    for rule in policy.rules:
+        roles += [(expression, "any") for expression in rule.expressions]
+        roles += [(rule.when, "bool"), (getattr(rule, "that", None), "bool")]
+        roles += [(getattr(rule, "value", None), "number")]
+    arguments: dict[str, str] = {}
+    for read in (
+        read for expression, kind in roles if expression for read in reads_in(expression.node, kind)
+    ):
+        match read.path:
+            case "args", str(name) if read.kind in ("number", "bool"):
+                arguments[name] = read.kind
+            case "args", str(name), *_:
+                arguments.setdefault(name, "any")
+    return arguments
 
 
 def _print_finding(out: Console, found: dict[str, Any]) -> None:

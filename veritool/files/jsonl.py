@@ -11,7 +11,7 @@ from decimal import Decimal
 from typing import Any
 
 from veritool.errors import InputError
-from veritool.files.text import MAX_LINE_CHARACTERS, StrPath, read_lines
+from veritool.files.text import FENCE, FENCE_CAUSE, MAX_LINE_CHARACTERS, StrPath, read_lines
 
 MAX_DIGITS = 400
 TOO_MANY_DIGITS = f"a number may have {MAX_DIGITS} digits"
@@ -34,7 +34,7 @@ def exact_float(text: str) -> float | Decimal:
     return number if Decimal(repr(number)) == written else written
 
 
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     record = dict(pairs)
     if len(record) < len(pairs):
         ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
@@ -42,7 +42,7 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return record
 
 
-_DECODER = json.JSONDecoder(parse_float=exact_float, object_pairs_hook=_unique)
+_DECODER = json.JSONDecoder(parse_float=exact_float, object_pairs_hook=unique_keys)
 _LENIENT_DECODER = json.JSONDecoder(parse_float=exact_float)
 
 
@@ -88,9 +88,21 @@ def _ran_out(error: Exception, line: str) -> bool:
     return isinstance(error, json.JSONDecodeError) and error.pos >= len(line.rstrip())
 
 
+def fault_in(error: json.JSONDecodeError) -> str:
+    """What is wrong, in plain words for what people commonly write by hand."""
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 20]
+    if rest.startswith(FENCE):
+        return FENCE_CAUSE
+    if rest.startswith(("//", "/*", "#")):
+        return f"JSON has no comments, and one starts at column {error.colno}"
+    if before.endswith(",") and rest.startswith(("}", "]")):
+        return f"remove the comma before the {rest[0]} at column {error.colno}"
+    return f"{error.msg.removesuffix(' at')} at column {error.colno}"
+
+
 def _refusal(error: Exception, name: str, line: int) -> InputError:
     if isinstance(error, json.JSONDecodeError):
-        return InputError(f"this is not JSON: {error.msg} at column {error.colno}", name, line)
+        return InputError(f"this is not JSON: {fault_in(error)}", name, line)
     if isinstance(error, InputError):
         return InputError(error.cause, name, line)
     # The only other ValueError is Python's own refusal of a whole number with thousands of digits.

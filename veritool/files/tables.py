@@ -11,7 +11,7 @@ from contextlib import suppress
 from itertools import chain, islice, zip_longest
 
 from veritool.errors import InputError
-from veritool.files.text import StrPath, read_lines
+from veritool.files.text import FENCE, FENCE_CAUSE, StrPath, composed, read_lines
 
 MAX_CELL_CHARACTERS = 16 * 2**20
 MAX_TITLE_ROWS = 50
@@ -50,8 +50,12 @@ def _split(lines: Iterator[tuple[int, str]], delimiter: str, name: str) -> Itera
             try:
                 cells = _quoted_record(line, lines, delimiter)
             except csv.Error as error:
-                raise InputError(f"the row that starts here cannot be read: {error}", name, number) from None
-        cells = [cell.strip() for cell in cells]
+                too_long = (
+                    f"a quoted cell may hold {MAX_CELL_CHARACTERS:,} characters; is a quote not closed?"
+                )
+                cause = too_long if "field limit" in str(error) else error
+                raise InputError(f"the row that starts here cannot be read: {cause}", name, number) from None
+        cells = [cell.strip() for cell in (cells if line.isascii() else map(composed, cells))]
         if any(cells):
             yield number, cells
 
@@ -66,11 +70,12 @@ def _regularity(sample: Sequence[tuple[int, str]], delimiter: str) -> tuple[int,
     return max(((count, width) for width, count in widths.items() if width > 1), default=(0, 0))
 
 
-def read_rows(path: StrPath) -> Iterator[Row]:
-    """Stream `(line number, cells)` for each row that is not blank. Cells lose their outer spaces."""
+def split_rows(name: str, lines: Iterator[tuple[int, str]]) -> tuple[str, Iterator[Row]]:
+    """The delimiter, and `(line number, cells)` for each row that is not blank. Cells are trimmed."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
-    lines = read_lines(path)
     sample = list(islice(lines, _SAMPLE_LINES))
+    if sample and sample[0][1].startswith(FENCE):
+        raise InputError(FENCE_CAUSE, name, sample[0][0])
     if sample and (hint := _EXCEL_HINT.fullmatch(sample[0][1])):
         delimiter, sample = hint[1], sample[1:]
     else:
@@ -79,7 +84,11 @@ def read_rows(path: StrPath) -> Iterator[Row]:
         delimiter = max(_DELIMITERS, key=lambda each: (scores[each][0], each == "\t", scores[each][1]))
         if not scores[delimiter][0]:
             delimiter = ","
-    yield from _split(chain(sample, lines), delimiter, os.fspath(path))
+    return delimiter, _split(chain(sample, lines), delimiter, name)
+
+
+def read_rows(path: StrPath) -> Iterator[Row]:
+    yield from split_rows(os.fspath(path), read_lines(path))[1]
 
 
 def _places(cells: Sequence[str], columns: Mapping[str, Iterable[str]]) -> dict[str, int]:
@@ -94,13 +103,22 @@ def _places(cells: Sequence[str], columns: Mapping[str, Iterable[str]]) -> dict[
     return places
 
 
-def _header_names(header: Row, places: Mapping[str, int], name: str) -> list[str]:
+def _header_names(header: Row, places: Mapping[str, int], others: Collection[str], name: str) -> list[str]:
     number, cells = header
     names = list(cells)
     for column, place in places.items():
         if [folded(cell) for cell in cells].count(folded(cells[place])) > 1:
             raise InputError(f"two columns are named {cells[place]!r}", name, number)
         names[place] = column
+    free = [place for place, cell in enumerate(cells) if cell and place not in places.values()]
+    for column in others:
+        alike = [place for place in free if cells[place] == column] or [
+            place for place in free if cells[place] not in others and folded(cells[place]) == folded(column)
+        ]
+        if len(alike) > 1:
+            raise InputError(f"two columns are named {cells[alike[0]]!r}", name, number)
+        if alike and column not in places:
+            names[alike[0]] = column
     return names
 
 
@@ -114,16 +132,19 @@ def read_table(
     *,
     optional: Collection[str] = (),
     positional: bool = False,
+    others: Collection[str] = (),
+    rows: Iterator[Row] | None = None,
 ) -> Iterator[tuple[int, dict[str, str]]]:
     """Stream `(line number, record)` for each row under the header.
 
     `columns` maps each wanted column to its other spellings. The header is the first row that has all but
     the `optional` ones; rows above it are titles. A record has the wanted columns that are there under
     their own names, and the others under their headers. With `positional`, a file may have no header, and
-    its columns are then in the order of `columns`.
+    its columns are then in the order of `columns`. A header that is one of `others`, but for its case and
+    punctuation, is spelt as there. `rows` are the file's, if it is being read already.
     """
     name = os.fspath(path)
-    rows = read_rows(path)
+    rows = rows or read_rows(path)
     top = list(islice(rows, MAX_TITLE_ROWS + 1))
     if not top:
         return
@@ -134,7 +155,7 @@ def read_table(
     first_wide = next((place for place, (_, cells) in enumerate(top) if sum(map(bool, cells)) > 1), 0)
     header: list[str] | None = top[best][1]
     if hits[best] == len(required):
-        names, start = _header_names(top[best], found[best], name), best + 1
+        names, start = _header_names(top[best], found[best], others, name), best + 1
     elif positional and hits[first_wide] < 2:
         header, names, start = None, list(columns), first_wide
     else:
@@ -142,9 +163,10 @@ def read_table(
         missing = next(column for column in required if column not in found[best])
         spellings = ", ".join(map(repr, (missing, *columns[missing])))
         seen = ", ".join(repr(cell[:40]) for cell in top[best][1][:20])
-        raise InputError(
-            f"the header needs a column named one of {spellings}; it has {seen}", name, top[best][0]
-        )
+        cause = f"the header needs a column named one of {spellings}; it has {seen}"
+        if len(top) > MAX_TITLE_ROWS and not hits[best]:
+            cause += f" (at most {MAX_TITLE_ROWS} rows may stand above it)"
+        raise InputError(cause, name, top[best][0])
     for number, cells in chain(top[start:], rows):
         if cells == header:
             continue

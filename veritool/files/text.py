@@ -14,6 +14,8 @@ from typing import IO, cast
 from veritool.errors import InputError
 
 MAX_LINE_CHARACTERS = 256 * 2**20
+FENCE = ("```", "~~~")
+FENCE_CAUSE = "this line is a Markdown code fence; remove it, and the one at the end"
 
 StrPath = str | os.PathLike[str]
 
@@ -79,3 +81,12 @@ def read_text(path: StrPath, *, limit: int = MAX_LINE_CHARACTERS) -> str:
             raise InputError(f"the file may hold {limit:,} characters", os.fspath(path), number)
         lines.append(line)
     return "".join(lines)
+
+
+def composed(text: str) -> str:
+    """With each accent joined to its letter, as a keyboard types it. macOS may save them apart."""
+    if text.isascii():
+        return text
+    from unicodedata import normalize
+
+    return normalize("NFC", text)

@@ -10,6 +10,7 @@ import yaml
 
 from veritool.errors import InputError
 from veritool.files.jsonl import TOO_MANY_DIGITS, exact_float
+from veritool.files.text import FENCE, FENCE_CAUSE
 from veritool.files.yaml import MAX_DEPTH, MAX_VALUES, YamlList, YamlMapping
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -37,8 +38,11 @@ def read(text: str, file: str | None) -> Any:
 
 
 def _unseen_cause(text: str, line: int) -> str:
-    """A fault that an editor does not show, on that line or the one before."""
-    for number, written in reversed(list(enumerate(text.split("\n")[:line], 1))[-2:]):
+    """A fault that an editor does not show, or that pasting leaves, on that line or the one before."""
+    filled = [numbered for numbered in enumerate(text.split("\n")[:line], 1) if numbered[1]]
+    for number, written in reversed(filled[-2:]):
+        if written.startswith(FENCE):
+            return f"; {FENCE_CAUSE}"
         if re.match(" *\t", written):
             return f"; line {number} is indented with a tab, so use spaces"
         if re.search("(^ *|[-:])\xa0", written):

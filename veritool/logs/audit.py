@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import unicodedata
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -11,6 +13,7 @@ from veritool.actions.core import USER, Outcome
 from veritool.actions.decision import Decision, Violation
 from veritool.actions.engine import Engine, EngineName, new_call
 from veritool.actions.policy import Policy
+from veritool.files.tables import folded
 from veritool.logs.events import Event, Finish, Message, Release, Start
 from veritool.logs.lane import Lane
 from veritool.store.lane_source import Cells, has_lane
@@ -40,6 +43,11 @@ class Finding(NamedTuple):
         }
 
 
+@functools.lru_cache(1024)
+def _letters(tool: str) -> str:
+    return folded(unicodedata.normalize("NFKC", tool))
+
+
 class Auditor:
     """One history for all the files that it is given. Each session has a clock that never runs backwards."""
 
@@ -47,6 +55,10 @@ class Auditor:
         self.engine = Engine(policy, engine)
         self.calls = 0
         self.untimed_calls = 0
+        # Undeclared tools that went unchecked, each with the declared one that it differs from only in form.
+        self.near_misses: dict[str, str] = {}
+        lenient = policy.unknown_tools == "allow"
+        self._by_letters = {_letters(tool): tool for tool in policy.tools} if lenient else {}
         self._watcher = watcher
         self._store = MemoryStore(log_limit=0)
         self._store.clock = lambda: self._store.now  # the time is what `audit` sets
@@ -98,6 +110,12 @@ class Auditor:
         )
         call.id = event.id
         violations = self._store.begin(call, True)
+        if (
+            self._by_letters
+            and call.tool not in policy.tools
+            and (meant := self._by_letters.get(_letters(call.tool)))
+        ):
+            self.near_misses[call.tool] = meant
         if self._watcher:
             self._watcher(event.line, call, violations)
         elif event.tool not in self._lanes and event.tool in policy.tools:

@@ -22,6 +22,7 @@ class Settings(NamedTuple):
     policy: str
     engine: EngineName
     columns: Mapping[str, str]
+    arguments: Mapping[str, str]
     timelines: bool
 
 
@@ -31,11 +32,12 @@ class Tally:
     def __init__(self) -> None:
         self.files = self.calls = self.untimed_calls = 0
         self.problems: list[str] = []
+        self.near_misses: list[tuple[str, str]] = []
         self.histories: list[dict[str, list[Moment]]] = []
         self.current: Auditor | None = None
 
     def add(self, other: Tally) -> None:
-        for name in ("files", "calls", "untimed_calls", "problems", "histories"):
+        for name in ("files", "calls", "untimed_calls", "problems", "near_misses", "histories"):
             setattr(self, name, getattr(self, name) + getattr(other, name))
 
 
@@ -48,7 +50,7 @@ def audit_history(settings: Settings, files: Sequence[str], tally: Tally) -> Ite
     for file in files:
         before, timelines.file = auditor.calls, file
         try:
-            for finding in auditor.audit(file, read_log(file, settings.columns)):
+            for finding in auditor.audit(file, read_log(file, settings.columns, settings.arguments)):
                 yield finding.as_dict()
             if auditor.calls == before:
                 raise InputError("there is no tool call in this file, so nothing was checked", file)
@@ -57,6 +59,7 @@ def audit_history(settings: Settings, files: Sequence[str], tally: Tally) -> Ite
         tally.files += 1
     tally.current = None
     tally.calls += auditor.calls
+    tally.near_misses += auditor.near_misses.items()
     tally.untimed_calls += auditor.untimed_calls
     tally.histories += [timelines.sessions()] if settings.timelines else []
 

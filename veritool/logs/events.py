@@ -6,10 +6,14 @@ from collections.abc import Hashable, Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
+from veritool.actions.calls import NANOSECONDS
 from veritool.actions.core import Outcome, Status
 from veritool.actions.values import to_nanoseconds
 from veritool.errors import InputError
 from veritool.files.jsonl import loads
+
+# From 2008 to 2099. As seconds these would be 38,000 years away, and every window would end too soon.
+FIRST_MILLISECOND, _LAST_MILLISECOND = 12 * 10**11, 41 * 10**11
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -78,10 +82,13 @@ def read_arguments(value: Any) -> Mapping[str, Any]:
 
 
 def read_time(value: Any) -> int | None:
-    """Seconds, or an ISO 8601 time, which is taken as UTC if it names no zone."""
+    """Seconds, Unix time in a finer unit, or an ISO 8601 time, which is UTC if it names no zone."""
     if value is None:
         return None
     if not (type(value) is str and ":" in value) and (time := to_nanoseconds(value)) is not None:
+        for finer in (1, 1000, 1000_000) if time >= FIRST_MILLISECOND * NANOSECONDS else ():
+            if FIRST_MILLISECOND <= time // NANOSECONDS // finer < _LAST_MILLISECOND:
+                return time // (1000 * finer)
         return time
     try:
         moment = datetime.fromisoformat(value.upper().replace("UTC", "Z").replace(" Z", "Z").strip())

@@ -21,8 +21,10 @@ _YAML = re.compile(r"---|#|%YAML|(interactions|version):")
 _BINARY_BODY = re.compile(r"^([ -]*)(?:string|body|content): !!binary ", re.MULTILINE)
 
 
-def read_log(path: StrPath, columns: Mapping[str, str] | None = None) -> Iterator[Event]:
-    """`columns` names the headers of a CSV log, where they are not the usual ones."""
+def read_log(
+    path: StrPath, columns: Mapping[str, str] | None = None, arguments: Mapping[str, str] | None = None
+) -> Iterator[Event]:
+    """`columns` and `arguments` say how to read a CSV log: see `event_tables.read`."""
     file = os.fspath(path)
     lines: Iterator[tuple[int, str]]
     lines = itertools.dropwhile(lambda numbered: numbered[1].isspace(), read_lines(path))
@@ -36,11 +38,11 @@ def read_log(path: StrPath, columns: Mapping[str, str] | None = None) -> Iterato
         return _read_records(
             file, _cassette(file, "\n" * (first[0] - 1) + "".join(line for _, line in lines))
         )
-    if opening.startswith("<") or file == "-":
-        raise InputError(f"this is not a log in a known format: {_KNOWN} (from a file)", file, first[0])
+    if opening.startswith("<"):
+        raise InputError(f"this is not a log in a known format: {_KNOWN}", file, first[0])
     from veritool.logs import event_tables
 
-    return event_tables.read(file, columns or {})
+    return event_tables.read(file, lines, columns or {}, arguments or {})
 
 
 def _cassette(file: str, text: str) -> Iterator[tuple[int, Any]]:

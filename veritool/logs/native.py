@@ -10,7 +10,17 @@ from veritool.actions import options
 from veritool.actions.calls import DEFAULT_AGENT, DEFAULT_SESSION, NANOSECONDS
 from veritool.actions.capture import Omitted
 from veritool.errors import InputError
-from veritool.logs.events import Event, Finish, Message, Release, SessionEnd, Start, read_arguments, read_time
+from veritool.logs.events import (
+    FIRST_MILLISECOND,
+    Event,
+    Finish,
+    Message,
+    Release,
+    SessionEnd,
+    Start,
+    read_arguments,
+    read_time,
+)
 
 FORMAT = "veritool-log"
 FORMAT_VERSION = 1
@@ -55,7 +65,7 @@ def _plain_event(
     get = record.get
     outcome, time = get("outcome", "ok"), get("at")
     if time is not None:
-        time = time * NANOSECONDS if type(time) is int else read_time(time)
+        time = time * NANOSECONDS if type(time) is int and time < FIRST_MILLISECOND else read_time(time)
     if "tool" not in record:
         id_ = get("finish", "")
         calls = running.get(id_) if type(id_) is str and outcome in _ENDINGS else None
@@ -165,7 +175,7 @@ def _events(
         yield SessionEnd(line, _name(record, "reset", ""), time)
     elif record.get("format") != FORMAT:
         raise InputError(f"a line needs one of the keys {', '.join(_KINDS[:-1])}")
-    elif record.get("version") != FORMAT_VERSION:
+    elif record.get("version") not in (FORMAT_VERSION, str(FORMAT_VERSION)):
         raise InputError(
             f"this veritool reads logs of version {FORMAT_VERSION}, not {record.get('version')!r}"
         )
