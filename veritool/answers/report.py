@@ -49,7 +49,7 @@ class CheckedClaim:
 
 @dataclass(frozen=True, slots=True)
 class ContradictionDetail:
-    """Memories that disagree on one slot. The four lists run in step, an entry for each memory."""
+    """Memories, passages or results that disagree on one slot. The four lists have an entry for each."""
 
     slot: str
     values: list[str]
@@ -67,6 +67,10 @@ class ContradictionDetail:
     def most_recent_value(self) -> str:
         """A memory without a timestamp counts as the oldest. Among equally recent ones, the most trusted."""
         return self.values[max(range(len(self.values)), key=lambda i: (self._time(i), self.trust_scores[i]))]
+
+    def __str__(self) -> str:
+        sides = (f"{id} says {value}" for id, value in zip(self.memory_ids, self.values, strict=True))
+        return f"{self.slot}: {', '.join(sides)}"
 
     def _time(self, position: int) -> float:
         timestamp = self.timestamps[position]
@@ -86,7 +90,7 @@ class AnswerReport:
 
     @property
     def passed(self) -> bool:
-        """Every claim is supported, and no conflict between memories is left undisclosed."""
+        """Every claim is supported, and no conflict in the evidence is left undisclosed."""
         return not self.requires_disclosure and all(claim.supported for claim in self.claims)
 
     @property

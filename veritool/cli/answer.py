@@ -95,3 +95,7 @@ def _show(report: AnswerReport) -> None:
         print_table(["status", "score", "claim", "why"], rows)
     supported = sum(claim.supported for claim in report.claims)
     out.print(f"{supported} of {len(report.claims)} claims supported")
+    for detail in report.contradiction_details:
+        out.print(plain(f"The evidence conflicts on {detail}", "yellow"))
+    if report.requires_disclosure:
+        out.print("The answer must give every side of that")

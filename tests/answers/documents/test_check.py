@@ -178,7 +178,7 @@ DATA = st.recursive(
 def test_any_answer_gets_a_consistent_report(answer, evidence):
     report = check_answer(answer, evidence)
     assert 0 <= report.score <= 1
-    assert report.passed is (report.score > 0.5)
+    assert report.passed is (report.score > 0.5 and not report.requires_disclosure)
     assert all(answer[slice(*claim.span)] == claim.text for claim in report.claims)
 
 

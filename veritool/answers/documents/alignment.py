@@ -4,19 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from veritool.answers.documents.clauses import clauses_of
 from veritool.answers.documents.findings import Finding, absence, conflict
 from veritool.answers.documents.index import Index
 from veritool.answers.documents.negation import denied, is_denial
 from veritool.answers.documents.statements import Statement
 from veritool.answers.documents.vocabulary import FRAMING, OPPOSITES, PARAPHRASES, SAME_SIDE
-from veritool.answers.documents.words import Word, stem_of
+from veritool.answers.documents.words import Word, stem_of, words_of
 
-WORDING_KINDS = ("negation", "opposite", "other name", "other word", "other fact", "new name", "unrelated")
+WORDING_KINDS = (
+    *("negation", "opposite", "other name", "other word", "other fact", "other role", "new name"),
+    "unrelated",
+)
 
 _LONGEST_PHRASE = 3
 _SUBJECT_WORDS = 4
 _FEW_WORDS = 8
-_AFTER_SUBJECT = frozenset(["is", "are", "was", "were", "has", "have", "did"])
+_AFTER_SUBJECT = frozenset(["is", "are", "was", "were", "has", "have", "did", "took"])
 _PRONOUNS = frozenset(["he", "she", "it", "they", "his", "her", "its", "their"])
 
 
@@ -29,6 +33,7 @@ class Alignment:
         self.words = statement.words
         self.chosen = index.cover(statement)
         self.denied = denied(statement.text, self.words)
+        self.clauses = clauses_of(statement.text, self.words)
         self.content = [i for i, word in enumerate(self.words) if word.is_content]
         self.backed = {i for i in self.content if self.words[i].stem in index.holders}
         self.backed.update(self._reworded())
@@ -63,8 +68,10 @@ class Alignment:
         """The words of a leading name that the evidence shortens, or gives as a pronoun and nowhere else."""
         if self.index.is_structured and len(self.words) > 2 and self.words[0].stem in ("the", "your"):
             # A tool's result seldom says what it is about: "the job" is whatever was asked for.
-            if self.words[1].text.islower() and self.words[2].stem in _AFTER_SUBJECT | OPPOSITES.keys():
-                yield 1
+            noun = 2 if 1 in self.backed and len(self.words) > 3 and self.words[2].is_content else 1
+            after = self.words[noun + 1]
+            if self.words[noun].text.islower() and (after.text in _AFTER_SUBJECT or after.stem in OPPOSITES):
+                yield noun
             return
         name = []
         for position, word in enumerate(self.words):
@@ -115,7 +122,7 @@ def _has_no_subject(words: list[Word]) -> bool:
 
 
 def wording_findings(alignment: Alignment) -> Iterator[Finding]:
-    if alignment.chosen and alignment.index.pieces[alignment.chosen[0]].field is None:
+    if alignment.chosen and alignment.index.pieces[alignment.chosen[0]].prose:
         yield from _flipped(alignment, alignment.chosen[0])
         yield from _replaced(alignment, alignment.chosen[0])
     if alignment.chosen:
@@ -189,7 +196,8 @@ def _opposed(alignment: Alignment, best: int) -> Iterator[Finding]:
 def _replaced(alignment: Alignment, best: int) -> Iterator[Finding]:
     """A word or two that stand where the evidence, between the same neighbours, has others."""
     index = alignment.index
-    ours, theirs = alignment.words, index.pieces[best].words
+    piece = index.pieces[best]
+    ours, theirs = alignment.words, words_of(piece.prose) if piece.field else piece.words
     stems = ["", *(word.stem for word in ours), ""]
     their_stems = ["", *(word.stem for word in theirs), ""]
     for first, last in _foreign_runs(alignment, best):
@@ -200,7 +208,7 @@ def _replaced(alignment: Alignment, best: int) -> Iterator[Finding]:
             if (left or right) and any(word.is_content and word.stem not in stems for word in other):
                 start, end = ours[first].start, ours[last].end
                 value = alignment.statement.text[start:end]
-                instead = index.pieces[best].text[other[0].start : other[-1].end]
+                instead = piece.prose[other[0].start : other[-1].end]
                 are_names = value[0].isupper() and all(w.is_content and w.text[0].isupper() for w in other)
                 # No paraphrase could be recognised in another script.
                 is_unreadable = not any(letter.isascii() for letter in value)

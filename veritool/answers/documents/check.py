@@ -7,6 +7,7 @@ from numbers import Real
 from typing import TYPE_CHECKING, NamedTuple
 
 from veritool.answers.documents import scoring
+from veritool.answers.documents.disputes import disputes_in
 from veritool.answers.documents.findings import Finding
 from veritool.answers.documents.signals import Comparer, Comparison
 from veritool.answers.documents.statements import statements_of
@@ -56,9 +57,11 @@ def check_answer(
     if isinstance(threshold, bool) or not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1:
         raise InputError(f"threshold is {threshold!r}; expected a number from 0 to 1")
     comparer = Comparer(evidence)
-    claims = [_claim(measured, float(threshold)) for measured in measure(text, comparer, Models.of(neural))]
+    statements = measure(text, comparer, Models.of(neural))
+    claims = [_claim(measured, float(threshold)) for measured in statements]
     score = min((claim.score for claim in claims), default=1.0)
-    return AnswerReport(text, claims, score, _corrected(text, claims, comparer))
+    details, is_hidden = disputes_in([s.comparison.alignment for s in statements], comparer.records)
+    return AnswerReport(text, claims, score, _corrected(text, claims, comparer), details, is_hidden)
 
 
 def _corrected(text: str, claims: list[CheckedClaim], comparer: Comparer) -> str | None:

@@ -6,7 +6,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from decimal import Decimal
 from fractions import Fraction
 from itertools import islice
 from numbers import Number
@@ -14,8 +13,10 @@ from typing import NamedTuple
 
 from veritool.answers.documents.alignment import Alignment
 from veritool.answers.documents.findings import Finding, absence, conflict
+from veritool.answers.documents.held_values import follows, is_bare, lookup_keys, rejoined, values_of
+from veritool.answers.documents.layout import Scope
 from veritool.answers.documents.pieces import Piece
-from veritool.answers.documents.records import Records, Scope
+from veritool.answers.documents.records import Records
 from veritool.answers.documents.sources import dotted
 from veritool.answers.documents.words import Word, words_of
 from veritool.answers.value_reader import read_values
@@ -25,10 +26,8 @@ _MOST_PEERS = 200
 _MOST_RIVALS = 12
 _REACH = 3
 _SCALE = re.compile(r"(?:out of|/) ?$")
-_MOST_DIGITS = 30
 _NAME_BEFORE = re.compile(r"[^\W\d]-$")
 _CLAUSE = re.compile(r"(?:(?!, |; | and | but | while ).)+")
-_SPACE_IN_NUMBER = re.compile(r"(?<=\d)(?:, (?=\d{3}\b)|\. (?=\d)| - )")
 
 
 class _Said(NamedTuple):
@@ -46,21 +45,24 @@ class Figures:
     def __init__(self, records: Records) -> None:
         self._records = records
         pieces = records.index.pieces
-        self._of_piece = [_values_of(piece) for piece in pieces]
+        self._of_piece = [values_of(piece) for piece in pieces]
         self._holders: dict[object, list[int]] = defaultdict(list)
         columns: dict[tuple[str, ...], list[Fraction]] = defaultdict(list)
         for position, (piece, values) in enumerate(zip(pieces, self._of_piece, strict=True)):
             if piece.field is None:
-                values += _rejoined(piece, pieces[position + 1 : position + 2])
+                values += rejoined(piece, pieces[position + 1 : position + 2])
             elif values and isinstance(piece.field.value, Number) and not records.is_naming(position):
                 columns[tuple(piece.field.keys)].append(values[0].amount)
-            for key in {key for value in values for key in _keys(value, is_held=True)}:
+            for key in {key for value in values for key in lookup_keys(value, is_held=True)}:
                 self._holders[key].append(position)
         self._totals = {sum(column) for column in columns.values() if len(column) > 1}
         self._counts = set(records.list_sizes.values())
         self._currencies = {
-            str(field.value).upper() for field in records.fields.values() if field.keys[-1:] == ["currency"]
+            field.path[:-1]: str(field.value).upper()
+            for field in records.fields.values()
+            if field.keys[-1:] == ["currency"]
         }
+        self._all_currencies = set(self._currencies.values())
 
     def findings(self, alignment: Alignment, scopes: list[Scope]) -> Iterator[Finding]:
         text = alignment.statement.text
@@ -82,7 +84,7 @@ class Figures:
     def _finding(self, alignment: Alignment, said: _Said) -> Finding | None:
         value = said.value
         nearby = [*alignment.chosen, *self._records.within(said.scope)]
-        nearby += [p for key in _keys(value) for p in self._holders.get(key, ())[:_MOST_PEERS]]
+        nearby += [p for key in lookup_keys(value) for p in self._holders.get(key, ())[:_MOST_PEERS]]
         in_scope = (p for p in dict.fromkeys(nearby) if self._records.concerns(p, said.scope))
         backers = list(islice((p for p in in_scope if self._backs(p, value)), _MOST_RIVALS))
         is_derived = self._is_derived(alignment, said)
@@ -127,7 +129,9 @@ class Figures:
             )
         numbers = [alignment.words[i].stem for i in said.own if alignment.words[i].is_number]
         # The digits may be there in a form that was not read as a value.
-        is_spelt = all(stem in alignment.index.holders for stem in numbers) and not self._is_foreign(value)
+        fields = self._fields_with(value)
+        is_foreign = self._is_foreign(value) or (fields and all(self._is_foreign(value, p) for p in fields))
+        is_spelt = all(stem in alignment.index.holders for stem in numbers) and not is_foreign
         is_in_name = _NAME_BEFORE.search(alignment.statement.text, max(0, value.start - 2), value.start)
         is_sure = not is_spelt and not is_in_name and any(map(str.isdigit, value.text))
         kind = "loose value" if is_spelt else "new value"
@@ -137,12 +141,16 @@ class Figures:
         holders = self._holders.get(abs(value.figure), ())[:_MOST_PEERS] if value.amount else ()
         return [position for position in holders if position in self._records.fields]
 
-    def _is_foreign(self, value: Value) -> bool:
-        return value.kind == "money" and bool(self._currencies) and value.unit not in self._currencies
+    def _is_foreign(self, value: Value, piece: int | None = None) -> bool:
+        """Whether it is money in another currency than the one beside the piece, or than any named."""
+        if value.kind != "money" or not self._currencies:
+            return False
+        beside = None if piece is None else self._currencies.get(self._records.fields[piece].path[:-1])
+        return value.unit != beside if beside else value.unit not in self._all_currencies
 
     def _backs(self, piece: int, value: Value) -> bool:
-        takes_any_unit = piece in self._records.fields and not self._is_foreign(value)
-        return any(_follows(value, theirs, takes_any_unit) for theirs in self._of_piece[piece])
+        takes_any_unit = piece in self._records.fields and not self._is_foreign(value, piece)
+        return any(follows(value, theirs, takes_any_unit) for theirs in self._of_piece[piece])
 
     def _is_derived(self, alignment: Alignment, said: _Said) -> bool:
         """The length of a list, as in "3 orders", or the sum of a column."""
@@ -177,27 +185,61 @@ class Figures:
     def _rival_field(self, alignment: Alignment, said: _Said, backers: list[int]) -> Finding | None:
         """A field that is named beside the value, and holds another."""
         records, value = self._records, said.value
-        around = alignment.words[max(0, said.own[0] - 2 * _REACH) : said.own[-1] + _REACH + 1]
-        stems = {word.stem for word in around}
-        if _is_idiom(value) or any(
-            p not in records.fields or stems.intersection(records.labels[p]) for p in backers
-        ):
+        if _is_idiom(value) or any(p not in records.fields or records.is_naming(p) for p in backers):
             return None
-        if any(map(records.is_naming, backers)):
-            return None
-        for label, _, _ in records.labels_in(around):
+        around, others = self._beside(alignment, said)
+        named = [label for label, _, _ in records.labels_in(around)]
+        # The "version" of "current version" does not name `previous_version`.
+        loose = {word.stem for word in around}.difference(*named)
+        for own in (set(records.labels[position]) for position in backers):
+            if own & loose or any(map(own.issuperset, named)):
+                return None
+        for label in named:
             fields = records.labelled(label, said.scope)
-            if any(self._backs(position, other) for position in fields for other in said.all_values):
+            if any(self._backs(position, other) for position in fields for other in others):
                 continue
             for position in fields:
                 if any(
-                    value.comparable(theirs) or _is_bare(value, theirs) for theirs in self._of_piece[position]
+                    value.comparable(theirs) or is_bare(value, theirs) for theirs in self._of_piece[position]
                 ):
                     field = records.fields[position]
                     reason = f"{dotted(field.path)} is {field.value}, not {value.text}"
-                    is_sure = not backers or isinstance(field.value, Number)
+                    is_dated = value.kind in ("date", "time", "code") and self._are_siblings(
+                        position, backers
+                    )
+                    is_sure = not backers or isinstance(field.value, Number) or is_dated
                     return conflict("other value", value.text, reason, position, decisive=is_sure)
         return None
+
+    def _beside(self, alignment: Alignment, said: _Said) -> tuple[list[Word], list[Value]]:
+        """The words that may name the value's field, and the values that they may name instead."""
+        first, end = max(0, said.own[0] - 2 * _REACH), said.own[-1] + _REACH + 1
+        clause = alignment.clauses[said.own[0]]
+        own = alignment.words[max(first, clause.start) : min(end, clause.stop)]
+        if not any(self._records.labels_in(own)) or _has_a_list_of_values(alignment, said):
+            return alignment.words[first:end], said.all_values
+        values = [v for v in said.all_values if own[0].start < v.end and v.start < own[-1].end]
+        # In "spent $5 of a $20 limit", each value has its label next to it.
+        next_to = alignment.words[max(clause.start, said.own[0] - 1) : min(clause.stop, said.own[-1] + 2)]
+        touched = [v for v in values if v.start <= next_to[-1].end + 1 and next_to[0].start - 1 <= v.end]
+        is_apart = len(values) > 1 and len(touched) == 1 and any(self._records.labels_in(next_to))
+        return (next_to, touched) if is_apart else (own, values)
+
+    def _are_siblings(self, position: int, others: list[int]) -> bool:
+        """Whether the fields are of one object and hold one value each, as two dates of a transfer do."""
+        fields = self._records.fields
+        is_single = len({value.kind for value in self._of_piece[position]}) == len(self._of_piece[position])
+        return is_single and all(fields[other].path[:-1] == fields[position].path[:-1] for other in others)
+
+
+def _has_a_list_of_values(alignment: Alignment, said: _Said) -> bool:
+    """Whether a clause has nothing but a value, as at the end of "the tax and fee are $1 and $2"."""
+    worded = {
+        alignment.clauses[position]
+        for position in alignment.content
+        if not any(value.start <= alignment.words[position].start < value.end for value in said.all_values)
+    }
+    return any(alignment.clauses[position] not in worded for position in alignment.content)
 
 
 def _around(values: list[Value], at: int) -> list[Value]:
@@ -221,76 +263,11 @@ def _is_in_the_wrong_clause(alignment: Alignment, said: _Said, piece: Piece, the
         return False
     # What follows a bare "and" may be more of the same clause: "won in 2005 and 2011".
     clauses = [clause[0] for clause in _CLAUSE.finditer(piece.text) if said.value.text in clause[0]]
-    shares_a_word = all(rest & {word.stem for word in words_of(clause)} for clause in clauses)
-    return bool(clauses) and fitting[0][0] not in clauses and shares_a_word
-
-
-def _values_of(piece: Piece) -> list[Value]:
-    field = piece.field
-    if field is None:
-        return read_values(piece.text)
-    if field.value is None or isinstance(field.value, bool):
-        return []
-    written = str(field.value)
-    if isinstance(field.value, float | Decimal) and abs(Decimal(written).adjusted()) < _MOST_DIGITS:
-        written = format(Decimal(written), "f")
-    values = read_values(written)
-    # The key may give the unit: `timeout_ms`, `amount_cents`.
-    unit = "".join(field.keys[-1:]).rpartition(" ")[2]
-    if len(values) == 1 and values[0].kind == "number" and values[0].text == written:
-        with_unit = read_values(f"{written} {unit}")
-        if len(with_unit) == 1 and with_unit[0].kind != "number":
-            return with_unit
-    return values
-
-
-def _rejoined(piece: Piece, following: list[Piece]) -> list[Value]:
-    """Tokenisers and scanners put spaces into numbers: "56, 000", "2. 4", "16 - year"."""
-    text = piece.text
-    if following and text[-2:-1].isdigit() and following[0].text[:1].isdigit():
-        text = f"{text} {following[0].text}"
-    joined = _SPACE_IN_NUMBER.sub(lambda found: found[0].strip(), text)
-    return read_values(joined) if joined != text else []
-
-
-def _keys(value: Value, *, is_held: bool = False) -> list[object]:
-    """What to look a value up by. A bound or a unit may be met by any value of its kind."""
-    keys: list[object] = [value.key, abs(value.figure)]
-    if value.bound == "..":
-        keys.append(value.upper / value.scale)
-    if value.kind == "percent":
-        keys.append(value.figure / 100)
-    if value.unit and value.bound != "=":
-        keys.append(("number", ""))
-    if is_held or value.bound != "=" or value.kind != "number":
-        keys.append((value.kind, value.unit))
-    return keys + [("part", at, part) for at, part in enumerate(value.calendar or ()) if part is not None]
-
-
-def _is_bare(value: Value, theirs: Value) -> bool:
-    return theirs.kind == "number" and value.kind in ("money", "quantity", "percent", "ordinal")
-
-
-def _follows(value: Value, theirs: Value, takes_any_unit: bool) -> bool:
-    if value.follows_from(theirs):
-        return True
-    if value.bound == theirs.bound == "=" and value.kind == theirs.kind:
-        return False
-    if theirs.bound != "=" and value.comparable(theirs) and value.unit == theirs.unit:
-        # Dropping a "more than", or naming one end of a range, is loose but invents no number.
-        return (value.amount in (theirs.amount, theirs.upper) and not value.conflicts_with(theirs)) or (
-            value.bound in ("=", "~") and value.amount == theirs.amount
-        )
-    if takes_any_unit and _is_bare(value, theirs):
-        # A field has no unit, and may hold a share as a fraction.
-        amounts = {theirs.amount * value.scale}
-        amounts |= {theirs.amount * 100 * value.scale} if value.kind == "percent" else set()
-        return any(value.follows_from(replace(value, amount=amount, bound="=")) for amount in amounts)
-    return (
-        value.kind == "number"
-        and theirs.kind in ("money", "quantity", "percent", "ordinal")
-        and (value.bound == "=" and value.amount == theirs.figure)
-    )
+    wordings = [
+        {w.stem for w in words_of(clause.replace(said.value.text, "")) if w.is_content} for clause in clauses
+    ]
+    stands_alone = all(rest & stems or len(stems) > 2 for stems in wordings)
+    return bool(clauses) and fitting[0][0] not in clauses and stands_alone
 
 
 def _is_idiom(value: Value) -> bool:

@@ -8,10 +8,11 @@ from itertools import groupby
 
 from veritool.answers.documents.alignment import Alignment
 from veritool.answers.documents.findings import Finding, absence, conflict
-from veritool.answers.documents.records import Records, Scope
-from veritool.answers.documents.sources import dotted
-from veritool.answers.documents.vocabulary import OPPOSITES, SAME_SIDE
-from veritool.answers.documents.words import stem_of
+from veritool.answers.documents.layout import Scope
+from veritool.answers.documents.parties import party_findings
+from veritool.answers.documents.records import Records
+from veritool.answers.documents.states import state_findings
+from veritool.answers.documents.vocabulary import FAILED
 
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False, "none": False}
 _UNKNOWN = re.compile(
@@ -25,20 +26,15 @@ _UNKNOWN = re.compile(
 def field_findings(alignment: Alignment, records: Records, scopes: list[Scope]) -> Iterator[Finding]:
     if not _UNKNOWN.search(alignment.statement.text):
         yield from _flags(alignment, records, scopes)
-        yield from _states(alignment, records, scopes)
+        yield from state_findings(alignment, records, scopes)
     yield from _strays(alignment, records, scopes)
+    yield from party_findings(alignment, records, scopes)
 
 
 def _truth_of(value: object) -> bool | None:
     if isinstance(value, str):
         return _TRUTHS.get(value.lower())
     return value if isinstance(value, bool) else None
-
-
-def _shown(records: Records, position: int) -> str:
-    field = records.fields[position]
-    value = str(field.value).lower() if isinstance(field.value, bool) else field.value
-    return f"{dotted(field.path)} is {'null' if value is None else value}"
 
 
 def _flags(alignment: Alignment, records: Records, scopes: list[Scope]) -> Iterator[Finding]:
@@ -52,11 +48,13 @@ def _flags(alignment: Alignment, records: Records, scopes: list[Scope]) -> Itera
         # Prose in the same evidence, such as a review, may speak of the thing too.
         is_sure = not alignment.index.in_prose(label)
         kind = "field" if is_sure else "field in dispute"
+        # "The charge failed" agrees with `charged: false`.
+        is_denied = alignment.denied[last] or any(word.stem in FAILED for word in words[last + 1 : last + 2])
         # "No error" is what a null `error` means.
         if all(value is None for value in values) and not (label == ("error",) and alignment.denied[last]):
-            yield absence(kind, said, _shown(records, fields[0]), fields[0], decisive=is_sure)
-        elif all(_truth_of(value) is alignment.denied[last] for value in values):
-            yield conflict(kind, said, _shown(records, fields[0]), fields[0], decisive=is_sure)
+            yield absence(kind, said, records.shown(fields[0]), fields[0], decisive=is_sure)
+        elif all(_truth_of(value) is is_denied for value in values):
+            yield conflict(kind, said, records.shown(fields[0]), fields[0], decisive=is_sure)
         else:
             alignment.accept(words[first].start, words[last].end)
 
@@ -73,37 +71,6 @@ def _is_another_sense(alignment: Alignment, first: int, last: int) -> bool:
     return [word.stem for word in words[first + 1 : first + 2]] == ["of"]
 
 
-def _states(alignment: Alignment, records: Records, scopes: list[Scope]) -> Iterator[Finding]:
-    """Such as "it was delivered" against `status: pending`, or "it failed" against `success: true`."""
-    for position, word in enumerate(alignment.words):
-        if word.stem not in OPPOSITES or position in alignment.typed:
-            continue
-        same, not_same = _holding(records, scopes[position], SAME_SIDE[word.stem])
-        other, not_other = _holding(records, scopes[position], OPPOSITES[word.stem])
-        agreeing, opposing = same or not_other, other or not_same
-        if alignment.denied[position]:
-            agreeing, opposing = opposing, same
-        if agreeing:
-            alignment.accept(word.start, word.end)
-        elif opposing and not alignment.index.in_prose((word.stem,)):
-            yield conflict("field", word.text, _shown(records, opposing[0]), opposing[0], decisive=True)
-
-
-def _holding(records: Records, scope: Scope, states: set[str]) -> tuple[list[int], list[int]]:
-    """The fields in scope that say that one of the states holds, and those that say that it does not."""
-    holding: list[int] = []
-    denying: list[int] = []
-    for position in dict.fromkeys([*records.within(scope), *records.index.candidates(states)]):
-        if position not in records.fields or not records.concerns(position, scope):
-            continue
-        value, label = records.fields[position].value, records.labels[position]
-        if isinstance(value, bool) and len(label) == 1 and label[0] in states:
-            (holding if value else denying).append(position)
-        elif isinstance(value, str) and stem_of(value.partition(" (")[0] or " ") in states:
-            holding.append(position)
-    return holding, denying
-
-
 def _strays(alignment: Alignment, records: Records, scopes: list[Scope]) -> Iterator[Finding]:
     """A name that is in the evidence, but only in records other than the one that is spoken of."""
     words = alignment.words
@@ -113,4 +80,4 @@ def _strays(alignment: Alignment, records: Records, scopes: list[Scope]) -> Iter
             continue
         for own in records.labelled(records.labels[fields[0]], scopes[first])[:1]:
             said = alignment.statement.text[words[first].start : words[last].end]
-            yield conflict("field", said, f"{_shown(records, own)}, not {said}", own, decisive=True)
+            yield conflict("field", said, f"{records.shown(own)}, not {said}", own, decisive=True)

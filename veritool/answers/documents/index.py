@@ -35,6 +35,7 @@ class Index:
         self.joined: set[str] = set()
         self.codes: set[str] = set()
         self.initials: set[str] = set()
+        self.lower_case = {word.stem for piece in pieces for word in piece.words if word.text.islower()}
         for position, piece in enumerate(pieces):
             self.joined.update((first.text + second.text).lower() for first, second in pairwise(piece.words))
             self.codes.update(code.casefold() for code in CODE.findall(piece.text))
@@ -103,7 +104,9 @@ class Index:
 
 
 def _initials(piece: Piece) -> Iterator[str]:
-    """Such as "WHO" for "World Health Organization"."""
+    """Such as "WHO" for "World Health Organization", and "PR" for the key `pull_request`."""
+    for key in piece.field.keys if piece.field else ():
+        yield "".join(word[0] for word in key.upper().split())
     letters = "".join(w.text[0] if w.text[0].isupper() else " " * w.is_content for w in piece.words)
     for run in letters.split():
         yield from (

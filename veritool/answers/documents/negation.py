@@ -8,8 +8,8 @@ from veritool.answers.documents.vocabulary import DENIALS
 from veritool.answers.documents.words import Word
 
 _CLAUSE_BREAK = re.compile(
-    r"[;(]|\s[-–—]+\s|\b(?:but|however|although|though|while|whereas|yet|because|which|who|so|making"
-    r"|instead|except)\b"
+    r"[;(]|\s[-–—]+\s|\b(?:but|however|although|though|while|whereas|(?<!not )(?<!n.t )yet|because"
+    r"|which|who|so|making|instead|except)\b"
     r"|(?:,|\band\b)(?= (?:it|they|he|she|we|i|you|there|the|its|their|is|are|was|were|has|have|does|do|did"
     r"|with|also|no|not|offers|provides|accepts|takes|allows|features|\w+(?: \w+)? (?:is|are))\b)",
     re.IGNORECASE,

@@ -8,7 +8,8 @@ from itertools import pairwise
 from veritool.answers.documents.alignment import Alignment
 from veritool.answers.documents.findings import Finding, absence, conflict
 from veritool.answers.documents.twins import is_altered
-from veritool.answers.documents.words import stems_of
+from veritool.answers.documents.vocabulary import MUTUAL
+from veritool.answers.documents.words import stems_of, words_of
 from veritool.answers.memories.groundcheck import GroundCheck
 from veritool.answers.memories.memory import known_facts
 from veritool.answers.reading.fact import Fact
@@ -27,10 +28,10 @@ _PLACE_WORDS = stems_of("new north south east west northern southern eastern wes
 def pattern_findings(alignment: Alignment) -> Iterator[Finding]:
     pieces = [alignment.index.pieces[position] for position in alignment.chosen]
     longest = max(len(alignment.words), *(len(piece.words) for piece in pieces), 0)
-    if not pieces or any(p.field for p in pieces) or longest > _PLAIN_WORDS:
+    if not pieces or not all(p.prose for p in pieces) or longest > _PLAIN_WORDS:
         return
     text = alignment.statement.text
-    claims = GroundCheck().verify(text, [piece.text for piece in pieces], mode="permissive").claims
+    claims = GroundCheck().verify(text, [piece.prose for piece in pieces], mode="permissive").claims
     if claims and all(claim.supported for claim in claims):
         alignment.accept(0, len(text))
     for claim in claims:
@@ -39,12 +40,12 @@ def pattern_findings(alignment: Alignment) -> Iterator[Finding]:
             opposing = (
                 p
                 for p, piece in zip(alignment.chosen, pieces, strict=True)
-                if piece.text == claim.evidence[0].text
+                if piece.prose == claim.evidence[0].text
             )
             reason = f"the evidence says: {claim.evidence[0].text}"
             yield conflict("other fact", value, reason, next(opposing, alignment.chosen[0]), decisive=True)
         elif claim.status is ClaimStatus.UNSUPPORTED and (
-            _is_rearranged(alignment) or is_altered(text, pieces[0].text)
+            _is_rearranged(alignment) or is_altered(text, pieces[0].prose)
         ):
             yield absence(
                 "other fact", value, "the evidence has the words, but says something else", decisive=True
@@ -54,7 +55,7 @@ def pattern_findings(alignment: Alignment) -> Iterator[Finding]:
             for mine in read_facts(text)
             if mine.span == claim.span
             for piece in pieces
-            for theirs in known_facts(piece.text)
+            for theirs in known_facts(piece.prose)
         ):
             yield absence(
                 "other fact", value, "the evidence says this only with a reservation", decisive=True
@@ -83,13 +84,13 @@ def _is_rearranged(alignment: Alignment) -> bool:
     if alignment.statement.is_heading or not alignment.mirrors(best, 0, 0):
         return False
     ours = [word.stem for word in alignment.words]
-    theirs = [word.stem for word in alignment.index.pieces[best].words]
+    theirs = [word.stem for word in words_of(alignment.index.pieces[best].prose)]
     names = [alignment.words[i].stem for i in alignment.content if alignment.words[i].text[0].isupper()]
     content = [alignment.words[i].stem for i in alignment.content]
     is_swapped = (
         len(content) > 2
         and {content[0], content[2]} <= set(names)
-        and content[1] not in names
+        and content[1] not in (*names, *MUTUAL)
         and ("by" in ours) == ("by" in theirs)
         and [stem for stem in theirs if stem in content[:3]] == content[2::-1]
     )

@@ -8,20 +8,27 @@ from typing import NamedTuple
 
 from veritool.answers.documents.sources import Leaf, dotted, leaves_of
 from veritool.answers.documents.words import Word, tidy, words_of
+from veritool.answers.reading.words import VERBS, is_participle
 from veritool.answers.report import Evidence
-from veritool.answers.sentences import split_sentences
+from veritool.answers.sentences import split_sentences, word_set
 
 _LONGEST_PIECE = 60
 _LONGEST_VALUE = 12
+_HELPERS = word_set("is are was were has have had will must can not")
 
 
 class Piece(NamedTuple):
-    """`text` is prose for comparing; `evidence` is what a report shows. A sentence has no `field`."""
+    """`text` is prose for comparing; `evidence` is what a report shows. A passage's sentence has no `field`.
+
+    `prose` is the sentence, if the piece is one or is a field that holds one.
+    """
 
     evidence: Evidence
     text: str
     words: list[Word]
     field: Leaf | None = None
+    prose: str = ""
+    timestamp: float | None = None
 
 
 def pieces_of(evidence: object) -> list[Piece]:
@@ -29,17 +36,42 @@ def pieces_of(evidence: object) -> list[Piece]:
 
 
 def _cut(field: Leaf) -> Iterator[Piece]:
-    source, path, value = field
-    place = f"{dotted(path)}: " if field.keys else ""
+    source, value = field.source, field.value
+    place = f"{dotted(field.path)}: " if field.keys else ""
     if isinstance(value, str) and (not field.keys or value.count(" ") >= _LONGEST_VALUE):
         for part in _parts(value):
             text = tidy(part)
-            yield Piece(Evidence(source.id, place + part, source.trust), text, words_of(text))
+            yield Piece(
+                Evidence(source.id, place + part, source.trust),
+                text,
+                words_of(text),
+                None,
+                text,
+                field.timestamp,
+            )
+    elif isinstance(value, str) and _is_prose(value):
+        # It stays a field, so that it still belongs to its record.
+        for part in _parts(value):
+            yield _field(field._replace(value=part.removesuffix(".")), place)._replace(prose=tidy(part))
     elif field.keys or value is not None:
-        said = "unknown" if value is None else "yes" if value is True else "no" if value is False else value
-        text = f"{' '.join(field.keys[-2:])}: {said}.".lstrip(": ")
-        shown = json.dumps(value, ensure_ascii=False) if isinstance(value, str | bool | None) else str(value)
-        yield Piece(Evidence(source.id, place + shown, source.trust), text, words_of(text), field)
+        yield _field(field, place)
+
+
+def _field(field: Leaf, place: str) -> Piece:
+    source, value = field.source, field.value
+    said = "unknown" if value is None else "yes" if value is True else "no" if value is False else value
+    text = f"{' '.join(field.keys[-2:])}: {said}.".lstrip(": ")
+    shown = json.dumps(value, ensure_ascii=False) if isinstance(value, str | bool | None) else str(value)
+    return Piece(Evidence(source.id, place + shown, source.trust), text, words_of(text), field)
+
+
+def _is_prose(value: str) -> bool:
+    """Whether a short value has a verb, as a name, an address or a list of tags has not."""
+    words = value.split()
+    return len(words) > 2 and any(
+        word in _HELPERS or word in VERBS or is_participle(word)
+        for word in (w.rstrip(".,;!") for w in words[1:])
+    )
 
 
 def _parts(passage: str) -> Iterator[str]:

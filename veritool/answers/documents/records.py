@@ -1,54 +1,68 @@
-"""The structure of JSON results: what each field is called, and which record a word speaks of."""
+"""What each field of a JSON result is called, and which record a word speaks of."""
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
+from veritool.answers.documents.clauses import JOINT, clauses_of
 from veritool.answers.documents.index import Index
-from veritool.answers.documents.sources import Leaf, Path
+from veritool.answers.documents.layout import MOST_FIELDS, Layout, Scope
+from veritool.answers.documents.sources import Leaf, Path, spaced
 from veritool.answers.documents.statements import Statement
-from veritool.answers.documents.vocabulary import FRAMING, KEY_FILLERS, OPPOSITES
+from veritool.answers.documents.vocabulary import (
+    FRAMING,
+    KEY_FILLERS,
+    NOT_DONE,
+    OPPOSITES,
+    PASSED,
+    STATUS_KEYS,
+)
 from veritool.answers.documents.words import Word, stem_of, stems_of, words_of
 
 _ID_KEYS = stems_of("id number sku")
 _NAME_KEYS = stems_of("name title email")
-_JOINT = re.compile(r"[,;]|\b(?:and|but|while|whereas)\b")
+# How surely a value stands for its record.
+_OTHER_TEXT, _FIRST_TEXT, _NAME, _ID = range(1, 5)
 _LONGEST_NAME = 8
-_MOST_FIELDS = 200
+_TRUTHS = {(stem,) for stem in stems_of("yes no true false none")}
+_OUTCOMES = PASSED | OPPOSITES[stem_of("passed")]
 
 Label = tuple[str, ...]
-Scope = frozenset[Path]
 
 
 class Mention(NamedTuple):
-    """Words `first` to `last` of a statement spell the value of a field that could name its record."""
+    """Words `first` to `last` of a statement spell a record's key, or a field that could name the record."""
 
     first: int
     last: int
     field: int
+    record: Path
+    rank: int
 
 
-class Records:
-    """A record is an item of a list, or a whole result. A clause is about those that it names."""
+class Records(Layout):
+    """A clause is about the records that it names."""
 
     def __init__(self, index: Index) -> None:
-        self.index = index
-        self.fields = {position: piece.field for position, piece in enumerate(index.pieces) if piece.field}
+        super().__init__(index)
         self.labels: dict[int, Label] = {}
-        self.list_sizes: dict[Path, int] = {}
         self._spellings: dict[str, set[Label]] = defaultdict(set)
         self._by_first_stem: dict[str, set[Label]] = defaultdict(set)
         self._by_label: dict[Label, list[int]] = defaultdict(list)
-        self._within: dict[Path, list[int]] = defaultdict(list)
-        self._keys_within: dict[Path, set[Path]] = defaultdict(set)
         self._names: dict[tuple[str, ...], list[int]] = defaultdict(list)
         self._ranks: dict[int, int] = {}
+        self._texts: dict[int, tuple[str, ...]] = {}
+        self._by_text: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        self._states: dict[int, None] = {}
+        self._by_key: dict[tuple[str, ...], list[Path]] = defaultdict(list)
+        for record in self._keyed:
+            self._by_key[_stems(spaced(str(record[-1])))].append(record)
         for position, words in _label_words(self.fields):
             self._add(position, words)
+        self._rank_columns()
 
     def _add(self, position: int, words: list[Word]) -> None:
         field = self.fields[position]
@@ -57,13 +71,81 @@ class Records:
         if label:
             self._by_first_stem[label[0]].add(label)
             self._spellings[_joined(words)].add(label)
-        for record in _records_of(field.path):
-            self._within[record].append(position)
-            self._keys_within[record].add(_keys_only(field.path))
-            self.list_sizes[record[:-1]] = int(record[-1]) + 1
+        if isinstance(field.value, str) and not self.index.pieces[position].prose:
+            self._add_text(position, _stems(field.value))
         if rank := _naming_rank(field):
-            self._ranks[position] = rank
-            self._names[tuple(word.stem for word in words_of(str(field.value)))].append(position)
+            self._add_name(position, rank)
+
+    def _add_text(self, position: int, stems: tuple[str, ...]) -> None:
+        if not any(stem.isalpha() for stem in stems) or stems in _TRUTHS or stems[0].isdigit():
+            return
+        self._texts[position] = stems
+        self._by_text[stems].append(position)
+        # The `state` of an address is written with a capital, or is two of them.
+        value = str(self.fields[position].value)
+        is_place = self.labels[position] == _stems("state") and (value.istitle() or len(value) == 2)
+        is_status = not STATUS_KEYS.isdisjoint(self.labels[position][-1:]) and not is_place
+        if is_status or stems in NOT_DONE or (len(stems) == 1 and stems[0] in _OUTCOMES):
+            self._states[position] = None
+
+    def _add_name(self, position: int, rank: int) -> None:
+        if position not in self._ranks:
+            self._names[_stems(str(self.fields[position].value))].append(position)
+        self._ranks[position] = max(rank, self._ranks.get(position, 0))
+
+    def _rank_columns(self) -> None:
+        """A text that differs in each record of a list names it, as `service: api` does. The first best."""
+        columns: dict[tuple[Path, Path], list[int]] = defaultdict(list)
+        for position in self._texts:
+            if position not in self._states:
+                path = self.fields[position].path
+                columns[self._records_of(path)[-1][:-1], self._column(path)].append(position)
+        named: set[Path] = set()
+        for (siblings, _), column in columns.items():
+            texts = {self._texts[position] for position in column}
+            records = {self.record_of(position) for position in column}
+            is_plain = any(len(text) == 1 and (text[0] in FRAMING or text[0] in OPPOSITES) for text in texts)
+            if len(texts) == len(records) == len(column) > 1 and not is_plain:
+                for position in column:
+                    self._add_name(position, _OTHER_TEXT if siblings in named else _FIRST_TEXT)
+                named.add(siblings)
+
+    def identity(self, record: Path) -> frozenset[str]:
+        """The ids of a record, or else its names or its first text, and its key if it has one."""
+        own = [
+            p
+            for p in self._within[record][:MOST_FIELDS]
+            if self.record_of(p) == record and not self.is_state(p)
+        ]
+        top = max((self._ranks.get(position, 0) for position in own), default=0)
+        naming = [p for p in own if self._ranks.get(p) == top] or [p for p in own[:1] if p in self._texts]
+        names = {str(self.fields[position].value) for position in naming}
+        return frozenset(names | {str(record[-1])} if record in self._keyed else names)
+
+    def spelling(self, position: int) -> tuple[str, ...]:
+        """The stems of a field that holds a name or a status, and else none."""
+        return self._texts.get(position, ())
+
+    def is_state(self, position: int) -> bool:
+        return position in self._states
+
+    def states(self, scope: Scope) -> list[int]:
+        """The fields that hold a status, those within the scope first."""
+        own = [position for position in self.within(scope) if position in self._states]
+        return list(dict.fromkeys([*own, *islice(self._states, MOST_FIELDS)]))
+
+    def labels_within(self, scope: Scope) -> set[Label]:
+        return {self.labels[position] for position in self.within(scope)} or set(self._by_label)
+
+    def values_in(self, words: list[Word]) -> Iterator[tuple[int, int, list[int]]]:
+        """The longest stretches that spell a name or a status: first and last word, and the fields."""
+        stems, first = tuple(word.stem for word in words), 0
+        while first < len(stems):
+            ends = range(min(len(stems), first + _LONGEST_NAME), first, -1)
+            end = next((end for end in ends if stems[first:end] in self._by_text), None)
+            if end:
+                yield first, end - 1, self._by_text[stems[first:end]][:MOST_FIELDS]
+            first = end or first + 1
 
     def is_naming(self, position: int) -> bool:
         return position in self._ranks
@@ -71,10 +153,10 @@ class Records:
     def names_in(self, words: list[Word]) -> list[Mention]:
         stems = tuple(word.stem for word in words)
         return [
-            Mention(first, last, position)
+            Mention(first, last, position, self.record_of(position), self._ranks[position])
             for first in range(len(stems) if self._names else 0)
             for last in range(first, min(len(stems), first + _LONGEST_NAME))
-            for position in self._names.get(stems[first : last + 1], ())[:_MOST_FIELDS]
+            for position in self._names.get(stems[first : last + 1], ())[:MOST_FIELDS]
             if first < last
             or len(stems[first]) > 3
             or not words[first].is_number
@@ -92,51 +174,37 @@ class Records:
     def scopes(self, statement: Statement) -> list[Scope]:
         """For each word, the records that its part of the statement names."""
         words = statement.words
-        mentions = self.names_in(words)
-        # Within one list, an id outranks a name, and a name any other proper noun.
+        mentions = sorted([*self.names_in(words), *self._keys_in(words)], key=lambda mention: mention[:2])
+        # Within one list, an id outranks a name, and a name any other text, unless that opens a clause.
         top: dict[Path, int] = defaultdict(int)
         for mention in mentions:
-            siblings = self._record(mention)[:-1]
-            top[siblings] = max(top[siblings], self._ranks[mention.field])
-        mentions = [m for m in mentions if self._ranks[m.field] == top[self._record(m)[:-1]]]
+            top[mention.record[:-1]] = max(top[mention.record[:-1]], mention.rank)
+        clauses = clauses_of(statement.text, words)
+        best = [m for m in mentions if m.rank == top[m.record[:-1]]]
+        mentions = [m for m in mentions if m in best or _opens_clause(m, best, words, clauses[m.first])]
         cuts = [0]
         for one, other in pairwise(mentions):
             between = words[one.last + 1 : other.first]
-            are_rivals = self._record(one)[:-1] == self._record(other)[:-1]
-            if are_rivals and sum(word.is_content for word in between) > 1:
-                joints = list(_JOINT.finditer(statement.text, words[one.last].end, words[other.first].start))
+            are_rivals = one.record[:-1] == other.record[:-1]
+            if are_rivals and sum(word.is_content for word in between) > _is_bare_list(between):
+                joints = list(JOINT.finditer(statement.text, words[one.last].end, words[other.first].start))
                 cuts += [sum(word.start < joint.start() for word in words) for joint in joints[-1:]]
         scopes: list[Scope] = []
         for start, end in pairwise([*cuts, len(words)]):
-            scopes += [frozenset(self._record(m) for m in mentions if start <= m.first < end)] * (end - start)
+            scopes += [frozenset(m.record for m in mentions if start <= m.first < end)] * (end - start)
         return scopes
 
-    def _record(self, mention: Mention) -> Path:
-        return _records_of(self.fields[mention.field].path)[-1]
-
-    def within(self, scope: Scope) -> list[int]:
-        inside = (
-            position for record in sorted(scope, key=str) for position in self._within[record][:_MOST_FIELDS]
-        )
-        return list(inside)[: 5 * _MOST_FIELDS]
-
-    def concerns(self, position: int, scope: Scope) -> bool:
-        """False for a field of one record when the scope names another, which has such a field too."""
-        field = self.fields.get(position)
-        if field is None or not scope:
-            return True
-        for record in _records_of(field.path):
-            named = {other[: len(record)] for other in scope if other[: len(record) - 1] == record[:-1]}
-            if record not in named and any(
-                _keys_only(field.path) in self._keys_within.get(r, ()) for r in named
-            ):
-                return False
-        return True
+    def _keys_in(self, words: list[Word]) -> Iterator[Mention]:
+        stems = tuple(word.stem for word in words)
+        for first in range(len(stems) if self._by_key else 0):
+            for last in range(first, min(len(stems), first + _LONGEST_NAME)):
+                for record in self._by_key.get(stems[first : last + 1], ())[:MOST_FIELDS]:
+                    yield Mention(first, last, self._within[record][0], record, _NAME)
 
     def labelled(self, label: Label, scope: Scope) -> list[int]:
         """The fields with this label that could be meant."""
         own = [p for p in self.within(scope) if self.labels[p] == label and self.concerns(p, scope)]
-        return own or [p for p in self._by_label[label][:_MOST_FIELDS] if self.concerns(p, scope)]
+        return own or [p for p in self._by_label[label][:MOST_FIELDS] if self.concerns(p, scope)]
 
     def labels_in(self, words: list[Word]) -> Iterator[tuple[Label, int, int]]:
         """The labels that the words spell, joined or apart, each with its first and last word."""
@@ -155,23 +223,29 @@ def _joined(words: list[Word]) -> str:
     return stem_of("".join(word.text for word in words))
 
 
-def _records_of(path: Path) -> list[Path]:
-    return [path[: end + 1] for end, key in enumerate(path) if isinstance(key, int)]
+def _stems(text: str) -> tuple[str, ...]:
+    return tuple(word.stem for word in words_of(text))
 
 
-def _keys_only(path: Path) -> Path:
-    return tuple(key for key in path if isinstance(key, str))
+def _is_bare_list(between: list[Word]) -> bool:
+    """Whether a word between two names could be the noun of the second, as in "order 12 and order 13"."""
+    return not any(word.is_number or word.stem in OPPOSITES for word in between)
+
+
+def _opens_clause(mention: Mention, best: list[Mention], words: list[Word], clause: range) -> bool:
+    is_first = not any(word.is_content for word in words[clause.start : mention.first])
+    return is_first and mention.last + 1 in clause and not any(other.first in clause for other in best)
 
 
 def _naming_rank(field: Leaf) -> int:
-    """How surely the value stands for its record: 3 for an id, 2 for a name, 1 for a proper noun, else 0."""
+    """How surely the value, by itself, stands for its record. 0 if it is no id, name or proper noun."""
     if isinstance(field.value, bool) or field.value is None:
         return 0
     last = [word.stem for word in words_of("".join(field.keys[-1:]))][-1:]
     if _ID_KEYS.intersection(last):
-        return 3
+        return _ID
     if _NAME_KEYS.intersection(last):
-        return 2
+        return _NAME
     value = str(field.value)
     return int(
         value[:1].isupper()

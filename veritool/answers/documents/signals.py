@@ -16,6 +16,7 @@ from veritool.answers.documents.index import Index
 from veritool.answers.documents.patterns import pattern_findings
 from veritool.answers.documents.pieces import pieces_of
 from veritool.answers.documents.records import Records
+from veritool.answers.documents.roles import role_findings
 from veritool.answers.documents.schedule import schedule_findings, weeks_of
 from veritool.answers.documents.statements import Statement
 from veritool.answers.documents.vocabulary import ABSOLUTES, DENIALS, FRAMING, HEDGES, PERSONAL
@@ -45,13 +46,13 @@ class Comparer:
 
     def __init__(self, evidence: object) -> None:
         self.index = Index(pieces_of(evidence))
-        self._records = Records(self.index)
-        self._figures = Figures(self._records)
-        self._weeks = list(weeks_of(self._records).values())
+        self.records = Records(self.index)
+        self._figures = Figures(self.records)
+        self._weeks = list(weeks_of(self.records).values())
 
     def compare(self, statement: Statement) -> Comparison:
         alignment = Alignment(statement, self.index)
-        records = self._records
+        records = self.records
         scopes = records.scopes(statement)
         named = frozenset().union(*scopes)
         weeks = [week for week in self._weeks if records.concerns(next(iter(week.values())).piece, named)]
@@ -63,7 +64,7 @@ class Comparer:
             *code_findings(alignment),
             *pattern_findings(alignment),
         ]
-        findings += wording_findings(alignment)
+        findings += [*wording_findings(alignment), *role_findings(alignment)]
         signals = _overlap(alignment) | _order(alignment) | _stance(alignment)
         kinds = Counter(finding.kind for finding in findings)
         signals |= {kind: math.log2(1 + count) for kind, count in kinds.items()}

@@ -12,6 +12,7 @@ from decimal import Decimal
 from numbers import Number
 from typing import Any, NamedTuple
 
+from veritool.answers.memories.memory import Memory
 from veritool.answers.report import Evidence
 from veritool.errors import InputError
 
@@ -29,6 +30,7 @@ class Leaf(NamedTuple):
     source: Evidence
     path: Path
     value: object
+    timestamp: float | None = None
 
     @property
     def keys(self) -> list[str]:
@@ -52,7 +54,7 @@ def leaves_of(evidence: object) -> Iterator[Leaf]:
             size += len(value) + 1 if isinstance(value, str) else 8
             if size > MAX_EVIDENCE_CHARACTERS:
                 raise InputError(f"the evidence may hold {MAX_EVIDENCE_CHARACTERS:,} characters")
-            yield Leaf(source, path, value)
+            yield Leaf(source, path, value, item.timestamp if isinstance(item, Memory) else None)
 
 
 def _named(item: Any, position: int) -> tuple[Evidence, object]:

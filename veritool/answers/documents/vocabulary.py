@@ -16,6 +16,14 @@ ABSOLUTES = stems_of(_LISTS["absolutes"])
 PERSONAL = stems_of(_LISTS["personal"])
 DENIALS = stems_of(_LISTS["denials"]) | NEGATIONS
 KEY_FILLERS = stems_of(_LISTS["key_fillers"])
+MUTUAL = stems_of(_LISTS["mutual"])
+DONE = frozenset(_LISTS["done"].split())
+NOT_DONE = frozenset(tuple(word.stem for word in words_of(entry)) for entry in _LISTS["not_done"].split(","))
+STATUS_KEYS = stems_of(_LISTS["status_keys"])
+GIVING = stems_of(_LISTS["giving"])
+GETTING = stems_of(_LISTS["getting"])
+UNDOING = stems_of(_LISTS["undoing"])
+SIDES: dict[str, str] = {word: side for side, words in _LISTS["sides"].items() for word in words.split()}
 
 
 def _opposites() -> tuple[dict[str, set[str]], dict[str, set[str]]]:
@@ -32,6 +40,7 @@ def _opposites() -> tuple[dict[str, set[str]], dict[str, set[str]]]:
 
 
 OPPOSITES, SAME_SIDE = _opposites()
+PASSED, FAILED = SAME_SIDE[stem_of("passed")], SAME_SIDE[stem_of("failed")]
 
 
 def _paraphrases() -> dict[str, set[tuple[str, ...]]]:

@@ -15,6 +15,11 @@ from veritool.answers.report import ContradictionDetail
 TRUST_GAP = 0.3
 
 
+def is_trust_gap(trusts: Sequence[float]) -> bool:
+    # 0.9 - 0.6 is a little over 0.3 in binary.
+    return round(max(trusts) - min(trusts), 9) > TRUST_GAP
+
+
 def are_opposed(first: Entry, second: Entry) -> bool:
     """One sentence may give two values, as in "lives in Paris and Rome"."""
     if first.memory == second.memory and first.fact.sentence == second.fact.sentence:
@@ -30,9 +35,7 @@ class Dispute(NamedTuple):
 
     @property
     def has_trust_gap(self) -> bool:
-        trusts = [entry.memory.trust for entry in (self.side[0], *self.others)]
-        # 0.9 - 0.6 is a little over 0.3 in binary.
-        return round(max(trusts) - min(trusts), 9) > TRUST_GAP
+        return is_trust_gap([entry.memory.trust for entry in (self.side[0], *self.others)])
 
     @property
     def winner(self) -> Entry | None:

@@ -25,8 +25,13 @@ class EvidenceValidator:
 
         evidence = self._evidence() if callable(self._evidence) else self._evidence
         report = check_answer(text, evidence, neural=self._neural, threshold=self._threshold)
-        return [
+        failures = [
             ValidationFailure(f"{claim.text!r} is {claim.status}: {claim.reason}", claim.span)
             for claim in report.claims
             if not claim.supported
         ]
+        if report.requires_disclosure:
+            conflicts = "; ".join(map(str, report.contradiction_details))
+            message = f"the answer does not say that the evidence conflicts on {conflicts}"
+            failures.append(ValidationFailure(message, (0, len(text))))
+        return failures

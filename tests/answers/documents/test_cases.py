@@ -1,0 +1,21 @@
+"""Answers about payments and deployments whose words are all in the evidence, true or not."""
+
+from pathlib import Path
+
+import pytest
+
+from veritool import check_answer
+
+
+def cases():
+    for line in Path(__file__).with_name("cases.txt").read_text(encoding="utf-8").splitlines():
+        mark, _, text = line.partition(" ")
+        if mark == "=":
+            evidence = text
+        elif mark in ("+", "-"):
+            yield pytest.param(evidence, text, mark == "+", id=line)
+
+
+@pytest.mark.parametrize(("evidence", "answer", "is_true"), list(cases()))
+def test_the_verdict(evidence, answer, is_true):
+    assert check_answer(answer, evidence).passed is is_true

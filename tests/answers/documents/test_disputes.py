@@ -1,0 +1,55 @@
+import pytest
+
+from veritool import EvidenceValidator, Memory, check_answer
+from veritool.answers import Evidence
+
+WINDOWS = ["The refund window is 30 days.", "The refund window is 60 days."]
+JOBS = [Memory("a", "User works at Microsoft", 0.9, 1), Memory("b", "User works at Amazon", 0.9, 2)]
+POLLS = [{"order_id": 1, "status": "pending"}, {"order_id": 1, "status": "cancelled"}]
+BALANCES = [Evidence("bank", '{"balance": 5}', 0.9), Evidence("cache", '{"balance": 7}', 0.4)]
+
+
+@pytest.mark.parametrize(
+    ("evidence", "answer", "values", "must_disclose"),
+    [
+        (WINDOWS, "The refund window is 30 days.", {"30 days", "60 days"}, True),
+        (WINDOWS, "The refund window is 30 days or 60 days.", {"30 days", "60 days"}, False),
+        (" ".join(WINDOWS), "The refund window is 30 days.", {"30 days", "60 days"}, False),
+        (JOBS, "You work at Amazon.", {"Amazon", "Microsoft"}, False),
+        (JOBS, "You work at Microsoft.", {"Amazon", "Microsoft"}, True),
+        (POLLS, "Order 1 is cancelled.", {"pending", "cancelled"}, False),
+        (POLLS, "Order 1 is pending.", {"pending", "cancelled"}, True),
+        ([{"balance": 5}, {"balance": 7}], "The balance is $5.", {"5", "7"}, False),
+        (BALANCES, "The balance is $7.", {"5", "7"}, True),
+    ],
+)
+def test_a_conflict_is_reported(evidence, answer, values, must_disclose):
+    report = check_answer(answer, evidence)
+    (detail,) = report.contradiction_details
+    assert set(detail.values) == values
+    assert report.requires_disclosure is must_disclose
+    assert report.passed is not must_disclose
+
+
+@pytest.mark.parametrize(
+    ("evidence", "answer"),
+    [
+        ([*WINDOWS, "Shipping is free."], "Shipping is free."),
+        ([POLLS[0], {"order_id": 2, "status": "cancelled"}], "Order 1 is pending."),
+        ([{"service": "api", "status": "ok"}, {"service": "web", "status": "failed"}], "The api is ok."),
+        ([{"total": 40.5}, {"total": "40.50"}], "The total is $40.50."),
+    ],
+)
+def test_other_subjects_and_other_spellings_are_no_conflict(evidence, answer):
+    report = check_answer(answer, evidence)
+    assert report.passed and not report.contradiction_details
+
+
+def test_the_detail_names_the_sources_and_the_latest_value():
+    (detail,) = check_answer("Order 1 is pending.", POLLS).contradiction_details
+    assert (detail.slot, detail.memory_ids, detail.most_recent_value) == ("status", ["1", "2"], "cancelled")
+
+
+def test_the_validator_fails_on_an_undisclosed_conflict():
+    (failure,) = EvidenceValidator(WINDOWS).validate("The refund window is 30 days.")
+    assert "1 says 30 days, 2 says 60 days" in failure.message
