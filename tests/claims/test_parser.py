@@ -1,7 +1,10 @@
+from unittest import mock
+
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
+from veritool.claims import parser
 from veritool.claims.parser import parse_atom, parse_claim, parse_rules
 from veritool.claims.syntax import Atom, Rule, Var
 from veritool.errors import InputError
@@ -22,6 +25,40 @@ def test_any_text_is_parsed_or_refused_with_a_place(text):
         assert error.line >= 1 and error.column >= 1
     else:
         assert parse_rules(" ".join(map(str, rules))) == rules
+
+
+def outcome(text):
+    try:
+        return parse_rules(text)
+    except InputError as error:
+        return str(error)
+
+
+names = st.sampled_from(
+    ["p", "not", "note", "Q", "_", "7", "7a", "1.5", "-1", "é", '""', '" a:-b. "', '"a,)"']
+)
+atoms = st.builds(
+    lambda sign, name, args, comma: sign + name + (f"({comma.join(args)})" if args else ""),
+    st.sampled_from(["", "-"]),
+    st.sampled_from(["p", "q_1", "Q", "note"]) | names,
+    st.lists(st.sampled_from(["a", "12", '"New York"']) | names, max_size=3),
+    st.sampled_from([",", ", ", " ,"]),
+)
+rule_texts = st.builds(
+    lambda head, arrow, body, end: head + (arrow + ", ".join(body) if body else "") + end,
+    atoms,
+    st.sampled_from([":-", " :-\n"]),
+    st.lists(atoms, max_size=2),
+    st.sampled_from([".", ".\r\n", ". % p(a).\n", " "]),
+)
+
+
+@given(st.lists(rule_texts, max_size=3).map("".join))
+@example('p(a).-q(" x ",7):--r,s.t(X).')
+def test_plain_rules_are_read_as_the_general_parser_reads_them(text):
+    quick = outcome(text)
+    with mock.patch.object(parser._Parser, "plain_rules", lambda _: ()):
+        assert quick == outcome(text)
 
 
 def test_the_forms_of_a_term():

@@ -1,5 +1,7 @@
+import copy
 import itertools
 import json
+import pickle
 
 import networkx as nx
 import pytest
@@ -184,3 +186,25 @@ def test_a_slip_in_the_body_of_a_rule_is_pointed_out(body, hint):
 def test_many_claims_come_as_a_list(claims):
     with pytest.raises(InputError, match="a list of claims"):
         GroundedReasoner().filter_claims(claims)
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda original: pickle.loads(pickle.dumps(original))])
+def test_a_copy_knows_the_same_and_changes_on_its_own(duplicate):
+    original = GroundedReasoner(str.casefold, engine="both", max_derived=99)
+    original.declare("parent", inverse="child")
+    original.add_facts([("Ann", "parent", "Bob", 0.5), ("bob", "parent", "Cy")])
+    original.add_rules("elder(X) :- parent(X, Y), parent(Y, Z), awake. awake. -elder(cy).")
+    assert original.ask("elder(ann)")
+    original.build_index("parent")
+
+    twin = duplicate(original)
+    assert twin.facts() == original.facts()
+    assert twin.verify("CY", "ann", "child") == original.verify("CY", "ann", "child")
+    assert twin.ask("elder(ANN)") and twin.ask("elder(cy)").status == "contradicted"
+    program = duplicate(twin.program())
+    assert program.follows("elder(Ann)") and program.max_derived == 99
+
+    twin.remove_fact("ann", "parent", "bob")
+    twin.declare("parent", transitive=True)
+    assert not twin.ask("elder(ann)")
+    assert original.ask("elder(ann)") and not original.is_transitive("parent")

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterable, Sequence
+from copy import deepcopy
 from typing import TYPE_CHECKING, cast
 
 from veritool.claims.declarations import Declarations
 from veritool.claims.graph.digraph import Digraph
 from veritool.claims.graph.facts import FactGraph, Triple
 from veritool.claims.horn import HornProgram
-from veritool.claims.names import WeightedFact, closest
+from veritool.claims.names import Columns, WeightedFact, closest
 from veritool.claims.syntax import Atom, Rule, Var
 
 if TYPE_CHECKING:
     from veritool.claims.encode.answer import Answer
+
+_Stated = tuple[int, Declarations, Columns, list[Rule]]
 
 
 def _is_triple(atom: Atom) -> bool:
@@ -28,8 +31,8 @@ def _triple(atom: Atom) -> Triple:
 class Knowledge:
     """The Horn program is made when it is first needed, so a graph alone does not pay for it."""
 
-    def __init__(self, max_derived: int) -> None:
-        self.declared = Declarations()
+    def __init__(self, max_derived: int, declared: Declarations | None = None) -> None:
+        self.declared = declared or Declarations()
         self.graph = FactGraph(self.declared)
         self.lock = threading.RLock()
         # The user's rules, and the facts that are not triples.
@@ -40,12 +43,30 @@ class Knowledge:
         self._predicates: dict[str, None] = {}
         self._constants: dict[str, None] = {}
 
-    def add_triples(self, facts: Sequence[WeightedFact]) -> None:
+    def __getstate__(self) -> _Stated:
+        """What was stated, as of now. All that is derived from it can be derived again."""
+        with self.lock:
+            rules = [*map(Rule, self._beyond_triples.facts), *self._beyond_triples.rules]
+            return self._beyond_triples.max_derived, deepcopy(self.declared), Columns.of(self.facts()), rules
+
+    def __setstate__(self, state: _Stated) -> None:
+        max_derived, declared, triples, rules = state
+        Knowledge.__init__(self, max_derived, declared)
+        self.add_triples(triples)
+        self.add_rules(rules)
+
+    def facts(self) -> list[WeightedFact]:
+        with self.lock:
+            return [(*triple, self.graph.weights.get(triple, 1.0)) for triple in self.graph]
+
+    def add_triples(self, facts: Columns) -> None:
         with self.lock:
             self.graph.add(facts)
             self._derived_graphs.clear()
             if self._program is not None:
-                self._program.add_facts([Atom(name, (start, end)) for start, name, end, _ in facts])
+                self._program.add_facts(
+                    [Atom(name, (start, end)) for start, name, end, _ in zip(*facts, strict=True)]
+                )
 
     def add_rules(self, rules: Sequence[Rule]) -> None:
         others = [rule for rule in rules if rule.body or not _is_triple(rule.head)]
@@ -53,13 +74,12 @@ class Knowledge:
             self._beyond_triples.add_rules(others)
             if self._program is not None:
                 self._program.add_rules(others)
-            self.add_triples([(*_triple(head), 1.0) for head, body in rules if not body and _is_triple(head)])
-            for rule in others:
-                if _is_triple(rule.head):
-                    self._derived.add(rule.head.predicate)
-                for atom in (rule.head, *rule.body):
-                    self._predicates[atom.predicate] = None
-                    self._constants.update((term, None) for term in atom.args if not isinstance(term, Var))
+            triples = [(*_triple(head), 1.0) for head, body in rules if not body and _is_triple(head)]
+            self.add_triples(Columns.of(triples))
+            self._derived.update(rule.head.predicate for rule in others if _is_triple(rule.head))
+            atoms = [atom for rule in others for atom in (rule.head, *rule.body)]
+            self._predicates |= {atom.predicate: None for atom in atoms}
+            self._constants |= {term: None for atom in atoms for term in atom.args if isinstance(term, str)}
 
     def remove(self, subject: str, relation: str, object: str) -> bool:
         with self.lock:

@@ -6,7 +6,8 @@ import math
 import numbers
 import reprlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from itertools import chain, count
+from typing import Any, NamedTuple, TypeVar
 
 from veritool.claims.syntax import Atom, Var
 from veritool.errors import InputError
@@ -20,12 +21,14 @@ def as_name(value: object, role: str) -> str:
     """A whole number is the name that spells it, since ids come both ways."""
     if isinstance(value, str) and value and not value.isspace():
         return str.__str__(value)
-    if isinstance(value, numbers.Integral) and not isinstance(value, bool):
+    if type(value) is int or (isinstance(value, numbers.Integral) and not isinstance(value, bool)):
         return str(int(value))
     raise InputError(f"the {role} must be text that is not blank, not {reprlib.repr(value)}")
 
 
 def as_weight(value: Any) -> float:
+    if type(value) is float and 0 < value <= 1:
+        return value
     if isinstance(value, bool) or not isinstance(value, numbers.Number) or isinstance(value, complex):
         raise InputError(f"a weight must be a number, not {reprlib.repr(value)}")
     try:
@@ -57,20 +60,53 @@ def several(items: Iterable[_Item], what: str) -> Iterable[_Item]:
     return items
 
 
+class Columns(NamedTuple):
+    """Checked facts, a column for each part. Whole columns are checked and stored with few Python calls."""
+
+    subjects: Sequence[str]
+    relations: Sequence[str]
+    objects: Sequence[str]
+    weights: Sequence[float]
+
+    @classmethod
+    def of(cls, facts: Sequence[WeightedFact]) -> Columns:
+        parts: list[Any] = list(chain.from_iterable(facts))
+        return cls(parts[0::4], parts[1::4], parts[2::4], parts[3::4])
+
+
+def _plain_columns(facts: list[Any]) -> Columns | None:
+    """None unless all are rows of one length, which `as_fact` would take as they are."""
+    if not set(map(type, facts)) <= {tuple, list} or set(map(len, facts)) not in ({3}, {4}):
+        return None
+    parts = list(chain.from_iterable(facts))
+    weights = [1.0] * len(facts)
+    if len(facts[0]) == 4:
+        weights = parts[3::4]
+        del parts[3::4]
+        if set(map(type, weights)) != {float} or not all(0 < weight <= 1 for weight in set(weights)):
+            return None
+    if set(map(type, parts)) != {str} or not all(map(str.strip, parts)):
+        return None
+    return Columns(parts[0::3], parts[1::3], parts[2::3], weights)
+
+
+def _numbered_fact(fact: Any, number: int) -> WeightedFact:
+    try:
+        return as_fact(fact)
+    except InputError as error:
+        raise InputError(f"fact {number}: {error.cause}") from None
+
+
+def as_columns(facts: Iterable[Any]) -> Columns:
+    if not isinstance(facts, list):
+        # Only a tuple can wait: a generator may refill one list or mapping for each fact.
+        numbered = enumerate(several(facts, "(subject, relation, object)"), 1)
+        facts = [fact if type(fact) is tuple else _numbered_fact(fact, number) for number, fact in numbered]
+    return _plain_columns(facts) or Columns.of(list(map(_numbered_fact, facts, count(1))))
+
+
 def as_facts(facts: Iterable[Any]) -> list[WeightedFact]:
-    checked: list[WeightedFact] = []
-    for fact in several(facts, "(subject, relation, object)"):
-        if type(fact) is tuple and len(fact) == 3:
-            subject, relation, object = fact
-            is_text = type(subject) is type(relation) is type(object) is str
-            if is_text and subject.strip() and relation.strip() and object.strip():
-                checked.append((subject, relation, object, 1.0))
-                continue
-        try:
-            checked.append(as_fact(fact))
-        except InputError as error:
-            raise InputError(f"fact {len(checked) + 1}: {error.cause}") from None
-    return checked
+    return list(zip(*as_columns(facts), strict=True))
 
 
 def closest(name: str, known: Sequence[str]) -> str | None:
@@ -90,6 +126,10 @@ class Spellings:
         self.normalize = normalize
         self._first: dict[object, str] = {}
 
+    def __getstate__(self) -> dict[str, object]:
+        """Another thread may state a name while a copy is being made."""
+        return {"normalize": self.normalize, "_first": self._first.copy()}
+
     def state(self, name: str) -> str:
         return name if self.normalize is None else self._first.setdefault(self._key(name), name)
 
@@ -100,6 +140,13 @@ class Spellings:
         key = name if self.normalize is None else self.normalize(name)
         # A function that gives nothing for some names would otherwise make them all one entity.
         return (None, name) if key is None or key == "" else key
+
+    def state_columns(self, facts: Columns) -> Columns:
+        if self.normalize is None:
+            return facts
+        in_order = chain.from_iterable(zip(facts.subjects, facts.objects, strict=True))
+        names = list(map(self.state, in_order))
+        return facts._replace(subjects=names[0::2], objects=names[1::2])
 
     def state_atom(self, atom: Atom) -> Atom:
         if self.normalize is None:

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterator
+from itertools import starmap
 from typing import NoReturn
 
-from veritool.claims.syntax import MAX_BODY_ATOMS, Atom, Rule, Term, Var
+from veritool.claims.collector import CollectorPause
+from veritool.claims.syntax import MAX_BODY_ATOMS, Atom, Rule, Term, Var, make
 from veritool.errors import InputError
 
 _NO_COMPARISONS = "rules have no comparisons or arithmetic"
@@ -40,9 +43,21 @@ _NAME = re.compile(rf"-?[0-9].*|{_WORD}")
 _IRI = re.compile(r'<[A-Za-z][A-Za-z0-9+.-]*+:[^<>"\s]*+>')
 _CLAIM_NAME = re.compile(rf"""\s*+({_QUOTED}|{_IRI.pattern}(?=\s*+[,)])|[^,()"'\n][^,()"\n]*+)""")
 _CLAIM_PREDICATE = re.compile(rf"""({_IRI.pattern}|[^,()"'\n!\\{_OTHER_MINUS}-][^,()"\n]*+)(?=\s*+\()""")
+# Most of a large text is ground rules in ASCII, with no comment or escape. Each is read in one step.
+_PLAIN_TERM = r'(?:[a-z0-9]\w*|"[^"\\\n(),]*")'
+_PLAIN_ATOM = rf"-?(?!not\b)[A-Za-z]\w*(?:\({_PLAIN_TERM}(?:, ?{_PLAIN_TERM})*\))?"
+_PLAIN_RULE = re.compile(rf"\s*{_PLAIN_ATOM}(?:\s*:-\s*{_PLAIN_ATOM}(?:,\s*{_PLAIN_ATOM})*)?\.", re.ASCII)
+_PLAIN_PARTS = re.compile(r"((?<!:)-|)(\w+)(?:\(([^)]*)\))?")
 _LINE_END = re.compile(r"\r\n?|\n")
 _ESCAPE_OR_QUOTE = re.compile(r'\\.|"')
 _REQUOTED = {"\\'": "'", '"': '\\"'}
+
+
+def _plain_atom(minus: str, predicate: str, inside: str) -> Atom:
+    args = inside.split(",") if inside else []
+    if " " in inside or '"' in inside:
+        args = [arg.lstrip().strip('"') for arg in args]
+    return make(Atom, (predicate, tuple(args), minus == "-"))
 
 
 class _Parser:
@@ -164,6 +179,17 @@ class _Parser:
         self.advance()
         return rule
 
+    def plain_rules(self) -> Iterator[Rule]:
+        """The rules from here up to the first that is not plain."""
+        text, position = self.text, self.start
+        while found := _PLAIN_RULE.match(text, position):
+            atoms = tuple(starmap(_plain_atom, _PLAIN_PARTS.findall(found[0])))
+            yield make(Rule, (atoms[0], atoms[1:]))
+            position = found.end()
+        if position > self.start:
+            self.end = position
+            self.advance()
+
     def only_atom(self, *, variables: bool) -> Atom:
         atom = self.atom(variables=variables)
         if self.token in (".", "?"):
@@ -186,9 +212,12 @@ def unsafe_rule(variable: Var) -> str:
 def parse_rules(text: str, *, file: str | None = None) -> list[Rule]:
     """Rules and facts, each ended by a full stop. A fact is a rule with no body."""
     parser = _Parser(text, file)
-    rules = []
-    while parser.token:
-        rules.append(parser.rule())
+    rules: list[Rule] = []
+    with CollectorPause():
+        while parser.token:
+            rules += parser.plain_rules()
+            if parser.token:
+                rules.append(parser.rule())
     return rules
 
 

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from veritool.claims import engines
 from veritool.claims.conflicts import Conflicts
 from veritool.claims.engines import Engine
+from veritool.claims.graph.digraph import path_along
 from veritool.claims.graph.facts import Triple
-from veritool.claims.graph.search import path_along
 from veritool.claims.horn import MAX_DERIVED, HornProgram
 from veritool.claims.judge import Judge
 from veritool.claims.knowledge import Knowledge
-from veritool.claims.names import Spellings, WeightedFact, as_fact, as_facts, as_name, several
+from veritool.claims.names import Columns, Spellings, WeightedFact, as_columns, as_fact, as_name, several
 from veritool.claims.parser import parse_atom, parse_claim, parse_rules
 from veritool.claims.syntax import Atom, Rule, stated
 from veritool.claims.verdict import Contradiction, Judgement, Verdict
@@ -61,33 +61,34 @@ class GroundedReasoner:
         engine: Engine = "fast",
         max_derived: int = MAX_DERIVED,
     ) -> None:
-        self._engine = engines.checked(engine)
-        self._spellings = Spellings(normalize)
-        self._knowledge = Knowledge(max_derived)
+        self.__setstate__((engines.checked(engine), Knowledge(max_derived), Spellings(normalize)))
+
+    def __getstate__(self) -> tuple[Engine, Knowledge, Spellings]:
+        return self._engine, self._knowledge, self._spellings
+
+    def __setstate__(self, state: tuple[Engine, Knowledge, Spellings]) -> None:
+        self._engine, self._knowledge, self._spellings = state
         self._graph = self._knowledge.graph
         self._lock = self._knowledge.lock
-        self._can_answer_directly = normalize is None and engine == "fast"
+        self._can_answer_directly = self._spellings.normalize is None and self._engine == "fast"
 
     def add_fact(self, subject: str, relation: str, object: str, *, weight: float = 1.0) -> None:
         """Stating a fact again replaces its weight."""
-        self._add([as_fact((subject, relation, object, weight))])
+        self._add(Columns.of([as_fact((subject, relation, object, weight))]))
 
     def add_facts(self, facts: Iterable[Any]) -> None:
         """Add `(subject, relation, object)` triples, each with an optional weight: all of them or none."""
-        self._add(as_facts(facts))
+        self._add(as_columns(facts))
 
-    def _add(self, facts: list[WeightedFact]) -> None:
-        if self._spellings.normalize is not None:
-            state = self._spellings.state
-            facts = [(state(subject), name, state(object), weight) for subject, name, object, weight in facts]
-        self._knowledge.add_triples(facts)
+    def _add(self, facts: Columns) -> None:
+        self._knowledge.add_triples(self._spellings.state_columns(facts))
 
     def load_facts(self, path: StrPath) -> int:
         """Add the triples of a CSV, TSV, JSON Lines or N-Triples file, all or none, and return how many."""
         from veritool.claims.fact_files import read_facts
 
         facts = list(read_facts(path))
-        self._add(facts)
+        self._add(Columns.of(facts))
         return len(facts)
 
     def remove_fact(self, subject: str, relation: str, object: str) -> bool:
@@ -172,7 +173,7 @@ class GroundedReasoner:
 
     def _path(self, start: str, goal: str, via: str | list[str] | None) -> list[str] | None:
         if isinstance(via, list):
-            return path_along([self._graph.view(name).successors for name in via], start, goal)
+            return path_along([self._graph.view(name) for name in via], start, goal)
         return self._graph.view(via).path(start, goal)
 
     def _solve(self, start: str, goal: str, via: Via) -> Answer:
@@ -257,8 +258,7 @@ class GroundedReasoner:
 
     def facts(self) -> list[WeightedFact]:
         """The stated triples, each with its weight."""
-        with self._lock:
-            return [(*triple, self._graph.weights.get(triple, 1.0)) for triple in self._graph]
+        return self._knowledge.facts()
 
     def edges(self, via: Via = None) -> list[Triple]:
         """The triples that `verify` may use: the stated ones and their declared mirror images."""

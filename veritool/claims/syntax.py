@@ -12,6 +12,9 @@ from veritool.errors import InputError
 
 MAX_BODY_ATOMS = 64
 
+# `make(Atom, fields)` is `Atom(*fields)` in half the time, for loops over every rule of a program.
+make = tuple.__new__
+
 _BARE = re.compile(r"[a-z][A-Za-z0-9_]*|0|[1-9][0-9]*")
 
 
@@ -66,6 +69,8 @@ class Rule(NamedTuple):
 
     def unsafe_variable(self) -> Var | None:
         """A variable of the head that the body does not bind, if there is one."""
+        if Var not in map(type, self.head.args):
+            return None
         bound = {term for atom in self.body for term in atom.args}
         return next((variable for variable in self.head.variables if variable not in bound), None)
 

@@ -53,10 +53,7 @@ def transitivity_bounds(
             f"no fact has the relation {name!r}" + (f"; did you mean {match!r}?" if match else "")
         )
     graph = Digraph((start, end) for start, _, end in reasoner.edges(relation))
-    junctions = [
-        (list(starts), list(graph.successors.get(middle, ())))
-        for middle, starts in graph.predecessors.items()
-    ]
+    junctions = [(graph.predecessors(middle), graph.successors(middle)) for middle in graph.nodes()]
     counts = [len(starts) * len(ends) for starts, ends in junctions]
     if sum(counts) <= samples:
         chains = [(start, end) for starts, ends in junctions for start in starts for end in ends]

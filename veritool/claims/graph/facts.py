@@ -2,13 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
 from veritool.claims.declarations import Declarations
 from veritool.claims.graph.digraph import Digraph
-from veritool.claims.names import WeightedFact
+from veritool.claims.names import Columns
 
 Triple = tuple[str, str, str]
+
+
+def _by_relation(facts: Columns) -> Mapping[str, tuple[Sequence[str], Sequence[str]]]:
+    """The subjects and the objects of each relation."""
+    if len(set(facts.relations)) == 1:
+        return {facts.relations[0]: (facts.subjects, facts.objects)}
+    sides: defaultdict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+    # Equal names become one object in all the graphs, which saves memory and makes joins quicker.
+    shared: dict[str, str] = {}
+    for subject, relation, object, _ in zip(*facts, strict=True):
+        subjects, objects = sides[relation]
+        subjects.append(shared.setdefault(subject, subject))
+        objects.append(shared.setdefault(object, object))
+    return sides
 
 
 class FactGraph:
@@ -31,31 +46,28 @@ class FactGraph:
         return any(graph.mentions(entity) for graph in self.stated.values())
 
     def entities(self) -> list[str]:
-        sides = (side for graph in self.stated.values() for side in (graph.successors, graph.predecessors))
-        return list({entity: None for side in sides for entity in side})
+        return list({entity: None for graph in self.stated.values() for entity in graph.nodes()})
 
-    def add(self, facts: Iterable[WeightedFact]) -> None:
-        # Equal names become one object, which saves memory and makes looking them up quicker.
-        shared: dict[str, str] = {}
-        for subject, relation, object, weight in facts:
-            subject, object = shared.setdefault(subject, subject), shared.setdefault(object, object)
-            graph = self.stated.get(relation)
-            if graph is None:
-                graph = self.stated[relation] = Digraph()
+    def add(self, facts: Columns) -> None:
+        for relation, (subjects, objects) in _by_relation(facts).items():
+            if relation not in self.stated:
+                self.stated[relation] = Digraph()
                 self.views.clear()
-            graph.add(subject, object)
-            if weight != 1:
-                self.weights[subject, relation, object] = weight
-            elif self.weights:
-                self.weights.pop((subject, relation, object), None)
-            if self._merged:
-                for _, view, start, end in self._images(subject, relation, object):
-                    view.add(start, end)
+            self.stated[relation].add_all(subjects, objects)
+            for _, view, flipped in self._images(relation):
+                view.add_all(*((objects, subjects) if flipped else (subjects, objects)))
+        if self.weights or facts.weights.count(1.0) < len(facts.weights):
+            for subject, relation, object, weight in zip(*facts, strict=True):
+                if weight != 1:
+                    self.weights[subject, relation, object] = weight
+                else:
+                    self.weights.pop((subject, relation, object), None)
 
     def remove(self, subject: str, relation: str, object: str) -> None:
         self.stated[relation].remove(subject, object)
         self.weights.pop((subject, relation, object), None)
-        for via, view, start, end in self._images(subject, relation, object):
+        for via, view, flipped in self._images(relation):
+            start, end = (object, subject) if flipped else (subject, object)
             if not self.behind(start, via, end):
                 view.remove(start, end)
 
@@ -108,9 +120,8 @@ class FactGraph:
         equivalents = self._declarations.equivalents(relation)
         return sorted({flipped for name, flipped in equivalents if via in (None, name)})
 
-    def _images(
-        self, subject: str, relation: str, object: str
-    ) -> Iterator[tuple[str | None, Digraph, str, str]]:
+    def _images(self, relation: str) -> Iterator[tuple[str | None, Digraph, bool]]:
+        """The merged views that a relation feeds, and whether each reads it backwards."""
         for via, view in self._merged.items():
             for flipped in self._directions(relation, via):
-                yield (via, view, object, subject) if flipped else (via, view, subject, object)
+                yield via, view, flipped

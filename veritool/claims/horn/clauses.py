@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from itertools import chain
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from veritool.claims.horn.joins import Terms
 from veritool.claims.horn.relation import Positions, Row
-from veritool.claims.syntax import Atom, Rule, Var
+from veritool.claims.syntax import Atom, Rule, Var, make
 
 
 class Key(NamedTuple):
@@ -34,7 +34,7 @@ class Literal(NamedTuple):
     @property
     def row(self) -> Row:
         """The terms of a literal that is known to be ground."""
-        return cast(Row, self.terms)
+        return self.terms  # type: ignore[return-value]
 
 
 class Clause(NamedTuple):
@@ -46,7 +46,10 @@ class Clause(NamedTuple):
     guard: Literal | None = None
 
     def is_ground(self) -> bool:
-        return not any(type(term) is Var for _, terms in self.body for term in terms)
+        for literal in self.body:  # noqa: SIM110 - a generator takes three times as long
+            if Var in map(type, literal.terms):
+                return False
+        return True
 
 
 _PROPOSITIONS = (Key("", 0, False), Key("", 0, True))
@@ -59,9 +62,10 @@ def _key(predicate: str, arity: int, negated: bool) -> Key:
 
 def literal_of(atom: Atom) -> Literal:
     """Atoms without arguments share one relation, since a program may have very many of them."""
-    if atom.args:
-        return Literal(_key(atom.predicate, len(atom.args), atom.negated), atom.args)
-    return Literal(_PROPOSITIONS[atom.negated], (atom.predicate,))
+    predicate, args, negated = atom
+    if args:
+        return make(Literal, (_key(predicate, len(args), negated), args))
+    return make(Literal, (_PROPOSITIONS[negated], (predicate,)))
 
 
 def rows_of(facts: Iterable[Atom]) -> dict[Key, list[Row]]:
@@ -95,9 +99,9 @@ def _is_pair_of_variables(literal: Literal) -> bool:
 
 def _is_transitivity(clause: Clause) -> bool:
     head, body = clause.head, clause.body
-    if len(body) != 2 or not all(
-        each.key == head.key and _is_pair_of_variables(each) for each in (head, *body)
-    ):
+    if len(body) != 2 or not _is_pair_of_variables(head):
+        return False
+    if not all(each.key == head.key and _is_pair_of_variables(each) for each in body):
         return False
     return any(
         (first.terms[0], second.terms[1]) == head.terms and first.terms[1] == second.terms[0]
@@ -118,8 +122,11 @@ class Clauses:
     """
 
     def __init__(self, rules: Iterable[Rule]) -> None:
-        clauses = [Clause(literal_of(rule.head), tuple(map(literal_of, rule.body)), rule) for rule in rules]
-        self._transitivity = {clause.head.key: clause for clause in clauses if _is_transitivity(clause)}
+        clauses = [
+            make(Clause, (literal_of(rule.head), tuple(map(literal_of, rule.body)), rule, None))
+            for rule in rules
+        ]
+        self._transitivity = {clause.head.key: clause for clause in filter(_is_transitivity, clauses)}
         self.heads = {clause.head.key for clause in clauses}
         self.ground: list[Clause] = []
         self._open: defaultdict[Key, list[Clause]] = defaultdict(list)

@@ -47,13 +47,15 @@ def explain(model: Model, goal: Literal, is_given: Callable[[Key, Row], bool]) -
             stamped.append((0, Step(atom)))
             continue
         premises = clause.body
-        if not clause.is_ground():
+        if clause.rule is not None and clause.is_ground():
+            stamped.append((stamp, Step(atom, clause.rule, clause.rule.body)))
+        else:
             values = _witness(model, premises, dict(zip(clause.head.terms, literal.row, strict=True)), stamp)
             assert values is not None, "a derived fact has premises with lower stamps"
             premises = tuple(_filled(premise, values) for premise in premises)
-        # A clause without a rule only copies a link, whose own step proves the same atom.
-        if clause.rule is not None:
-            stamped.append((stamp, Step(atom, clause.rule, tuple(atom_of(*each) for each in premises))))
+            # A clause without a rule only copies a link, whose own step proves the same atom.
+            if clause.rule is not None:
+                stamped.append((stamp, Step(atom, clause.rule, tuple(atom_of(*each) for each in premises))))
         for premise in premises:
             if premise not in seen:
                 seen.add(premise)

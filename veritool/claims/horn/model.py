@@ -84,10 +84,10 @@ class Model:
     def add_ground_clause(self, clause: Clause) -> None:
         countdown = _Countdown(clause)
         for premise in clause.body:
-            relation = self.relation(premise.key)
-            if relation.stamp(premise.row) >= self._horizon:
+            relation, row = self.relation(premise.key), premise.row
+            if relation.stamp(row) >= self._horizon:
                 countdown.missing += 1
-                self._countdowns[relation].setdefault(premise.row, []).append(countdown)
+                self._countdowns[relation].setdefault(row, []).append(countdown)
         if not countdown.missing:
             self.add_row(clause.head.key, clause.head.row, clause)
 
@@ -117,12 +117,17 @@ class Model:
                     self._wake(relation, start)
 
     def _count_down(self, waiting: dict[Row, list[_Countdown]], rows: Iterator[Row]) -> None:
-        for row in rows:
-            for countdown in waiting.pop(row, ()):
-                countdown.missing -= 1
-                if not countdown.missing:
-                    head = countdown.clause.head
-                    self.add_row(head.key, head.row, countdown.clause)
+        """Ground clauses need no join, so a chain of them need not wait a round for each link."""
+        woken = [countdown for row in rows for countdown in waiting.pop(row, ())]
+        for countdown in woken:
+            countdown.missing -= 1
+            if not countdown.missing:
+                head = countdown.clause.head
+                relation, row = self.relation(head.key), head.row
+                if relation.add(row, len(self.causes)):
+                    self._record(relation, countdown.clause, 1)
+                    if relation in self._countdowns:
+                        woken += self._countdowns[relation].pop(row, ())
 
     def _wake(self, relation: Relation, start: int) -> None:
         for positions, by_constants in self._triggers[relation].items():

@@ -6,9 +6,11 @@ import threading
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from veritool.claims import engines
+from veritool.claims.collector import CollectorPause
 from veritool.claims.engines import Engine
 from veritool.claims.horn.clauses import Clauses, Key, Literal, atom_of, literal_of, rows_of
 from veritool.claims.horn.demand import Demands
@@ -72,7 +74,7 @@ class HornProgram:
     ) -> None:
         if type(max_derived) is not int or max_derived < 0:
             raise InputError(f"max_derived must be a whole number, not {max_derived!r}")
-        self._max_derived = max_derived
+        self.max_derived = max_derived
         self._rules: dict[Rule, None] = {}
         self._facts: dict[Key, dict[Row, None]] = {}
         self._sorted: Clauses | None = None
@@ -82,6 +84,11 @@ class HornProgram:
         self._lock = threading.RLock()
         self.add_rules(rules)
         self.add_facts(facts)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copy has a lock of its own, and derives for itself."""
+        with self._lock:
+            return partial(HornProgram, max_derived=self.max_derived), (self.rules, self.facts)
 
     @property
     def rules(self) -> tuple[Rule, ...]:
@@ -126,7 +133,7 @@ class HornProgram:
 
     def copy(self) -> HornProgram:
         """A program with the same rules and facts, which changes on its own from here."""
-        twin = HornProgram(max_derived=self._max_derived)
+        twin = HornProgram(max_derived=self.max_derived)
         with self._lock:
             twin._rules = dict(self._rules)
             twin._facts = {key: dict(rows) for key, rows in self._facts.items()}
@@ -139,7 +146,7 @@ class HornProgram:
         with self._lock:
             self.add_facts([rule.head for rule in checked if not rule.body])
             count = len(self._rules)
-            self._rules.update((rule, None) for rule in checked if rule.body)
+            self._rules |= {rule: None for rule in checked if rule.body}
             if len(self._rules) > count:
                 self._sorted = self._model = self._demands = None
 
@@ -191,7 +198,8 @@ class HornProgram:
                 return Proof((Step(atom),))
             if not self.follows(atom):
                 return None
-            return self._read(goal, lambda model: explain(model, goal, self._is_given))
+            with CollectorPause():
+                return self._read(goal, lambda model: explain(model, goal, self._is_given))
 
     def decide(self, claim: Atom | str, *, engine: Engine = "fast") -> Entailment:
         """Whether the claim follows, by the chosen engine, with a proof if it does."""
@@ -240,11 +248,12 @@ class HornProgram:
             return None
         from veritool.claims.horn import bulk
 
-        return bulk.evaluate(self._clauses(), self._facts, wanted, self._max_derived)
+        return bulk.evaluate(self._clauses(), self._facts, wanted, self.max_derived)
 
     def _clauses(self) -> Clauses:
         if self._sorted is None:
-            self._sorted = Clauses(self._rules)
+            with CollectorPause():
+                self._sorted = Clauses(self._rules)
         return self._sorted
 
     def _is_given(self, key: Key, row: Row) -> bool:
@@ -266,11 +275,12 @@ class HornProgram:
         # The model is put back only when it is whole, so an interrupted run leaves nothing half done.
         model, demands = self._model, self._demands
         self._model = self._demands = None
-        if model is None or (pattern is None and demands is not None):
-            model, demands = self._new_model(complete=pattern is None)
-        if demands is not None and pattern is not None:
-            demands.ask(pattern)
-        model.run()
+        with CollectorPause():
+            if model is None or (pattern is None and demands is not None):
+                model, demands = self._new_model(complete=pattern is None)
+            if demands is not None and pattern is not None:
+                demands.ask(pattern)
+            model.run()
         self._model, self._demands = model, demands
         return model
 
@@ -281,7 +291,7 @@ class HornProgram:
             predicate = key._replace(link=False)
             return facts.get(predicate, ()) if clauses.home(predicate) == key else ()
 
-        model = Model(given, self._max_derived)
+        model = Model(given, self.max_derived)
         if not complete:
             return model, Demands(clauses, model)
         for clause in clauses.ground:

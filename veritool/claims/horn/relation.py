@@ -49,8 +49,8 @@ class Relation:
         if row[-1] in last_values:
             return False
         last_values[row[-1]] = stamp
-        for column, value in zip(self.columns, row, strict=True):
-            column.append(value)
+        for position, column in enumerate(self.columns):
+            column.append(row[position])
         return True
 
     def rows(self, start: int, stop: int) -> Iterator[Row]:
