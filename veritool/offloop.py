@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import contextvars
 import functools
 import os
@@ -29,11 +30,21 @@ async def off_loop(work: Callable[[], T], undo: Callable[[T], object] | None = N
     import asyncio
 
     try:
-        asyncio.get_running_loop()
-        pool = _pool(os.getpid())
+        loop, pool = asyncio.get_running_loop(), _pool(os.getpid())
         future = pool.submit(contextvars.copy_context().run, work)
     except RuntimeError:  # another kind of event loop, or the interpreter is shutting down
         return work()
+
+    # `wrap_future` under `shield` would do the same, in two more turns of the loop.
+    woken = loop.create_future()
+
+    def wake() -> None:
+        if not woken.done():
+            woken.set_result(None)
+
+    def tell_loop(_: Future[T]) -> None:
+        with contextlib.suppress(RuntimeError):  # the loop has closed
+            loop.call_soon_threadsafe(wake)
 
     def take_back(done: Future[T]) -> None:
         if undo is not None and done.exception() is None:
@@ -42,12 +53,10 @@ async def off_loop(work: Callable[[], T], undo: Callable[[T], object] | None = N
             except RuntimeError:
                 undo(done.result())
 
-    waiting = asyncio.wrap_future(future)
+    future.add_done_callback(tell_loop)
     try:
-        return await asyncio.shield(waiting)
+        await woken
     except asyncio.CancelledError:
-        waiting.add_done_callback(
-            lambda done: done.cancelled() or done.exception()
-        )  # or asyncio would log it
         future.add_done_callback(take_back)
         raise
+    return future.result()
