@@ -4,6 +4,7 @@ import contextlib
 import json
 import sqlite3
 import subprocess
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
@@ -52,6 +53,16 @@ def wire(rig):
 def calls_received(rig):
     messages = map(json.loads, rig.journal)
     return [message["params"]["arguments"] for message in messages if message.get("method") == "tools/call"]
+
+
+@pytest.mark.parametrize(("count", "size"), [(1000, 500), (10, 100_000)])
+def test_a_client_may_write_everything_before_it_reads(wire, count, size):
+    with ThreadPoolExecutor() as pool:
+        messages = (request(id, "ping", text="x" * size) for id in range(count))
+        writing = pool.submit(list, map(wire.send, messages))
+        finished_writing = wait([writing], timeout=60).done
+        assert [json.loads(wire.process.stdout.readline())["id"] for _ in range(count)] == list(range(count))
+    assert finished_writing
 
 
 def test_no_call_reaches_the_server_unchecked(wire, rig):

@@ -18,6 +18,7 @@ from referencing import Registry
 from veritool.actions.functions import REGEX_SECONDS
 from veritool.errors import InputError, unknown_name
 from veritool.integrations.mcp.link import Link, meta_of
+from veritool.integrations.mcp.plain_schema import PlainSchema
 from veritool.integrations.mcp.upstream import CONNECT_SECONDS, MAX_TOOL_PAGES
 
 # The newest protocol tells of changes only a client that has subscribed to them.
@@ -49,12 +50,18 @@ class Schema:
         }
 
     @functools.cached_property
+    def _plain(self) -> PlainSchema | None:
+        return PlainSchema.of(self._schema)
+
+    @functools.cached_property
     def _validator(self) -> Any:
         dialect = _dialect(validators.validator_for(self._schema, default=Draft202012Validator))
         # With an empty registry, a `$ref` to another document is an error and not a download.
         return dialect(self._schema, registry=Registry())
 
     def check(self, arguments: Mapping[str, Any]) -> None:
+        if self._plain is not None and self._plain.fits(arguments):
+            return
         faults = [
             f"{error.json_path.replace('$', 'args', 1)}: {error.message[-_SHOWN_CHARACTERS:]}"
             for error in itertools.islice(self._validator.iter_errors(arguments), _SHOWN_FAULTS)

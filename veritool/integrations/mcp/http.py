@@ -28,10 +28,9 @@ from veritool.errors import InputError
 from veritool.integrations.mcp.access import Access, Address
 from veritool.integrations.mcp.http_exchange import exchange, json_response
 from veritool.integrations.mcp.http_sessions import IDLE_SECONDS, HttpSession
-from veritool.integrations.mcp.link import error_answer
 from veritool.integrations.mcp.relay import Caller, Proxy, Relay
 from veritool.integrations.mcp.upstream import MAX_MESSAGE_BYTES
-from veritool.integrations.mcp.wire import Malformed, decode, read_message
+from veritool.integrations.mcp.wire import Malformed, decode, error_answer, read_message
 
 PATH = "/mcp"
 # Each may be a process.

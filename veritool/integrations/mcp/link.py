@@ -7,27 +7,25 @@ from __future__ import annotations
 
 import asyncio
 import itertools
-import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from mcp.shared import inbound
-from mcp.shared.message import ClientMessageMetadata, SessionMessage
 from mcp.types import (
     CONNECTION_CLOSED,
     PROTOCOL_VERSION_META_KEY,
-    ErrorData,
     JSONRPCError,
     JSONRPCMessage,
     JSONRPCNotification,
     JSONRPCRequest,
     JSONRPCResponse,
-    RequestId,
 )
 
 from veritool.errors import cause_of
+from veritool.integrations.mcp.channels import channel_to
 from veritool.integrations.mcp.upstream import Upstream
+from veritool.integrations.mcp.wire import error_answer, log
 
 Answer = JSONRPCResponse | JSONRPCError
 # Takes what the server sends of its own accord: a notification, or a request to the client.
@@ -36,13 +34,6 @@ Sink = Callable[[JSONRPCMessage], None]
 CANCELLED = "notifications/cancelled"
 LISTEN = "subscriptions/listen"
 _SUBSCRIPTION = "io.modelcontextprotocol/subscriptionId"
-
-log = logging.getLogger("veritool")
-
-
-def error_answer(id: RequestId | None, code: int, message: str, data: Any = None) -> JSONRPCError:
-    details = {} if data is None else {"data": data}
-    return JSONRPCError(jsonrpc="2.0", id=id, error=ErrorData(code=code, message=message, **details))
 
 
 def meta_of(params: Mapping[str, Any] | None) -> dict[str, Any]:
@@ -66,7 +57,7 @@ class Link:
         self.upstream = upstream
         self.closed = False
         self._sink, self._watch = sink, watch
-        self._outbox: asyncio.Queue[SessionMessage] = asyncio.Queue()
+        self._channel = channel_to(upstream, self._receive)
         self._pending: dict[Any, _Pending] = {}
         self._by_token: dict[Any, _Pending] = {}
         self._ids = itertools.count(1)
@@ -75,24 +66,15 @@ class Link:
     async def run(self) -> None:
         """Until the server goes, or the task is cancelled."""
         try:
-            async with self.upstream.connect() as (incoming, outgoing):
-                writer = asyncio.create_task(self._write(outgoing))
+            async with self._channel.open() as until_gone:
                 try:
-                    async for item in incoming:
-                        if isinstance(item, SessionMessage):
-                            self._receive(item.message)
+                    await until_gone
                 finally:
                     self._close()
-                    writer.cancel()
-                    await asyncio.gather(writer, return_exceptions=True)
         except Exception as error:
             log.error("the connection to %s failed: %s", self.upstream.name, cause_of(error))
         finally:
             self._close()
-
-    async def _write(self, outgoing: Any) -> None:
-        while True:
-            await outgoing.send(await self._outbox.get())
 
     def _close(self) -> None:
         self.closed = True
@@ -104,10 +86,8 @@ class Link:
             pending.answer.set_result(error_answer(pending.request.id, CONNECTION_CLOSED, why))
 
     def post(self, message: JSONRPCMessage, headers: Mapping[str, str] | None = None) -> None:
-        metadata = None
-        if self.upstream.is_url:
-            metadata = ClientMessageMetadata(headers={**self._routing(message), **(headers or {})})
-        self._outbox.put_nowait(SessionMessage(message, metadata))
+        routed = {**self._routing(message), **(headers or {})} if self.upstream.is_url else None
+        self._channel.send(message, routed)
 
     def _routing(self, message: JSONRPCMessage) -> dict[str, str]:
         """The HTTP headers that repeat the body. They are made from it, so the two cannot disagree."""

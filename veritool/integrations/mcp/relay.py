@@ -22,9 +22,10 @@ from veritool.actions.decision import Decision
 from veritool.agent.denial import denial_text
 from veritool.errors import InputError, VeritoolError, nearest
 from veritool.integrations.mcp.catalog import Catalog, Schema
-from veritool.integrations.mcp.link import CANCELLED, Answer, Link, Sink, error_answer, log, meta_of
+from veritool.integrations.mcp.link import CANCELLED, Answer, Link, Sink, meta_of
 from veritool.integrations.mcp.upstream import Upstream
 from veritool.integrations.mcp.waiting import Waiting
+from veritool.integrations.mcp.wire import error_answer, log
 from veritool.logs.tool_results import ending_of_error, ending_of_result
 from veritool.verifier import Verifier
 

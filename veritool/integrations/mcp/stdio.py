@@ -5,16 +5,16 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import os
+import select
 import signal
-import threading
-from collections.abc import Callable
 from typing import Any
 
 from mcp.types import INVALID_REQUEST, JSONRPCMessage, JSONRPCRequest
 
 from veritool.errors import InputError
 from veritool.integrations.mcp.conversation import Conversation, Settle
-from veritool.integrations.mcp.link import Answer, error_answer
+from veritool.integrations.mcp.lines import LineReader
+from veritool.integrations.mcp.link import Answer
 from veritool.integrations.mcp.relay import Caller, Proxy, Relay
 from veritool.integrations.mcp.upstream import MAX_MESSAGE_BYTES
 from veritool.integrations.mcp.wire import Malformed, decode, encode, read_message
@@ -35,20 +35,21 @@ class _Stdio:
         self._server, self._caller = proxy.upstream.name, caller
         self._relay = Relay(proxy, self._send)
         self._conversation = Conversation(self._relay)
-        self._input_ended, self._stopped = asyncio.Event(), asyncio.Event()
+        self._stopped = asyncio.Event()
+        for stream in (0, 1):  # a host may hand over pipes that do not wait
+            with contextlib.suppress(OSError, AttributeError):
+                os.set_blocking(stream, True)
+        self._requests = LineReader(0, self._receive, MAX_MESSAGE_BYTES)
 
     async def serve(self) -> None:
         loop = asyncio.get_running_loop()
         for stop in (signal.SIGTERM, signal.SIGINT):
             with contextlib.suppress(NotImplementedError):  # Windows
                 loop.add_signal_handler(stop, self._stopped.set)
-        for stream in (0, 1):  # a host may hand over pipes that do not wait
-            with contextlib.suppress(OSError, AttributeError):
-                os.set_blocking(stream, True)
-        threading.Thread(target=self._read, args=(loop.call_soon_threadsafe,), daemon=True).start()
         server = asyncio.create_task(self._relay.run())
-        tasks = [server, asyncio.create_task(self._client_done()), asyncio.create_task(self._stopped.wait())]
+        tasks = [server, *map(asyncio.create_task, (self._client_done(), self._stopped.wait()))]
         await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        self._requests.stop()
         server_went = self._relay.closed
         if server_went:
             await self._conversation.drain(_LAST_ANSWERS_SECONDS)
@@ -60,26 +61,13 @@ class _Stdio:
             raise InputError(f"the server {self._server} has stopped")
 
     async def _client_done(self) -> None:
-        await self._input_ended.wait()
+        await self._requests.ended
         await self._conversation.drain(_LAST_ANSWERS_SECONDS)
 
-    def _read(self, schedule: Callable[..., object]) -> None:
-        # Not sys.stdin, whose lock a thread must not hold when the interpreter ends.
-        with contextlib.suppress(RuntimeError), open(0, "rb", closefd=False) as lines:  # the loop has closed
-            try:
-                while line := lines.readline(MAX_MESSAGE_BYTES + 1):
-                    if len(line) > MAX_MESSAGE_BYTES:
-                        while line and not line.endswith(b"\n"):
-                            line = lines.readline(2**20)
-                        limit = f"a message may have {MAX_MESSAGE_BYTES:,} bytes"
-                        schedule(self._send, error_answer(None, INVALID_REQUEST, limit))
-                    elif not line.isspace():
-                        schedule(self._receive, line)
-            finally:
-                schedule(self._input_ended.set)
-
-    def _receive(self, line: bytes) -> None:
+    def _receive(self, line: bytes | None) -> None:
         try:
+            if line is None:
+                raise Malformed(None, INVALID_REQUEST, f"a message may have {MAX_MESSAGE_BYTES:,} bytes")
             data = decode(line.removeprefix(b"\xef\xbb\xbf"))
             if isinstance(data, list) and data:
                 self._receive_batch(data)
@@ -121,7 +109,14 @@ class _Stdio:
     def _write(self, data: bytes) -> None:
         rest = memoryview(data + b"\n")
         try:
+            # A client may not read until it has written all that it has to say.
+            if self._requests.on_loop and not _can_write_at_once(len(rest)):
+                self._requests.use_thread()
             while rest:
                 rest = rest[os.write(1, rest) :]
         except OSError:
             self._stopped.set()
+
+
+def _can_write_at_once(size: int) -> bool:
+    return size <= select.PIPE_BUF and bool(select.select([], [1], [], 0)[1])

@@ -64,6 +64,10 @@ class Upstream:
         """For messages, so without what may be a password or a key."""
         return urlsplit(self.words[0]).netloc.rpartition("@")[2] if self.is_url else self.words[0]
 
+    @property
+    def environment(self) -> dict[str, str]:
+        return {name: value for name, value in os.environ.items() if name not in _PRIVATE}
+
     @asynccontextmanager
     async def connect(self) -> AsyncIterator[Any]:
         """The SDK's pair of streams. `mcp.Client(upstream.connect())` makes a client of it."""
@@ -82,9 +86,8 @@ class Upstream:
                     keep_open_on_network_error=True,
                 )
             else:
-                environment = {name: value for name, value in os.environ.items() if name not in _PRIVATE}
                 command, *arguments = self.words
-                parameters = StdioServerParameters(command=command, args=arguments, env=environment)
+                parameters = StdioServerParameters(command=command, args=arguments, env=self.environment)
                 transport = stdio_client(parameters, sys.__stderr__ or sys.stderr)
             yield await stack.enter_async_context(transport)
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import logging
 from typing import Any
 
 import pydantic_core
 from mcp.types import (
     INVALID_REQUEST,
     PARSE_ERROR,
+    ErrorData,
     JSONRPCError,
     JSONRPCMessage,
     JSONRPCNotification,
@@ -16,7 +18,12 @@ from mcp.types import (
     RequestId,
 )
 
-from veritool.integrations.mcp.link import error_answer
+log = logging.getLogger("veritool")
+
+
+def error_answer(id: RequestId | None, code: int, message: str, data: Any = None) -> JSONRPCError:
+    details = {} if data is None else {"data": data}
+    return JSONRPCError(jsonrpc="2.0", id=id, error=ErrorData(code=code, message=message, **details))
 
 
 class Malformed(Exception):
