@@ -65,6 +65,30 @@ def test_malformed_arguments_go_back_to_the_model(llm, wire, server):
     assert "malformed" in json.dumps(server.requests[1])
 
 
+@pytest.mark.parametrize(
+    ("written", "name"),
+    [
+        ('{"name": "balance", "arguments": {"account": "acme"}}', "balance"),
+        ("<function=balance{account: acme}</function>", "balance"),
+        (None, "unnamed"),
+    ],
+)
+def test_a_call_that_the_provider_refuses_goes_back_to_the_model(server, monkeypatch, written, name):
+    monkeypatch.setenv("GROQ_API_KEY", KEY)
+    llm, wire = LLMClient(provider="groq", model="m", base_url=server.url), OpenAIWire()
+    error = {"code": "tool_use_failed", "message": f"Failed to call a function ({KEY})"}
+    refused = 400, {"error": {**error, "failed_generation": written}}
+    server.answers = [refused, wire.reply(call=("balance", {"account": "acme"})), wire.reply("It is $120.")]
+    result = ChildAgent(llm, [balance]).run("What does acme have?")
+    assert [call.outcome for call in result.calls] == ["refused", "ok"] and result.answer == "It is $120."
+    asked, told = server.requests[1]["messages"][-2:]
+    assert asked["tool_calls"][0]["function"]["name"] == name
+    assert "Failed to call a function ([key])" in told["content"]
+    server.answers = [(400, {"error": {**error, "code": "context_length_exceeded"}})]
+    with pytest.raises(ModelError):
+        ChildAgent(llm, [balance]).run("?")
+
+
 def test_a_429_is_tried_again_and_then_reported(llm, wire, server):
     busy = (429, {"error": {"message": "slow down"}})
     server.answers = [busy, wire.reply("Hi."), busy, busy]

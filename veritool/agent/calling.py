@@ -52,6 +52,8 @@ def refusal(call: ToolCall, cause: str) -> ToolResult:
 
 
 def perform(call: ToolCall, tools: Mapping[str, AgentTool], verifier: Verifier) -> ToolResult:
+    if call.fault:
+        return refusal(call, f"the call is malformed: {call.fault}")
     tool = tools.get(call.name)
     if tool is None:
         return refusal(call, unknown_name("tool", call.name, tools))

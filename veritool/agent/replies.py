@@ -34,11 +34,12 @@ class CutOff(ModelError):
 
 @dataclass(frozen=True, slots=True)
 class ToolCall:
-    """`arguments` is a mapping, or JSON text as the model wrote it."""
+    """`arguments` is a mapping, or JSON text as the model wrote it. A call with a `fault` never runs."""
 
     name: str
     arguments: Any = field(default_factory=dict)
     id: str = ""
+    fault: str = ""
 
     def parsed(self) -> dict[str, Any]:
         """A private copy of the arguments. Raises ValueError unless they are one unambiguous JSON object."""

@@ -87,9 +87,12 @@ class Client(ABC):
             raise
         except Exception as error:
             status = getattr(error, "status_code", None)
-            cause = f"{type(error).__name__}: {error}".replace(self._key(), "[key]")[:_SHOWN]
+            cause = self._without_key(f"{type(error).__name__}: {error}")
         # Outside the handler, so that the original is not chained to it.
         raise ModelError(f"{self.provider} gave no reply from {self.model}: {cause}", status)
+
+    def _without_key(self, text: str) -> str:
+        return text.replace(self._key(), "[key]")[:_SHOWN]
 
 
 def sdk(name: str) -> Any:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from veritool.agent.clients.base import Client, Preset, sdk
-from veritool.agent.replies import CutOff, Message, Reply, as_reply, is_unfinished, member
+from veritool.agent.replies import CutOff, Message, Reply, ToolCall, as_reply, is_unfinished, member
 from veritool.errors import InputError, unknown_name
 
 PRESETS = {
@@ -21,6 +22,7 @@ PRESETS = {
     "lmstudio": Preset("http://localhost:1234/v1", "LMSTUDIO_API_KEY", needs_key=False),
     "vllm": Preset("http://localhost:8000/v1", "VLLM_API_KEY", needs_key=False),
 }
+_NAME = re.compile(r'(?:<function=|"name":\s*")([\w-]{1,64})', re.ASCII)
 
 
 class OpenAICompatibleLLM(Client):
@@ -64,7 +66,12 @@ class OpenAICompatibleLLM(Client):
         return create(model=self.model, messages=list(messages), extra_body=self._options, **fields)
 
     def _chat(self, messages: Sequence[Message], tools: Sequence[dict[str, Any]]) -> Reply:
-        response = self._request(messages, **({"tools": list(tools)} if tools else {}))
+        try:
+            response = self._request(messages, **({"tools": list(tools)} if tools else {}))
+        except Exception as error:
+            if tools and member(body := member(error, "body"), "code") == "tool_use_failed":
+                return Reply(tool_calls=(self._refused_call(body),))
+            raise
         if not member(response, "choices"):
             raise ValueError(f"the response is no chat completion: {member(response, 'error') or response}")
         message, usage = response.choices[0].message, response.usage
@@ -75,6 +82,12 @@ class OpenAICompatibleLLM(Client):
             output_tokens=member(usage, "completion_tokens") or 0,
             carried={name: value for name, value in reasoning.items() if value},
         )
+
+    def _refused_call(self, error: object) -> ToolCall:
+        """Groq checks a model's call itself, and answers a malformed one with an error."""
+        named = _NAME.search(self._without_key(str(member(error, "failed_generation"))))
+        fault = self._without_key(str(member(error, "message") or "the provider could not read it"))
+        return ToolCall(named[1] if named else "", fault=fault)
 
     def _stream(self, messages: Sequence[Message]) -> Iterator[str]:
         ending = None
