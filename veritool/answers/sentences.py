@@ -51,6 +51,8 @@ def split_sentences(text: str) -> list[Sentence]:
 
 
 def _after_marker(text: str, position: int) -> int:
+    if position == len(text) or text[position].isalpha():
+        return position
     marker = _MARKER.match(text, position)
     return marker.end() if marker else position
 
@@ -76,10 +78,13 @@ def _is_abbreviation(text: str, dot: int) -> bool:
 
 _I_AM = r"(?:i'm|i am|we're|we are)"
 _HELP = r"(?:help|assist)(?: you)?(?: out)?(?: with (?:that|this|it|anything(?: else)?))?(?: today| further)?"
+_GREETING = re.compile(
+    r"(?i:(?:hello|hi|hey|howdy|greetings|dear|good (?:morning|afternoon|evening|day|night)|welcome(?: back)?"
+    r"|thanks|goodbye|bye)(?: there| again| all| everyone)?)(?: [A-Z]\w+){0,2}"
+)
+# This and the next are matched in lower case, which is several times quicker than ignoring case.
 _COURTESY = re.compile(
-    r"(?:(?:hello|hi|hey|howdy|greetings|dear|good (?:morning|afternoon|evening|day|night)|welcome(?: back)?"
-    r"|thanks|goodbye|bye)(?: there| again| all| everyone)?(?: (?-i:[A-Z])\w+){0,2}"
-    r"|(?:thanks|thank you|many thanks)(?: so much| very much| a lot"
+    r"(?:(?:thanks|thank you|many thanks)(?: so much| very much| a lot"
     r"| again)?(?: for (?:asking|waiting|sharing"
     r"|checking|reaching out|letting me know|telling me|(?:your|the|that) \w+)(?: that| this)?)?"
     r"|sure(?: thing)?|ok(?:ay)?|alright|all right|of course|certainly"
@@ -101,8 +106,7 @@ _COURTESY = re.compile(
     r"|let me (?:check|see|think|look)(?: (?:on |into )?(?:that|this|it))?(?: up)?(?: for you)?"
     r"|(?:here's|here is|here are|this is) what i (?:know|found|remember|have)(?: about you| so far)?"
     r"|if you (?:have|need) (?:any|more|further|anything)(?: \w+){0,3}|just ask"
-    r"|(?:just |please )?let me know)",
-    re.IGNORECASE,
+    r"|(?:just |please )?let me know)"
 )
 # These govern the rest of their clause: "I don't know where you live".
 _DISCLAIMER = re.compile(
@@ -118,8 +122,7 @@ _DISCLAIMER = re.compile(
     r"|no idea|you (?:haven't|have not|never|didn't|did not) (?:told|tell|mentioned|mention|said|say)"
     r"|(?:just |please )?(?:let me know|tell me|(?:feel free|(?:don't|do not) hesitate) to "
     r"(?:ask|reach|contact|get (?:in|back)|let|tell|share|say|send|give|provide|follow up|come back|clarify"
-    r"|correct|message|write|reply)))\b",
-    re.IGNORECASE,
+    r"|correct|message|write|reply)))\b"
 )
 _ASKING = re.compile(
     r"(?:who|whom|whose|what|when|where|why|how|which|am|is|are|was|were|do|does|did|have|has|had|can|could"
@@ -152,7 +155,9 @@ def asserted_part(sentence: Sentence) -> Sentence | None:
     is_question = text.rstrip("\"'”)*_!").endswith(("?", "？"))
     if not is_question and not _BREAK.search(text):
         clause = text.strip(_TRIM)
-        is_empty = not _WORD.search(clause) or _is_courtesy(clause, False) or _DISCLAIMER.match(clause)
+        is_empty = (
+            not _WORD.search(clause) or _is_courtesy(clause, False) or _DISCLAIMER.match(clause.lower())
+        )
         return None if is_empty else sentence
     kept: list[tuple[int, int]] = []
     governed = asked = greeted = False
@@ -167,7 +172,7 @@ def asserted_part(sentence: Sentence) -> Sentence | None:
         elif is_question and (lead := _RHETORICAL.match(text, start)):
             kept.append((lead.end(), end))
             asked = True
-        elif _DISCLAIMER.match(clause) or (is_question and _ASKING.match(clause)):
+        elif _DISCLAIMER.match(clause.lower()) or (is_question and _ASKING.match(clause)):
             governed = asked = True
         else:
             kept.append((start, end))
@@ -182,7 +187,8 @@ def _is_courtesy(clause: str, is_question: bool) -> bool:
         return False
     # An emoji may follow the words.
     words = clause if clause.isascii() else re.sub(r"\W+$", "", clause)
-    return bool(_COURTESY.fullmatch(words) or (is_question and _TAG.fullmatch(words)))
+    is_tag = is_question and _TAG.fullmatch(words)
+    return bool(is_tag or _COURTESY.fullmatch(words.lower()) or _GREETING.fullmatch(words))
 
 
 def _clauses(text: str) -> list[tuple[str, int, int]]:

@@ -80,6 +80,7 @@ _DIGITS = re.compile(
     r"(?:\.(?P<decimals>[0-9]{1,30}+)|(?P<ordinal>st|nd|rd|th)\b|/(?P<below>[2-9]|10|16)\b(?!/))?",
     _FLAGS,
 )
+_MOMENT_DIGITS = re.compile(r"[0-9]{1,2}(?![0-9])|[0-9]{4}[-/.]")
 _SUFFIX = re.compile(rf"(?:{_any_of(_WORDS['suffixes'])})\b", _FLAGS)
 _NEXT_WORD = re.compile(r"(?:[ -]and(?= ))?[ -]?([a-z]++)", _FLAGS)
 _AND_A_HALF = re.compile(r" and a half\b| 1/2\b|½", _FLAGS)
@@ -94,7 +95,8 @@ _HEIGHT = re.compile(
 )
 _JOINT = re.compile(r",? (?:and )?|")
 _RANGE = re.compile(r" ?[-–] ?| to | through |( and )")
-_BEFORE = re.compile(rf"(?<![\w>=<-])({_any_of([*_BOUNDS_BEFORE, 'between'])}) ?$", _FLAGS)
+_BEFORE_ENDS = (*_BOUNDS_BEFORE, "between")
+_BEFORE = re.compile(rf"(?<![\w>=<-])({_any_of(_BEFORE_ENDS)}) ?$", _FLAGS)
 _AFTER = re.compile(rf"\+(?![\w+])| ({_any_of(_BOUNDS_AFTER)})\b", _FLAGS)
 _NOT_A_COUNT = re.compile(r"\b(?:no|the|this|that|which|any|every|each|some|per|a|new|loved)[ -]$", _FLAGS)
 _RATE = re.compile(r"(?:\b(?:once|twice|times)|[0-9]\S{0,9}(?: [a-z]{1,12})?) $", _FLAGS)
@@ -110,9 +112,7 @@ def read_values(text: str) -> list[Value]:
     done = 0
     for candidate in _CANDIDATE.finditer(text):
         word, start = candidate[0].lower(), candidate.start()
-        if start < done or (word[-1].isalpha() and word not in _STARTERS):
-            continue
-        if word[0].isalpha() and not word.isalpha() and word not in _STARTERS:
+        if start < done or ((word[0].isalpha() or word[-1].isalpha()) and word not in _STARTERS):
             continue
         if word in ("a", "an") and values and start == done + 1:
             continue
@@ -123,13 +123,22 @@ def read_values(text: str) -> list[Value]:
 
 
 def _read_value(text: str, start: int, word: str, floor: int) -> Value | None:
-    if word not in ("a", "an") and (moment := read_date(text, start) or read_time(text, start)):
+    if _may_open_a_moment(text, start, word) and (moment := read_date(text, start) or read_time(text, start)):
         return moment
     if code := _CODE.match(text, start):
         digits = code[0] if code["version"] else re.sub(r"\D", "", code[0])
         return Value("code", code[0], start, code.end(), unit=digits)
     value = _read_measure(text, start)
     return None if value is None else _with_bound(text, value, floor)
+
+
+def _may_open_a_moment(text: str, start: int, word: str) -> bool:
+    """A date or a time starts with a word, with one or two digits, or with a year and a mark."""
+    return (
+        _MOMENT_DIGITS.match(text, start) is not None
+        if word.isdigit()
+        else word.isalpha() and word not in ("a", "an")
+    )
 
 
 def _read_measure(text: str, start: int) -> Value | None:
@@ -218,6 +227,8 @@ def _read_digits(text: str, position: int, *, is_money: bool) -> _Number | None:
         scale, end = _WORDS["suffixes"][suffix[0].lower()], suffix.end()
     elif (word := _NEXT_WORD.match(text, end)) and word[0][1:].lower() in _SCALES:
         scale, end = _SCALES[word[1].lower()], word.end()
+    if divisor == scale == 1:
+        return _Number(Fraction(digits), end)
     return _Number(Fraction(digits * scale, divisor), end, Fraction(scale, divisor))
 
 
@@ -267,7 +278,9 @@ def _read_unit(text: str, position: int) -> tuple[_Unit, int]:
 
 
 def _with_bound(text: str, value: Value, floor: int) -> Value:
-    before = _BEFORE.search(text, max(floor, value.start - _LOOK_BACK), value.start)
+    back = max(floor, value.start - _LOOK_BACK)
+    may_be_bound = text[back : value.start].lower().rstrip().endswith(_BEFORE_ENDS)
+    before = _BEFORE.search(text, back, value.start) if may_be_bound else None
     word = before[1].lower() if before else ""
     start = before.start() if before else value.start
     if ranged := _as_range(text, value, is_between=word == "between"):

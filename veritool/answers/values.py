@@ -19,7 +19,8 @@ _ONE = Fraction(1)
 _End = tuple[Fraction | float, int]
 
 
-@dataclass(frozen=True, slots=True)
+# Never changed once made. It is not frozen only because that would triple the cost of making one.
+@dataclass(slots=True, unsafe_hash=True)
 class Value:
     """A value found in a text, at `start:end`.
 

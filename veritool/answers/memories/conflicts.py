@@ -79,7 +79,10 @@ def is_later(first: Entry, second: Entry) -> bool:
 
 
 def best_first(entries: Iterable[Entry]) -> list[Entry]:
-    return sorted(entries, key=lambda entry: entry.memory.standing, reverse=True)
+    ranked = list(entries)
+    if len(ranked) > 1:
+        ranked.sort(key=lambda entry: entry.memory.standing, reverse=True)
+    return ranked
 
 
 def disputed_value(fact: Fact, rival: Fact) -> str:

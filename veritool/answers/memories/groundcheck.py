@@ -193,8 +193,8 @@ def _settle_disputes(text: str, findings: list[Finding]) -> bool:
         claim = findings[place].claim
         if not _is_disclosed(dispute, told):
             undisclosed = undisclosed or dispute.needs_disclosure
-        elif entails(dispute.side[0].fact, claim) and (claim.hedged or dispute.needs_disclosure):
-            findings[place] = supported(claim, dispute.side, dispute)
+        elif (rung := entails(dispute.side[0].fact, claim)) and (claim.hedged or dispute.needs_disclosure):
+            findings[place] = supported(claim, dispute.side, rung, dispute)
     return undisclosed
 
 

@@ -155,7 +155,9 @@ class MemoryIndex:
             return self._entries
         found: set[int] = set()
         for query in queries:
-            rarest, *others = sorted((self._filed.get(key, _NONE) for key in query), key=len)
+            if not all(map(self._filed.__contains__, query)):
+                continue
+            rarest, *others = sorted(map(self._filed.__getitem__, query), key=len)
             matches = rarest.intersection(*others) if others else rarest
             found.update(
                 matches if limit is None else (p for p, _ in zip(matches, range(limit + 1), strict=False))
@@ -163,4 +165,15 @@ class MemoryIndex:
         return [self._entries[position] for position in sorted(found)]
 
 
-_NONE: set[int] = set()
+class JoinedIndex:
+    """Several indexes as one."""
+
+    def __init__(self, *parts: Index) -> None:
+        self._parts = parts
+
+    def memories(self) -> Sequence[Memory]:
+        return [memory for part in self._parts for memory in part.memories()]
+
+    def find(self, queries: Iterable[Query], limit: int | None = None) -> Sequence[Entry]:
+        asked = list(queries)
+        return [entry for part in self._parts for entry in part.find(asked, limit)]

@@ -52,6 +52,8 @@ def judge(index: Index, claim: Fact, *, speaker_is_user: bool = False) -> Findin
     is_agents = claim.topic.first_person and not speaker_is_user
 
     def weigh(entries: list[Entry]) -> Finding | None:
+        if not entries:
+            return None
         return _weigh(claim, [e for e in entries if e.fact.topic.first_person] if is_agents else entries)
 
     entries = recall.about(index, claim, claim.about)
@@ -67,10 +69,12 @@ def judge(index: Index, claim: Fact, *, speaker_is_user: bool = False) -> Findin
 
 def _weigh(claim: Fact, entries: list[Entry]) -> Finding | None:
     backing: list[Entry] = []
+    rungs: dict[int, Rung] = {}
     clashes: dict[int, Clash] = {}
     opposing: list[Entry] = []
     for entry in entries:
-        if entails(entry.fact, claim):
+        if rung := entails(entry.fact, claim):
+            rungs[id(entry)] = rung
             backing.append(entry)
         elif (why := clash(claim, entry.fact, as_claim=True)) is not None:
             clashes[id(entry)] = why
@@ -81,7 +85,7 @@ def _weigh(claim: Fact, entries: list[Entry]) -> Finding | None:
         dispute = Dispute(backing, rivals) if rivals else None
         if dispute and (winner := dispute.winner) and winner not in backing:
             return _contradicted(claim, rivals, dispute)
-        return supported(claim, backing, dispute)
+        return supported(claim, backing, rungs[id(backing[0])], dispute)
     if not opposing:
         return None
     if claim.tense == "former" and not claim.negated:
@@ -107,9 +111,8 @@ def _superseded(claim: Fact, holding: list[Entry], entries: list[Entry]) -> Find
     return _contradicted(claim, holding, dispute)
 
 
-def supported(claim: Fact, backing: Sequence[Entry], dispute: Dispute | None) -> Finding:
+def supported(claim: Fact, backing: Sequence[Entry], rung: Rung, dispute: Dispute | None) -> Finding:
     fact = backing[0].fact
-    rung = entails(fact, claim)
     if rung is Rung.EXACT and fact.text.casefold().rstrip(".") != claim.text.casefold().rstrip("."):
         rung = Rung.NORMALISED
     return Finding(claim, ClaimStatus.SUPPORTED, backing, rung, dispute=dispute, score=1.0)

@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 
 from veritool.answers.memories.conflicts import details_of, disputes_of
 from veritool.answers.memories.groundcheck import GroundCheck, Mode
-from veritool.answers.memories.index import Indexed, Query
+from veritool.answers.memories.index import Indexed, JoinedIndex, MemoryIndex, Query
 from veritool.answers.memories.location import Location
 from veritool.answers.memories.memory import Entry, Memory, entries_of, require_text
 from veritool.answers.memories.tables import FORMATS, Tables
@@ -68,15 +68,22 @@ class PersistentMemory(Indexed):
                 raise InputError(f"memories[{place}] is of type {type(memory).__name__}; expected a Memory")
         entries = [entry for memory in listed for entry in entries_of(memory)]
         with self._writing() as tables:
+            kept = tables.get_all(memory.id for memory in listed)
             new: dict[str, Memory] = {}
             for memory in listed:
-                earlier = new.get(memory.id) or tables.get(memory.id)
+                earlier = new.get(memory.id) or kept.get(memory.id)
                 if earlier is None:
                     new[memory.id] = memory
                 elif earlier != memory:
                     raise InputError(f"another memory has the id {memory.id!r}; forget it first")
+            # The new memories meet each other in this process, which spares reading them back.
+            batch = MemoryIndex()
+            batch.extend(new.values())
+            conflicts = details_of(
+                disputes_of(JoinedIndex(tables, batch) if tables.count() else batch, entries)
+            )
             tables.add(list(new.values()))
-            return details_of(disputes_of(tables, entries))
+            return conflicts
 
     def forget(self, id: str) -> bool:
         """Remove a memory. False if there was none with this id."""
@@ -87,7 +94,7 @@ class PersistentMemory(Indexed):
     def get(self, id: str) -> Memory | None:
         require_text(id, "id")
         with self._database.transaction(write=False) as transaction:
-            return Tables(transaction, self._namespace).get(id)
+            return Tables(transaction, self._namespace).get_all([id]).get(id)
 
     def search(self, query: str, *, limit: int = 10) -> list[Memory]:
         """The memories that share words or slots with `query`, best first."""

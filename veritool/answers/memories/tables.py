@@ -58,6 +58,10 @@ def _reader() -> int:
     return _number.__wrapped__(b"".join(path.read_bytes() for path in files))
 
 
+def _encode(memory: Memory) -> str:
+    return json.dumps([memory.id, memory.text, memory.trust, memory.timestamp])
+
+
 @lru_cache(maxsize=1 << 12)
 def _decode(data: str) -> Memory:
     return Memory(*json.loads(data))
@@ -107,13 +111,13 @@ class Tables:
         self._file([(number, _decode(data)) for number, data in self._transaction.rows(sql, (self._space,))])
 
     def add(self, memories: Sequence[Memory]) -> None:
-        sql = "INSERT INTO veritool_memories (space, id, data) VALUES (?, ?, ?) RETURNING number"
+        by_id = {_number(memory.id): memory for memory in memories}
         numbered = []
-        for memory in memories:
-            data = json.dumps([memory.id, memory.text, memory.trust, memory.timestamp])
-            numbered.append(
-                (self._transaction.rows(sql, (self._space, _number(memory.id), data))[0][0], memory)
-            )
+        for _, ids in _batches(by_id):
+            marks = ", ".join(["(?, ?, ?)"] * len(ids))
+            sql = f"INSERT INTO veritool_memories (space, id, data) VALUES {marks} RETURNING number, id"
+            cells = [cell for id in ids for cell in (self._space, id, _encode(by_id[id]))]
+            numbered += [(number, by_id[id]) for number, id in self._transaction.rows(sql, cells)]
         self._file(numbered)
 
     def remove(self, id: str) -> bool:
@@ -131,10 +135,12 @@ class Tables:
                 self._transaction.run(f"DELETE FROM veritool_memory_counts {where} AND memories = 0", values)
         return bool(rows)
 
-    def get(self, id: str) -> Memory | None:
-        sql = "SELECT data FROM veritool_memories WHERE space = ? AND id = ?"
-        rows = self._transaction.rows(sql, (self._space, _number(id)))
-        return _decode(rows[0][0]) if rows else None
+    def get_all(self, ids: Iterable[str]) -> dict[str, Memory]:
+        found: list[Memory] = []
+        for marks, numbers in _batches(map(_number, ids)):
+            sql = f"SELECT data FROM veritool_memories WHERE space = ? AND id IN ({marks})"
+            found += (_decode(data) for (data,) in self._transaction.rows(sql, (self._space, *numbers)))
+        return {memory.id: memory for memory in found}
 
     def count(self) -> int:
         return sum(self._counts([_number(_EVERY_MEMORY)]).values())

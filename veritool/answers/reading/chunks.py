@@ -11,6 +11,8 @@ from veritool.answers.reading.words import VERB_LISTS, listed
 REPORTING = listed(VERB_LISTS["reporting"])
 ATTACHED = listed(VERB_LISTS["attached"])
 _BREAKS = frozenset({"joint", "pause", "stop", "contrast"})
+# The words without a tag at which a chunk may start.
+_TELLING_WORDS = ATTACHED | {"so", "who"}
 NOUN_STARTS = frozenset({"determiner", "possessive", "pronoun"})
 
 
@@ -21,7 +23,10 @@ class Chunk(NamedTuple):
     tokens: list[Token]
 
     def follows(self, *words: str) -> bool:
-        return bool(self.joints) and any(joint.word in words or joint.tag in words for joint in self.joints)
+        for joint in self.joints:  # noqa: SIM110
+            if joint.word in words or joint.tag in words:
+                return True
+        return False
 
     @property
     def span(self) -> tuple[int, int]:
@@ -37,6 +42,9 @@ def split_chunks(tokens: list[Token]) -> list[Chunk]:
     is_governed = has_verb = False
     for position, token in enumerate(tokens):
         current = chunks[-1].tokens
+        if not token.tag and token.word not in _TELLING_WORDS and token.stem not in REPORTING:
+            current.append(token)
+            continue
         following = tokens[position + 1] if position + 1 < len(tokens) else token
         is_break = token.tag in _BREAKS or (token.word == "so" and following.tag in NOUN_STARTS)
         # A condition or a report governs all that "and" joins to it.

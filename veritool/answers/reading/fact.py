@@ -57,7 +57,8 @@ class Fact(NamedTuple):
         return self.negated != (self.tense == "former")
 
     def quote(self, span: tuple[int, int]) -> str:
-        return self.sentence.text[max(0, span[0] - self.sentence.start) : span[1] - self.sentence.start]
+        text, start, _ = self.sentence
+        return text[max(0, span[0] - start) : span[1] - start]
 
     def moved_to(self, topic: Subject) -> Fact:
         return self._replace(topic=topic, about=topic.key)

@@ -43,7 +43,8 @@ class Phrase(NamedTuple):
 
     @property
     def key(self) -> str:
-        return " ".join([term.key for term in self.terms])
+        terms = self.terms
+        return terms[0].key if len(terms) == 1 else " ".join([term.key for term in terms])
 
     @property
     def head_at(self) -> int:
@@ -58,7 +59,8 @@ class Phrase(NamedTuple):
 
     @property
     def head(self) -> Token:
-        return self.terms[self.head_at if self.terms[1:] else 0]
+        terms = self.terms
+        return terms[0] if len(terms) == 1 else terms[self.head_at]
 
     @property
     def is_indefinite(self) -> bool:
@@ -103,7 +105,7 @@ class Phrase(NamedTuple):
 
     def holding(self, terms: Sequence[Token]) -> Phrase:
         """An object with these terms."""
-        return Phrase("", tuple(terms), opener=self.opener, whole=self.whole)
+        return Phrase("", tuple(terms), "", self.opener, self.whole)
 
 
 def clause_phrase(role: str, tokens: Sequence[Token]) -> Phrase:
@@ -119,6 +121,9 @@ def split_phrases(tokens: Sequence[Token], verb: VerbGroup, *, by_user: bool) ->
     opener: Token | None = None
     terms: list[Token] = []
     for position, token in enumerate(tokens):
+        if not token.tag and not is_adverb(token):
+            terms.append(token)
+            continue
         following = tokens[position + 1] if position + 1 < len(tokens) else None
         is_pointer = token.word == "that" and not terms and position + 2 >= len(tokens)
         if token.tag in SUBORDINATE_TAGS and following and not is_pointer:
@@ -157,8 +162,8 @@ def _close(
         terms = terms[: -len(time.terms)]
         times.insert(0, time)
     if terms:
-        is_clause = any(term.tag == "auxiliary" for term in terms[1:])
-        phrases.append(Phrase(role, _measure_first(terms), word, opener, whole=is_clause))
+        is_clause = len(terms) > 1 and any(term.tag == "auxiliary" for term in terms[1:])
+        phrases.append(Phrase(role, _measure_first(terms), word, opener, is_clause))
     elif role not in ("", "at"):
         times = [time._replace(role=role, preposition=word) for time in times]
     else:

@@ -54,8 +54,10 @@ def reworded(subject: Words, label: str, rest: Words) -> tuple[Words, str, Words
 
 def without_cleft(tokens: Words) -> Words:
     """Turn "the company you work for is Acme" and "Acme is where you work" into "you work for Acme"."""
+    if len(tokens) < 5:
+        return tokens
     words = [token.word for token in tokens]
-    if words[-4:-2] == ["is", "where"] and tokens[-2].tag == "pronoun" and len(tokens) > 4:
+    if words[-4:-2] == ["is", "where"] and tokens[-2].tag == "pronoun":
         return [*tokens[-2:], _place_word(tokens[-1]), *_as_name(tokens[:-4])]
     if len(words) < 6 or words[0] != "the" or words[1] not in _PLAIN_NOUNS or "is" not in words[4:-1]:
         return tokens

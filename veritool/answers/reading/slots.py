@@ -84,6 +84,7 @@ class Pattern(NamedTuple):
     preposition: str
     before: tuple[str, ...]
     after: tuple[str, ...]
+    words: frozenset[str]  # all that it spells out, by which most patterns are ruled out at once
 
 
 class Filled(NamedTuple):
@@ -107,7 +108,8 @@ def _compile(slot: Slot, text: str) -> tuple[str, Pattern]:
     ((preposition, keys),) = (phrase for phrase in phrases if _BLANK in phrase[1])
     fixed = tuple(phrase for phrase in phrases if _BLANK not in phrase[1])
     blank = keys.index(_BLANK)
-    return verb_label(verb), Pattern(slot, fixed, preposition, keys[:blank], keys[blank + 1 :])
+    words = frozenset(key for _, own in phrases for key in own) - {_BLANK}
+    return verb_label(verb), Pattern(slot, fixed, preposition, keys[:blank], keys[blank + 1 :], words)
 
 
 def _patterns(field: str) -> dict[str, list[Pattern]]:
@@ -154,8 +156,9 @@ def slot_of_member(relation: str, phrase: Phrase) -> Slot | None:
 
 def fill(patterns: Sequence[Pattern], phrases: list[Phrase]) -> Filled | None:
     """The first of the patterns that the phrases fit."""
+    keys = {term.key for phrase in phrases for term in phrase.terms} if patterns else set()
     for pattern in patterns:
-        if len(pattern.fixed) >= len(phrases):
+        if len(pattern.fixed) >= len(phrases) or not pattern.words <= keys:
             continue
         for phrase in phrases:
             prepositions = (phrase.preposition, "on") if phrase.role == "when" else (phrase.preposition,)
@@ -167,6 +170,9 @@ def fill(patterns: Sequence[Pattern], phrases: list[Phrase]) -> Filled | None:
 def _fit(pattern: Pattern, phrase: Phrase, phrases: list[Phrase]) -> Filled | None:
     if phrase.role in ("how", "often", "particle") or (phrase.whole and len(phrase.terms) > 2):
         return None
+    if not pattern.words:
+        value = pattern.slot.accept(phrase)
+        return value and Filled(pattern.slot, value, [other for other in phrases if other is not phrase])
     keys = tuple([term.key for term in phrase.terms])
     start, end = 0, len(keys) - len(pattern.after)
     if keys[end:] != pattern.after or (pattern.before and pattern.before[0] not in keys):

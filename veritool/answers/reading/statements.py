@@ -93,7 +93,9 @@ class Statement:
         if verb.form == "past" and not verb.mood:
             # Of the past, "when" gives a time and sets no condition.
             phrases = [p._replace(role="while") if p.preposition == "when" else p for p in phrases]
-        return phrases + [Phrase("how", (adverb,)) for adverb in verb.adverbs]
+        for adverb in verb.adverbs:
+            phrases.append(Phrase("how", (adverb,)))
+        return phrases
 
     def _read_denial(self) -> None:
         """Move "no" and "former" from the object to the verb, and read "hates" as "does not like"."""
@@ -151,7 +153,9 @@ class Statement:
                 break
             found.append((filled.slot, filled.value))
             phrases = filled.others
-        described = phrases if found and label == "be" and any(not phrase.role for phrase in phrases) else []
+        if not found:
+            return []
+        described = phrases if label == "be" and any(not phrase.role for phrase in phrases) else []
         facts = [
             self._slotted(self._subject, slot, value, [] if described else phrases) for slot, value in found
         ]

@@ -66,12 +66,13 @@ def tokenize(text: str, offset: int = 0) -> list[Token]:
     if "[" in text or "_" in text:
         # Citations and emphasis say nothing.
         text = _MARKUP.sub(lambda found: " " * len(found[0]), text)
-    values = {value.start: value for value in read_values(text)}
+    found_values = read_values(text)
     has_case = not text.isupper()
-    if not values and PLAIN_WORDS.fullmatch(text):
+    if not found_values and PLAIN_WORDS.fullmatch(text):
         words = text.rstrip(".").split(" ")
         if _RESPELT.isdisjoint(map(str.lower, words)):
             return _finished(_plain_tokens(words, offset, has_case))
+    values = {value.start: value for value in found_values}
     tokens: list[Token] = []
     position = 0
     starts = iter(values)
@@ -111,7 +112,12 @@ def _plain_tokens(words: list[str], start: int, has_case: bool) -> list[Token]:
 
 
 def _finished(tokens: list[Token]) -> list[Token]:
-    return _join_phrases(_with_senses_of_but(_with_first_name(tokens)))
+    words = {token.word for token in tokens}
+    if "will" in words or "may" in words:
+        tokens = _with_first_name(tokens)
+    if "but" in words:
+        tokens = _with_senses_of_but(tokens)
+    return tokens if words.isdisjoint(_PHRASE_STARTS) else _join_phrases(tokens)
 
 
 def said_at(words: str, position: int) -> list[Token]:
@@ -122,8 +128,6 @@ def said_at(words: str, position: int) -> list[Token]:
 def _with_senses_of_but(tokens: list[Token]) -> list[Token]:
     """In "everything but fish" it means "except", and in "not only tea but coffee" nothing is denied."""
     words = [token.word for token in tokens]
-    if "but" not in words:
-        return tokens
     for place, word in enumerate(words[:-1]):
         if word == "but" and not _WHOLES.isdisjoint(words[max(0, place - 2) : place]):
             verb = VERBS.get(words[place + 1])
@@ -156,9 +160,10 @@ def _value_wins(value: Value, found: re.Match[str]) -> bool:
 def _value_token(value: Value, offset: int) -> Token:
     word = value.text.casefold()
     # As versions, 3.10 and 3.1 differ, so a plain decimal keeps its spelling in a subject or a label.
-    key = word if value.kind == "number" and word.replace(".", "").isdigit() else value.key
     if value.kind == "number" and value.bound == "=" and value.amount.denominator == 1 and "." not in word:
         key = str(value.amount)
+    else:
+        key = word if value.kind == "number" and word.replace(".", "").isdigit() else value.key
     return Token(word, key, key, "", False, offset + value.start, offset + value.end, value)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from veritool.answers import lexicon
@@ -103,6 +104,7 @@ SYNONYMS = _keyed(
 )
 
 
+@lru_cache(maxsize=1 << 14)
 def key_of(words: str) -> str:
     """What a word, or a listed phrase, is compared by."""
     return SYNONYMS.get(words) or SYNONYMS.get(stem(words)) or stem(words).replace(" ", "")
