@@ -8,6 +8,7 @@ import re
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from tools import toolchain
 ROOTS = ("Spec", "Encode", "Engine", "Thm", "Checker.Main")
 ALLOWED_AXIOMS = frozenset({"propext", "Classical.choice", "Quot.sound"})
 AUDIT = Path(__file__).with_name("Audit.lean")
+REPLAY = Path(__file__).with_name("Replay.lean")
 
 # An `example` leaves no declaration to audit, and the last four let compiled code differ from the spec.
 _FORBIDDEN = re.compile(
@@ -152,14 +154,9 @@ def write_encodings(folder: Path, exported: Mapping[str, str]) -> None:
         (folder / name).write_text(text, encoding="utf-8", newline="\n")
 
 
-def replay(proofs: Path, found: Audit) -> None:
+def replay(proofs: Path, roots: Sequence[str]) -> None:
     """Check every declaration again in the kernel, whatever the elaborator was told to skip."""
-    # leanchecker replays all the compiled modules under a name, so those of deleted files must go.
-    compiled = proofs / ".lake" / "build" / "lib" / "lean"
-    for path in compiled.rglob("*.olean"):
-        if not (proofs / path.relative_to(compiled)).with_suffix(".lean").exists():
-            path.unlink()
-    lake(proofs, "env", "leanchecker", *sorted({module.partition(".")[0] for module in found.modules}))
+    lake(proofs, "env", "lean", "--run", str(REPLAY), *roots)
 
 
 def verify(root: Path, roots: Sequence[str] = ROOTS) -> list[str]:
@@ -169,18 +166,20 @@ def verify(root: Path, roots: Sequence[str] = ROOTS) -> list[str]:
     pages = [*catalogue, *sorted((root / "docs").rglob("*.md")), *root.glob("README.md")]
     print("Building the proofs", flush=True)
     build_log = lake(proofs, "build")
-    found = audit(proofs, roots)
-    problems = [
-        *unfinished_proofs(build_log),
-        *forbidden_words(proofs),
-        *extra_axioms(found),
-        *orphans(proofs, found),
-        *missing_names(pages, found),
-        *stale_encodings(root / "encodings", exported_encodings(proofs)),
-    ]
+    print("Auditing them, and replaying them in the kernel", flush=True)
+    with ThreadPoolExecutor() as pool:
+        replayed = pool.submit(replay, proofs, roots)
+        found = audit(proofs, roots)
+        problems = [
+            *unfinished_proofs(build_log),
+            *forbidden_words(proofs),
+            *extra_axioms(found),
+            *orphans(proofs, found),
+            *missing_names(pages, found),
+            *stale_encodings(root / "encodings", exported_encodings(proofs)),
+        ]
     if not problems:
-        print(f"Replaying {len(found.modules)} modules in the kernel", flush=True)
-        replay(proofs, found)
+        replayed.result()
         _print_theorems(catalogue, found)
     return problems
 

@@ -1,4 +1,4 @@
-import Lean.Data.Json
+import Checker.Json
 import Spec.Smt.Print
 
 /-! The commented queries of `encodings/`. -/

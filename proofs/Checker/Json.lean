@@ -1,4 +1,6 @@
-import Lean.Data.Json
+import Lean.Data.Json.FromToJson.Basic
+import Lean.Data.Json.Parser
+import Lean.Data.Json.Printer
 
 /-! Reading requests. Every failure names the field that it happened in. -/
 

@@ -44,6 +44,7 @@ def Term.eval (σ : Assignment) : Term → Rat
   | .add terms => (terms.map (·.eval σ)).sum
   | .sub left right => left.eval σ - right.eval σ
   | .ite test yes no => if test.eval σ then yes.eval σ else no.eval σ
+termination_by term => sizeOf term
 
 def Formula.eval (σ : Assignment) : Formula → Bool
   | .bool value => value
@@ -57,6 +58,7 @@ def Formula.eval (σ : Assignment) : Formula → Bool
   | .eq left right => left.eval σ == right.eval σ
   | .le left right => left.eval σ ≤ right.eval σ
   | .lt left right => left.eval σ < right.eval σ
+termination_by formula => sizeOf formula
 end
 
 inductive Command where

@@ -107,9 +107,16 @@ def test_a_wrong_proof_fails_the_build(tmp_path):
         problems_of(tmp_path, with_encodings("theorem Veritool.sound : 1 = 2 := rfl"))
 
 
-def test_the_replay_rejects_a_proof_that_the_kernel_never_saw(tmp_path):
-    with pytest.raises(verify.Failure, match="leanchecker found a problem in Thm"):
-        problems_of(tmp_path, with_encodings(UNCHECKED))
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"proofs/Thm.lean": UNCHECKED},
+        {"proofs/Thm.lean": "import Thm.Deep", "proofs/Thm/Deep.lean": UNCHECKED},
+    ],
+)
+def test_the_replay_rejects_a_proof_that_the_kernel_never_saw(tmp_path, files):
+    with pytest.raises(verify.Failure, match=r"\(kernel\) declaration type mismatch, 'Veritool.sound'"):
+        problems_of(tmp_path, with_encodings("") | files)
 
 
 def test_writing_brings_the_encodings_up_to_date(tmp_path):

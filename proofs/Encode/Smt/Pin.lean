@@ -20,6 +20,7 @@ def Term.variables : Term → List Variable
   | .add terms => (terms.map (·.variables)).flatten
   | .sub left right => left.variables ++ right.variables
   | .ite test yes no => test.variables ++ yes.variables ++ no.variables
+termination_by term => sizeOf term
 
 def Formula.variables : Formula → List Variable
   | .bool _ => []
@@ -29,6 +30,7 @@ def Formula.variables : Formula → List Variable
   | .implies left right | .iff left right => left.variables ++ right.variables
   | .ite test yes no => test.variables ++ yes.variables ++ no.variables
   | .eq left right | .le left right | .lt left right => left.variables ++ right.variables
+termination_by formula => sizeOf formula
 end
 
 def Command.variables : Command → List Variable

@@ -28,6 +28,7 @@ def Term.render : Term → String
   | .add terms => variadic "+" "0" (terms.map (·.render))
   | .sub left right => application "-" [left.render, right.render]
   | .ite test yes no => application "ite" [test.render, yes.render, no.render]
+termination_by term => sizeOf term
 
 def Formula.render : Formula → String
   | .bool value => if value then "true" else "false"
@@ -41,6 +42,7 @@ def Formula.render : Formula → String
   | .eq left right => application "=" [left.render, right.render]
   | .le left right => application "<=" [left.render, right.render]
   | .lt left right => application "<" [left.render, right.render]
+termination_by formula => sizeOf formula
 end
 
 def Command.render : Command → String

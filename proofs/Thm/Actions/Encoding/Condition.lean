@@ -39,16 +39,17 @@ theorem of_filter {picks : List Pick} {rows : List Actions.Row} (test : Actions.
     (each : ∀ r (_ : r < picks.length) (_ : r < rows.length),
       picks[r].picked.eval ρ.σ = test rows[r] ∧ picks[r].row.Is ρ rows[r]) :
     Selects ρ picks (rows.filter test) := by
-  match picks, rows with
-  | [], [] => exact .nil
-  | pick :: picks, row :: rows =>
-    have later := of_filter (picks := picks) (rows := rows) test (by simpa using length)
-      fun r _ _ => each (r + 1) (by simpa) (by simpa)
-    obtain ⟨picked, is⟩ := each 0 (by simp) (by simp)
+  induction picks generalizing rows with
+  | nil => exact List.eq_nil_of_length_eq_zero length.symm ▸ .nil
+  | cons pick picks ih =>
+    obtain ⟨row, rows, rfl⟩ := List.exists_cons_of_length_eq_add_one length.symm
+    have later := ih (Nat.succ.inj length) fun r hp hr =>
+      each (r + 1) (Nat.succ_lt_succ hp) (Nat.succ_lt_succ hr)
+    obtain ⟨picked, is⟩ := each 0 (Nat.succ_pos _) (Nat.succ_pos _)
     rw [List.filter_cons]
     split
-    · exact .keep (by simp_all) is later
-    · exact .drop (by simp_all) later
+    next passes => exact .keep (picked.trans passes) is later
+    next fails => exact .drop (picked.trans (Bool.eq_false_iff.mpr fails)) later
 
 /-- Asking of the picked rows is asking of the rows that they stand for. -/
 theorem any (h : Selects ρ picks rows) {test : Row → Bool} {test' : Actions.Row → Bool}

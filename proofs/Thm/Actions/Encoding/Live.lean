@@ -42,7 +42,7 @@ theorem real_input (h : questions[q]? = some question) {stem : String} {place : 
 theorem namedValue_is (h : questions[q]? = some question) (place : List Nat)
     (known : (valueAt question place).texts ⊆ question.texts) :
     (namedValue (q :: place)).Is (reading σ questions question) (valueAt question place) := by
-  constructor <;> simp [namedValue, Reading.Text, bool_input h, real_input h, boolInput, realInput]
+  constructor <;> simp [namedValue, Reading.Text, bool_input h, real_input h, boolInput.eq_def, realInput.eq_def]
   case number => intro _ number; simp [number]
   case bool => constructor <;> (intro value; simp [value])
   case text =>
@@ -59,9 +59,9 @@ theorem texts_getD (values : List Value) (index : Nat) :
 
 theorem namedCall_is (h : questions[q]? = some question) :
     (namedCall q).Is (reading σ questions question) question where
-  agent := by simp [namedCall, Reading.Text, real_input h, realInput, Question.texts]
-  now := by simp [namedCall, real_input h, realInput]
-  keyed := by simp [namedCall, bool_input h, boolInput]
+  agent := by simp [namedCall, Reading.Text, real_input h, realInput.eq_def, Question.texts]
+  now := by simp [namedCall, real_input h, realInput.eq_def]
+  keyed := by simp [namedCall, bool_input h, boolInput.eq_def]
   atom index := namedValue_is h [index] fun _ member =>
     List.mem_append_left _ (List.mem_append_right _ (texts_getD _ index member))
 
@@ -85,7 +85,7 @@ theorem namedRow_is (h : questions[q]? = some question) (s r : Nat) {row : Row}
     rw [valueAt, place] at is
     exact is ((texts_getD _ index).trans known.2)
   all_goals
-    simp +contextual [namedRow, Reading.Text, bool_input h, real_input h, boolInput, realInput, place, known.1]
+    simp +contextual [namedRow, Reading.Text, bool_input h, real_input h, boolInput.eq_def, realInput.eq_def, place, known.1]
 
 theorem step_is (h : questions[q]? = some question) :
     (step question q).Is (reading σ questions question) question where
