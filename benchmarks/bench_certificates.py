@@ -72,7 +72,9 @@ def as_a_log(policy, log, counts):
         verifier.close()
     began = time.perf_counter()
     stretches = ExportedLog(str(log), enumerate(lines, 1))
-    counts["certified in a log"] += accepted(checker.check([stretch.certificate for stretch in stretches]))
+    counts["certified in a log"] += accepted(
+        checker.check_logs([stretch.certificate for stretch in stretches])
+    )
     counts["log seconds"] += time.perf_counter() - began
 
 

@@ -23,6 +23,7 @@ def answer (request : Json) : Except String Json := do
   | "horn" => Claims.horn request
   | "conformal" => Claims.conformal request
   | "certify" => Certificates.certify request
+  | "certify_log" => Certificates.certifyLog request
   | other => throw s!"unknown request '{other}'"
 
 def main : IO Unit := do

@@ -155,7 +155,7 @@ def test_a_log_with_a_gap_or_another_policy_is_refused(certify, log, store):
 
 
 def test_a_log_with_any_field_missing_or_of_another_type_gets_a_clear_answer(certify, log, monkeypatch):
-    monkeypatch.setattr(checker, "check", lambda *_, **__: [checker.Report(1, ())])
+    monkeypatch.setattr(checker, "check_logs", lambda *_, **__: [checker.Report(1, ())])
     for place, line in enumerate(log[:5]):
         for key in line:
             for value in (None, [[]]):

@@ -44,9 +44,7 @@ class _Tally:
                         "expected a certificate, or a log from `veritool log export`", file, line
                     )
             reports = checker.check([record for _, record in batch], seconds=self._seconds)
-            for (line, record), report in zip(batch, reports, strict=True):
-                if report.unreadable is None and (flaw := _flaw(record)):
-                    raise InputError(flaw, file, line)
+            for (line, _), report in zip(batch, reports, strict=True):
                 self._add(report, file, line, [])
 
     def _add_log(self, file: str, records: Iterator[tuple[int, Any]]) -> None:
@@ -56,7 +54,7 @@ class _Tally:
         log = ExportedLog(file, records)
         self.undecided += log.undecided
         for certificate, lines in log:
-            (report,) = checker.check([certificate], seconds=self._seconds)
+            (report,) = checker.check_logs([certificate], seconds=self._seconds)
             self._add(report, file, None, lines)
 
     def _add(self, report: checker.Report, file: str, line: int | None, event_lines: list[int]) -> None:
@@ -70,16 +68,6 @@ class _Tally:
 
 def _format(record: object) -> object:
     return record.get("format") if isinstance(record, dict) else None
-
-
-def _flaw(certificate: dict[str, Any]) -> str | None:
-    """What the checker can read, but would take in another sense than a person does."""
-    if certificate["kind"] == "log":
-        return "a certificate of kind `log` has no verdict of its own; certify the exported log instead"
-    for index, event in enumerate(certificate["history"] if certificate["kind"] == "call" else ()):
-        if event["event"] in ("start", "finish") and len(event["views"]) != len(certificate["rules"]):
-            return f"history: event {index} must have one of its `views` for each rule"
-    return None
 
 
 def command(

@@ -77,14 +77,24 @@ def readEntry (tools : List (String × List String)) (denyUnknown : Bool) : Read
     happened := (← optionalField json "happened" Json.getBool?).getD true
     undeclared := denyUnknown && actions.isNone, verdict }
 
+/-- The spec reads a missing view as an empty one, with which an event would escape its rule. -/
+def hasViewsFor (rules : Nat) : Veritool.Actions.Event → Bool
+  | .start call => call.views.length = rules
+  | .finish result => result.views.length = rules
+  | .release .. | .reset .. | .denied => true
+
 def readCalls (json : Json) (events : List Json) : Except String CallsCertificate := do
   let tools ← field json "tools" (readMapping strings)
   let denyUnknown ← field json "unknown_tools" (choice [("deny", true), ("allow", false)])
   let entries ← events.zipIdx.mapM fun (event, position) =>
     (readEntry tools denyUnknown event).mapError (s!"event {position}: {·}")
-  return { policy := ← field json "rules" policy, entries }
+  let rules ← field json "rules" policy
+  if let some position := entries.findIdx? (!hasViewsFor rules.length ·.event) then
+    throw s!"event {position} must have one of its `views` for each rule"
+  return { policy := rules, entries }
 
 def readLog : Reader CallsCertificate := fun json => do
+  unless (json.getObjValD "verdict").isNull do throw "verdict: a log has none of its own"
   readCalls json (← field json "history" (list pure))
 
 /-- The certificate's own verdict is that of the call after its history. -/

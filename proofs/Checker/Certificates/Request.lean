@@ -1,7 +1,7 @@
 import Checker.Certificates.Read
 import Engine.Certificates.Calls
 
-/-! The `certify` request. `Thm/Certificates` proves that a certificate with no objection is right. -/
+/-! The `certify` and `certify_log` requests. `Thm/Certificates` proves that a certificate with no objection is right. -/
 
 namespace Veritool.Checker.Certificates
 open Lean (Json toJson)
@@ -22,19 +22,30 @@ def reportCalls (certificate : CallsCertificate) : Json :=
     | .error cause => [(none, cause)]
     | .ok found => found.toList.zipIdx.filterMap fun (objection, position) => objection.map (position, ·)
 
-/-- `{certificate}`: how many verdicts it states, and the objections to them. -/
-def certify (request : Json) : Except String Json := do
+def certificateOf (request : Json) : Except String Json := do
   let json ← request.getObjVal? "certificate"
   field json "format" (Actions.choice [("veritool-certificate", ())])
   let version ← field json "version" Json.getNat?
   if version != formatVersion then
     throw s!"this checker reads certificates of version {formatVersion}, not {version}"
+  return json
+
+/-- `{certificate}`: how many verdicts it states, and the objections to them. -/
+def certify (request : Json) : Except String Json := do
+  let json ← certificateOf request
   match ← textField json "kind" with
   | "call" => reportCalls <$> readCall json
-  | "log" => reportCalls <$> readLog json
+  | "log" => throw "a certificate of kind `log` has no verdict of its own; certify the exported log instead"
   | "rules" => return reportOne (← readRules json).objection
   | "chain" => return reportOne (← readChain json).objection
   | "conformal" => return reportOne (← readConformal json).objection
   | other => throw s!"kind: unknown '{other}'"
+
+/-- The same for the verdicts inside a history. It is a request of its own, so that a wrong certificate
+cannot pass by calling itself a log. -/
+def certifyLog (request : Json) : Except String Json := do
+  let json ← certificateOf request
+  field json "kind" (Actions.choice [("log", ())])
+  reportCalls <$> readLog json
 
 end Veritool.Checker.Certificates

@@ -203,3 +203,28 @@ def test_what_cannot_be_certified_says_why():
         verifier.certificate(pickle.loads(pickle.dumps(verifier.check("deploy", DEPLOY))))
     with pytest.raises(InputError, match=r"expected certificate\(decision\)"):
         verifier.certificate("deploy")
+
+
+@pytest.fixture
+def denial():
+    verifier = ready()
+    return certified(verifier, verifier.check("deploy", DEPLOY | {"cost": 0.2})).as_dict()
+
+
+def test_the_checker_itself_refuses_an_event_with_too_few_or_too_many_views(denial):
+    places = [("history", index, "views") for index in range(len(denial["history"]))] + [("call", "views")]
+    for index, (place, event) in enumerate(zip(places, [*denial["history"], denial["call"]], strict=True)):
+        for views in ([], event["views"][:-1], event["views"] * 2):
+            assert objections(changed(denial, place, views)) == [
+                f"event {index} must have one of its `views` for each rule"
+            ]
+
+
+def test_the_checker_itself_takes_no_certificate_for_a_log(denial):
+    wrong = denial | {"verdict": "allowed", "broken": []}
+    (objection,) = objections(wrong | {"kind": "log"})
+    assert objection.startswith("a certificate of kind `log` has no verdict of its own")
+    with pytest.raises(lean.Refused, match=r"^kind: "):
+        lean.ask("certify_log", certificate=wrong)
+    with pytest.raises(lean.Refused, match=r"^verdict: a log has none"):
+        lean.ask("certify_log", certificate=wrong | {"kind": "log"})

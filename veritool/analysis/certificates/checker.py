@@ -57,8 +57,17 @@ def find_checker() -> str:
 
 def check(certificates: Sequence[Mapping[str, Any]], *, seconds: float = DEFAULT_SECONDS) -> list[Report]:
     """A report on each, from one run of the checker."""
+    return _ask("certify", certificates, seconds)
+
+
+def check_logs(logs: Sequence[Mapping[str, Any]], *, seconds: float = DEFAULT_SECONDS) -> list[Report]:
+    """The same for what `ExportedLog` gives, where the verdicts are inside the history."""
+    return _ask("certify_log", logs, seconds)
+
+
+def _ask(request: str, certificates: Sequence[Mapping[str, Any]], seconds: float) -> list[Report]:
     program = find_checker()
-    requests = "".join(json_text({"request": "certify", "certificate": one}) + "\n" for one in certificates)
+    requests = "".join(json_text({"request": request, "certificate": one}) + "\n" for one in certificates)
     try:
         done = subprocess.run([program], input=requests.encode(), capture_output=True, timeout=seconds)
     except subprocess.TimeoutExpired:
