@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import functools
-import json
 import posixpath
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from veritool.actions.capture import MAX_DEPTH, SCALARS, Gaps, Omitted, capture, is_whole, simplify
 from veritool.actions.values import compare, spell, to_number, to_value
-from veritool.files.jsonl import loads
 
 REGEX_SECONDS = 1.0
 
@@ -42,10 +40,17 @@ def element(value: Any, index: int) -> Any:
     return value[index] if isinstance(value, list) and -len(value) <= index < len(value) else None
 
 
+@functools.cache
+def _json_reader() -> Callable[[str], Any]:
+    from veritool.files.jsonl import loads  # a guard whose rules read no result never needs it
+
+    return loads
+
+
 @functools.lru_cache(4)
 def _parse(text: str) -> Any:
     try:
-        return loads(text)
+        return _json_reader()(text)
     except ValueError:
         return text
 
@@ -61,6 +66,8 @@ def as_text(result: Any) -> str | None:
     data = capture(result)
     if isinstance(data, Omitted):
         return None if isinstance(result, Omitted) else str(result)
+    import json
+
     return json.dumps(data, ensure_ascii=False, default=str)
 
 
