@@ -16,6 +16,7 @@ from veritool.actions.policy_file import load_policy, placed, read_policy
 from veritool.errors import InputError
 from veritool.files.text import StrPath, read_text
 from veritool.files.yaml import MAX_CHARACTERS, line_of, parse_yaml
+from veritool.logs.events import LONG_TIME, MAX_TIME_DIGITS
 from veritool.verifier import Verifier
 
 FORMAT_VERSION = 1
@@ -93,6 +94,8 @@ def _case(entry: object, file: str) -> Case:
         with placed(file, step, line_of(steps, index)):
             _check_step(step, running)
             earlier, now = now, read("at", step.get("at", now), options.amount)  # type: ignore[assignment]
+            if now >= 10**MAX_TIME_DIGITS:
+                raise OptionError(f"at: {LONG_TIME}", "at")
             if now < earlier:
                 raise OptionError("at: the clock cannot run backwards", "at")
     return Case(name, loaded, steps, file)

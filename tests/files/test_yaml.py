@@ -47,3 +47,23 @@ def test_refusals(text, message):
 def test_a_fault_that_cannot_be_seen_is_named(text, hint):
     with pytest.raises(InputError, match=hint):
         parse_yaml(text)
+
+
+@pytest.mark.parametrize("number", ["1,500", "1,000.50", "1,5"])
+def test_a_comma_in_a_number_does_not_cut_it_short(number):
+    with pytest.raises(InputError, match=r"f:1: inside \{ \} a comma ends a value"):
+        parse_yaml(f"args: {{amount: {number}}}", "f")
+    assert parse_yaml("{a: 1, 500: null}") == {"a": 1, 500: None}
+
+
+def test_json_is_read_with_its_pairs_of_escapes():
+    assert parse_yaml(r'{"a": "\ud83d\ude00", "b": "\\ud83d\\ude00"}') == {"a": "😀", "b": r"\ud83d\ude00"}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("```yaml\na: 1\n```\n", "code fence"), ("a:\xa01\n\nb: 2\n", "line 1 has a no-break space")],
+)
+def test_what_pasting_leaves_is_named(text, cause):
+    with pytest.raises(InputError, match=cause):
+        parse_yaml(text)

@@ -98,7 +98,9 @@ def capture(value: Any, budget: int = RULE_BUDGET) -> Any:
             return item
         if not isinstance(item, dict | list):
             return Omitted(type(item).__name__)
-        if len(item) > left or depth > MAX_DEPTH:
+        if depth > MAX_DEPTH:
+            return Omitted(f"nested over {MAX_DEPTH} deep")
+        if len(item) > left:
             return Omitted(f"{len(item):,} values")
         left -= len(item)
         if isinstance(item, list):

@@ -9,7 +9,7 @@ from typing import Any
 
 from veritool.actions import rules
 from veritool.actions.calls import Call, Scope
-from veritool.actions.capture import capture
+from veritool.actions.capture import MAX_DEPTH, capture
 from veritool.actions.conditions import cell_of, field_of
 from veritool.actions.core import USER
 from veritool.actions.decision import Violation
@@ -17,7 +17,7 @@ from veritool.actions.expressions import Expression, latest_actions, path_step
 from veritool.actions.options import spell_duration
 from veritool.actions.steps import Part
 from veritool.actions.summary import RECENT_CALLS, Cell, Summary, Total
-from veritool.actions.values import MAX_DIGITS, jsonable, spell, to_key, to_number
+from veritool.actions.values import MAX_DIGITS, has_too_many_digits, jsonable, spell, to_key, to_number
 from veritool.errors import nearest
 
 _SHOWN_CHARACTERS = 120
@@ -36,6 +36,13 @@ def explain(scope: Scope, call: Call, part: Part, index: int) -> Violation:
 def show(value: Any) -> str:
     text = json.dumps(jsonable(capture(value)), ensure_ascii=False)
     return text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]}..."
+
+
+def _is_too_deep(value: Any, depth: int = 1) -> bool:
+    items = value.values() if isinstance(value, dict) else value
+    return depth > MAX_DEPTH or any(
+        _is_too_deep(item, depth + 1) for item in items if isinstance(item, dict | list)
+    )
 
 
 def _paths(node: ast.AST) -> Iterator[ast.expr]:
@@ -76,9 +83,11 @@ class _Explanation:
 
     def note(self, expression: Expression) -> str:
         value = self.values[expression.source] = capture(expression.evaluate(self.call))
-        if type(value) is int and to_number(value) is None:
+        if has_too_many_digits(value):
             del self.values[expression.source]  # Python may refuse to print it
             return f"{expression.source} has over {MAX_DIGITS} digits"
+        if isinstance(value, dict | list) and _is_too_deep(value):
+            return f"{expression.source} is nested over {MAX_DEPTH} deep"
         if value is not None:
             return f"{expression.source} = {show(value)}"
         name = expression.source.removeprefix("args.")

@@ -11,7 +11,7 @@ from fractions import Fraction
 from typing import Any
 
 from veritool.actions.calls import Call
-from veritool.actions.functions import FUNCTIONS, as_text, contains, element, member, parsed
+from veritool.actions.functions import FUNCTIONS, REGEX_SECONDS, as_text, contains, element, member, parsed
 from veritool.actions.patterns import Pattern, read_pattern
 from veritool.actions.values import MAX_DIGITS, calculate, compare, spell, to_number, to_value
 from veritool.errors import PolicyError, unknown_name
@@ -32,6 +32,7 @@ RESULT_ROOTS = frozenset({"result", "text"})
 COMPARISON_SIGNS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 OPERATION_SIGNS = {ast.Add: "+", ast.Sub: "-"}
 
+_TOO_DEEP = f"an expression may be nested {MAX_DEPTH} deep"
 _WORDS = {"true": True, "false": False, "null": None}
 _ESCAPES = {ord("\b"): r"\b"} | {group: f"\\{group}" for group in range(1, 7)}
 
@@ -98,10 +99,16 @@ def parse_tree(text: str) -> ast.expr:
             warnings.simplefilter("ignore")  # "\d" in a pattern is meant as it stands
             tree = ast.parse(source, mode="eval").body
     except SyntaxError as error:
+        if "too many nested" in error.msg:
+            raise PolicyError(_TOO_DEEP) from None
+        if "integer string conversion" in error.msg:
+            raise PolicyError(f"a number has too many digits: the limit is {MAX_DIGITS}") from None
         word = next((word for word in re.findall(r"\.(\w+)", text) if keyword.iskeyword(word)), None)
         hint = f"; write [{word!r}] for .{word}" if word else ""
         raise PolicyError(f"this is not an expression ({error.msg}){hint}") from None
-    except (ValueError, RecursionError, MemoryError):
+    except (RecursionError, MemoryError):
+        raise PolicyError(_TOO_DEEP) from None
+    except ValueError:
         raise PolicyError("this is not an expression") from None
     if not text.strip():
         raise PolicyError("the expression is empty")
@@ -111,7 +118,7 @@ def parse_tree(text: str) -> ast.expr:
 def _exact_literals(node: Any, lines: list[bytes], depth: int) -> Any:
     """Turn true, false, null, decimals and negative numbers into constants with exact values."""
     if depth > MAX_DEPTH:
-        raise PolicyError(f"an expression may be nested {MAX_DEPTH} deep")
+        raise PolicyError(_TOO_DEEP)
     if isinstance(node, ast.Name) and node.id in _WORDS:
         return ast.Constant(_WORDS[node.id])
     if isinstance(node, ast.Constant) and type(node.value) in (int, float):
@@ -259,7 +266,7 @@ class _Compiler:
             try:
                 return apply(operand(call), pattern.compiled)
             except TimeoutError:
-                call.faults += (f"the pattern {pattern.text!r} ran out of time",)
+                call.faults += (f"the pattern {pattern.text!r} ran out of time ({REGEX_SECONDS:g} s)",)
                 return None
 
         return search

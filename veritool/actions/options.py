@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from veritool.actions.calls import NANOSECONDS
 from veritool.actions.core import Number
 from veritool.actions.expressions import Expression, parse_tree, path_step
-from veritool.actions.values import MAX_DIGITS, spell, to_number
+from veritool.actions.values import MAX_DIGITS, has_too_many_digits, spell, to_number
 from veritool.errors import PolicyError, unknown_name
 
 T = TypeVar("T")
@@ -49,6 +49,8 @@ def refuse_unknown(given: Iterable[object], known: Collection[str], what: str = 
 
 
 def expected(what: str, value: object) -> PolicyError:
+    if has_too_many_digits(value):
+        return PolicyError(f"expected {what}; a number may have at most {MAX_DIGITS} digits")
     shown = "nothing" if value is None else repr(value)
     return PolicyError(f"expected {what}, got {shown[:80]}")
 
@@ -105,7 +107,7 @@ def choice(*choices: str) -> Callable[[Any], str]:
 def amount(value: Any) -> Number:
     number = to_number(value)
     if number is None or number < 0:
-        raise expected(f"a number that is 0 or more, of at most {MAX_DIGITS} digits", value)
+        raise expected("a number that is 0 or more", value)
     return number
 
 

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import re
 from collections.abc import Iterator
 from contextvars import ContextVar
 from typing import Any
 
 from veritool.errors import PolicyError
+
+MAX_UNROLLED = 200_000
 
 _known_to_compile = ContextVar("veritool.known_to_compile", default=False)
 
@@ -21,10 +24,31 @@ class Pattern:
     def compiled(self) -> Any:
         import regex
 
+        if _unrolled_length(self.text) > MAX_UNROLLED:
+            raise PolicyError(
+                f"a pattern may have {MAX_UNROLLED:,} parts with its repeats written out, as a{{3}} has 3"
+            )
         try:
             return regex.compile(self.text)
-        except (regex.error, RecursionError, OverflowError) as error:
+        except RecursionError:
+            raise PolicyError("the groups of this pattern are nested too deeply") from None
+        except (regex.error, OverflowError) as error:
             raise PolicyError(f"{self.text!r} is not a regular expression: {error}") from None
+
+
+def _unrolled_length(text: str) -> int:
+    """`regex` writes out each repeat that must occur, which for nested ones takes gigabytes."""
+    groups, last = [0], 0
+    parts = r"\\.|\[\^?\]?(?:\\.|[^\\\]\[])*\]|\{0*([0-9]{1,10})(?:,[0-9]*)?\}|."
+    for part in re.finditer(parts, text, re.DOTALL):
+        if part[0] == "(":
+            groups.append(last := 0)
+        elif part[1]:
+            groups[-1] = min(groups[-1] + last * max(int(part[1]) - 1, 0), MAX_UNROLLED + 1)
+        else:
+            last = groups.pop() if part[0] == ")" and len(groups) > 1 else 1
+            groups[-1] += last
+    return sum(groups)
 
 
 @functools.lru_cache(1024)

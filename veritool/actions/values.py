@@ -29,8 +29,10 @@ COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
 OPERATIONS: dict[str, Callable[[Number, Number], Number]] = {"+": operator.add, "-": operator.sub}
 
 _LARGEST = 10**MAX_DIGITS
+# Python refuses to print a whole number of over 4,300 digits.
+_PRINTABLE_BITS = 14_000
 _SMALLEST = -_LARGEST
-_NUMERAL = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?")
+_NUMERAL = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?")
 _DIGITS = frozenset("0123456789")
 _WHOLE_FLOAT = re.compile(r"(?:0|-?[1-9][0-9]*)\.0")
 
@@ -58,6 +60,15 @@ def to_number(value: Any) -> Number | None:
         return to_number(str(value))
     simple = simplify(value)
     return None if type(simple) is kind else to_number(simple)
+
+
+def has_too_many_digits(value: Any) -> bool:
+    """It would be a number, but for its length."""
+    kind = type(value)
+    is_numeral = (
+        kind is int or (kind is Decimal and value.is_finite()) or (kind is str and _NUMERAL.fullmatch(value))
+    )
+    return bool(is_numeral) and to_number(value) is None
 
 
 def to_nanoseconds(seconds: Any) -> int | None:
@@ -169,6 +180,8 @@ def compare(comparison: str, left: Value, right: Value) -> bool | None:
 
 def jsonable(value: Any) -> Any:
     """Captured data with only what JSON has. A number that no float holds exactly becomes text."""
+    if isinstance(value, int) and value.bit_length() > _PRINTABLE_BITS:
+        return f"<a number of over {MAX_DIGITS} digits>"
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, Mapping):

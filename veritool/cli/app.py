@@ -77,4 +77,10 @@ def run(arguments: list[str]) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
+    except Exception:
+        import traceback
+
+        # Left to Python, the status would be 1, which a script takes for a finding.
+        print(f"{traceback.format_exc()}veritool: this is a fault of ours; please report it", file=sys.stderr)
+        return 2
     return 0

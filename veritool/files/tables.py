@@ -126,6 +126,10 @@ def _filled_width(cells: Sequence[str]) -> int:
     return max(place for place, cell in enumerate(cells) if cell) + 1
 
 
+def _is_wide(row: Row) -> bool:
+    return sum(map(bool, row[1])) > 1
+
+
 def read_table(
     path: StrPath,
     columns: Mapping[str, Iterable[str]],
@@ -152,12 +156,12 @@ def read_table(
     found = [_places(cells, columns) for _, cells in top]
     hits = [sum(column in places for column in required) for places in found]
     best = hits.index(max(hits))
-    first_wide = next((place for place, (_, cells) in enumerate(top) if sum(map(bool, cells)) > 1), 0)
-    header: list[str] | None = top[best][1]
+    first_wide = next((place for place, row in enumerate(top) if _is_wide(row)), 0)
+    header = [cell.lower() for cell in top[best][1]]
     if hits[best] == len(required):
         names, start = _header_names(top[best], found[best], others, name), best + 1
-    elif positional and hits[first_wide] < 2:
-        header, names, start = None, list(columns), first_wide
+    elif positional and hits[first_wide] < 2 and (len(top) <= MAX_TITLE_ROWS or _is_wide(top[first_wide])):
+        header, names, start = [""], list(columns), first_wide
     else:
         best = best if hits[best] > hits[first_wide] else first_wide
         missing = next(column for column in required if column not in found[best])
@@ -168,7 +172,7 @@ def read_table(
             cause += f" (at most {MAX_TITLE_ROWS} rows may stand above it)"
         raise InputError(cause, name, top[best][0])
     for number, cells in chain(top[start:], rows):
-        if cells == header:
+        if cells[0].lower() == header[0] and [cell.lower() for cell in cells] == header:
             continue
         if len(cells) > len(names) and (width := _filled_width(cells)) > len(names):
             cause = f"this row has {width} cells, but the table has {len(names)} columns"

@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 
 from veritool.actions.calls import NANOSECONDS
 from veritool.actions.core import Outcome, Status
-from veritool.actions.values import to_nanoseconds
+from veritool.actions.values import has_too_many_digits, to_nanoseconds
 from veritool.errors import InputError
 from veritool.files.jsonl import loads
 
 # From 2008 to 2099. As seconds these would be 38,000 years away, and every window would end too soon.
 FIRST_MILLISECOND, _LAST_MILLISECOND = 12 * 10**11, 41 * 10**11
+MAX_TIME_DIGITS = 20
+LONG_TIME = f"a time in seconds may have {MAX_TIME_DIGITS} digits before the point"
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -89,7 +91,11 @@ def read_time(value: Any) -> int | None:
         for finer in (1, 1000, 1000_000) if time >= FIRST_MILLISECOND * NANOSECONDS else ():
             if FIRST_MILLISECOND <= time // NANOSECONDS // finer < _LAST_MILLISECOND:
                 return time // (1000 * finer)
+        if abs(time) >= 10**MAX_TIME_DIGITS * NANOSECONDS:
+            raise InputError(LONG_TIME)
         return time
+    if has_too_many_digits(value):
+        raise InputError(LONG_TIME)
     try:
         moment = datetime.fromisoformat(value.upper().replace("UTC", "Z").replace(" Z", "Z").strip())
     except (AttributeError, ValueError):

@@ -8,7 +8,7 @@ from typing import Any
 
 from veritool.actions import options
 from veritool.actions.calls import DEFAULT_AGENT, DEFAULT_SESSION, NANOSECONDS
-from veritool.actions.capture import Omitted
+from veritool.actions.capture import MAX_DEPTH, Omitted
 from veritool.errors import InputError
 from veritool.logs.events import (
     FIRST_MILLISECOND,
@@ -65,7 +65,7 @@ def _plain_event(
     get = record.get
     outcome, time = get("outcome", "ok"), get("at")
     if time is not None:
-        time = time * NANOSECONDS if type(time) is int and time < FIRST_MILLISECOND else read_time(time)
+        time = time * NANOSECONDS if type(time) is int and 0 <= time < FIRST_MILLISECOND else read_time(time)
     if "tool" not in record:
         id_ = get("finish", "")
         calls = running.get(id_) if type(id_) is str and outcome in _ENDINGS else None
@@ -108,13 +108,15 @@ def _check_keys(record: dict[str, Any]) -> None:
             raise InputError(f"unknown key {key!r}; did you mean {meant!r}?")
 
 
-def _with_omissions(value: Any) -> Any:
+def _with_omissions(value: Any, depth: int = 0) -> Any:
     """What the store did not keep is no value to a rule."""
+    if depth > MAX_DEPTH + 2:  # no rule reads past this, in a record's arguments or result
+        return value
     if isinstance(value, dict):
         if value.keys() == {"$omitted"}:
             return Omitted(str(value["$omitted"]))
-        return {name: _with_omissions(item) for name, item in value.items()}
-    return [_with_omissions(item) for item in value] if isinstance(value, list) else value
+        return {name: _with_omissions(item, depth + 1) for name, item in value.items()}
+    return [_with_omissions(item, depth + 1) for item in value] if isinstance(value, list) else value
 
 
 def _ending(record: dict[str, Any]) -> tuple[Any, Any, bool]:

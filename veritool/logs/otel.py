@@ -14,7 +14,7 @@ from veritool.actions.functions import parsed
 from veritool.actions.values import to_number
 from veritool.errors import InputError
 from veritool.logs.conversation import result_of
-from veritool.logs.events import Event, Finish, Message, Start, read_arguments, read_time
+from veritool.logs.events import MAX_TIME_DIGITS, Event, Finish, Message, Start, read_arguments, read_time
 
 _GROUPS = (
     *("resourceSpans", "resource_spans", "batches", "data"),
@@ -102,6 +102,8 @@ def _nanoseconds(value: Any) -> int:
     number = to_number(value)
     if number is None and value is None:
         raise InputError("a span has no time")
+    if number is not None and abs(number) >= 10**MAX_TIME_DIGITS:
+        raise InputError(f"a span's time may have {MAX_TIME_DIGITS} digits")
     return int(number) if number is not None else read_time(value) or 0
 
 
