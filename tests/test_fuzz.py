@@ -10,8 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.logs import test_formats as samples
-from veritool import GroundedReasoner, InputError, load_policy
+from veritool import GroundedReasoner, InputError, Verifier, load_policy
 from veritool.actions.engine import Engine
+from veritool.actions.policy_file import read_policy
 from veritool.logs.audit import Auditor
 from veritool.logs.formats import read_log
 from veritool.testing import load_cases, run_case
@@ -45,12 +46,21 @@ def policy(path):
     return [engine.plan(tool) for tool in engine.policy.tools]
 
 
+def expression(path):
+    v = Verifier(
+        policy=read_policy({"tools": {"t": {}}, "rules": [{"require": "t", "that": path.read_text()}]})
+    )
+    decision = v.check("t", {"s": "abc", "n": 1})
+    assert all(violation.kind != "error" for violation in decision.violations)
+
+
 def scenarios(path):
     return [run_case(case) for case in load_cases(path)]
 
 
 def log(path):
-    return [json.dumps(finding.as_dict()) for finding in Auditor(RELEASE).audit("log", read_log(path))]
+    events = read_log(path, arguments={"amount": "number"})
+    return [json.dumps(finding.as_dict()) for finding in Auditor(RELEASE).audit("log", events)]
 
 
 def rules(path):
@@ -71,6 +81,10 @@ def _exchange(shape, respond):
 
 
 SEEDS = {
+    "expression": (
+        expression,
+        "matches(lower(args.s), '^a(b|c){2}$') or latest(t).args.n + 0.1 <= len(args.s)",
+    ),
     "release policy": (policy, _text("examples/release/policy.yaml")),
     "airline policy": (policy, _text("examples/airline/policy.yaml")),
     "scenarios": (scenarios, _text("tests/scenarios/more.yaml")),
@@ -89,6 +103,7 @@ SEEDS = {
     "otlp": (log, samples.otlp("resourceSpans", "scopeSpans")),
     "jaeger": (log, samples.jaeger()),
     "csv log": (log, "case,tool,time,lifecycle\n1,edit,13/02/2026 09:00,start\n1,edit,2026-02-14,complete\n"),
+    "csv amounts": (log, "tool;Amount\nedit;1.200,50 €\nedit;(3)\n"),
     "rules": (rules, 'a(X, Z) :- p(X, Y), -q(Y, "b c"), a(Y, Z). % note\np(a, 1).'),
     "csv facts": (facts, 'subject,relation,object,weight\na,likes,"b, c",0.5\n'),
     "json facts": (facts, '{"subject": "a", "relation": "r", "object": "b"}\n["a", "r", "c"]\n'),

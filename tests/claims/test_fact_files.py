@@ -58,3 +58,12 @@ def test_blank_nodes_of_two_files_stay_apart(tmp_path):
 def test_a_bad_row_is_refused_with_its_line(tmp_path, name, text, message):
     with pytest.raises(InputError, match=message):
         facts_of(tmp_path, name, text)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("f.csv", "Zoe\u0308,r,b"), ("f.jsonl", r'["Zoe\u0308", "r", "b"]'), ("f.nt", "<Zoe\u0308> <r> <b> .")],
+)
+def test_an_accent_saved_apart_is_joined_to_its_letter(tmp_path, name, text):
+    (tmp_path / name).write_text(text, encoding="utf-8")
+    assert list(read_facts(tmp_path / name)) == [("Zo\xeb", "r", "b", 1.0)]

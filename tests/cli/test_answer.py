@@ -54,3 +54,9 @@ def test_bad_evidence(tmp_path, capsys, name, content, message):
     (tmp_path / name).write_text(content)
     assert run(["answer", "right.txt", name]) == 2
     assert message in capsys.readouterr().err
+
+
+def test_evidence_with_a_key_given_twice_is_refused(tmp_path, capsys):
+    (tmp_path / "order.json").write_text('{"total": 40, "total": 4}')
+    assert run(["answer", "right.txt", "order.json"]) == 2
+    assert "order.json:1: the key 'total' is given twice" in capsys.readouterr().err

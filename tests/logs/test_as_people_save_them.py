@@ -147,3 +147,25 @@ def test_a_table_can_come_through_a_pipe(tmp_path):
     command = [sys.executable, "-m", "veritool.cli", "audit", "--json", tmp_path / "policy.yaml", "-"]
     done = subprocess.run(command, input=table(",", "5"), text=True, capture_output=True)
     assert json.loads(done.stdout)["line"] == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '\ufeff{"tool": "pay"}\n' * 2,
+        "\ufefftool,n\npay,1\n\ufeffTool,N\npay,2\n",
+        "[export]\ntool,n\npay,1\npay,2\n",
+        "#,tool\n1,pay\n2,pay\n",
+    ],
+)
+def test_joined_files_and_odd_titles(tmp_path, text):
+    assert [start.tool for start in starts(tmp_path, text)] == ["pay", "pay"]
+
+
+def test_a_table_under_comments_needs_no_suffix(tmp_path):
+    (tmp_path / "log").write_text("# export\n\n# of today\ntool,n\npay,1\n")
+    assert next(read_log(tmp_path / "log")).line == 5
+
+
+def test_a_workbook_is_named(audit):
+    assert "save the sheet as CSV" in audit("PK\x03\x04\x14")[2]

@@ -16,6 +16,7 @@ from veritool.answers.models import Models
 from veritool.answers.report import AnswerReport, ClaimStatus, Evidence
 from veritool.cli.output import JsonOption, console, plain, print_json, print_table
 from veritool.errors import InputError
+from veritool.files.jsonl import unique_keys
 from veritool.files.text import read_text
 
 _STYLES = {
@@ -65,11 +66,13 @@ def _checked(path: Path, text: str) -> str:
     documents = {".json": [text], ".jsonl": text.split("\n")}.get(suffix, [])
     for offset, document in enumerate(documents):
         try:
-            json.loads(document if document.strip() else "null", parse_int=str)
+            json.loads(document if document.strip() else "null", parse_int=str, object_pairs_hook=unique_keys)
         except json.JSONDecodeError as error:
             raise InputError(
                 f"not valid JSON: {error.msg}", str(path), offset + error.lineno, error.colno
             ) from None
+        except InputError as error:
+            raise InputError(error.cause, str(path), offset + 1) from None
         except RecursionError:
             raise InputError("the JSON is nested too deeply", str(path)) from None
     return text

@@ -26,6 +26,7 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -54,14 +55,18 @@ def read_lines(path: StrPath) -> Iterator[tuple[int, str]]:
 
                 damage = (gzip.BadGzipFile, EOFError, zlib.error)
                 raw = stack.enter_context(gzip.GzipFile(fileobj=raw))
+            if raw.peek(4)[:4] in _WORKBOOKS:
+                raise InputError("this is a workbook or a zip archive; save the sheet as CSV in UTF-8", name)
             # Undecodable bytes are let through so that the error can name their line.
             text = io.TextIOWrapper(cast(IO[bytes], raw), _encoding(raw.peek(4)), errors="surrogateescape")
             while line := text.readline(MAX_LINE_CHARACTERS):
                 number += 1
                 if len(line) == MAX_LINE_CHARACTERS:
                     raise InputError(f"a line may hold {MAX_LINE_CHARACTERS:,} characters", name, number)
-                if not line.isascii() and _UNDECODED.search(line):
-                    raise InputError("this is not UTF-8 text; save the file as UTF-8", name, number)
+                if not line.isascii():
+                    if _UNDECODED.search(line):
+                        raise InputError("this is not UTF-8 text; save the file as UTF-8", name, number)
+                    line = line.lstrip("\ufeff") or "\n"  # where files were joined, each brought its mark
                 yield number, line
     except damage as error:
         raise InputError(f"the gzip data is damaged or cut off ({error})", name, number + 1) from None

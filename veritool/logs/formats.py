@@ -17,7 +17,9 @@ from veritool.logs.events import Event
 
 _KNOWN = "veritool's own, OpenAI chat or Responses, Anthropic Messages, Claude Code, OpenTelemetry or CSV"
 _JSON_FILE = re.compile(r"\.(jsonl?|ndjson)(\.gz)?$", re.IGNORECASE)
-_YAML = re.compile(r"---|#|%YAML|(interactions|version):")
+_TABLE_FILE = re.compile(r"\.[ct]sv(\.gz)?$", re.IGNORECASE)
+_JSON_LINE = re.compile(r'[{\[]\s*(["{\[]|$)')
+_YAML = re.compile(r"---|%YAML|(interactions|version):")
 _BINARY_BODY = re.compile(r"^([ -]*)(?:string|body|content): !!binary ", re.MULTILINE)
 
 
@@ -28,13 +30,18 @@ def read_log(
     file = os.fspath(path)
     lines: Iterator[tuple[int, str]]
     lines = itertools.dropwhile(lambda numbered: numbered[1].isspace(), read_lines(path))
-    first = next(lines, None)
-    if first is None:
+    head = []
+    for numbered in lines:
+        head.append(numbered)
+        if not numbered[1].startswith("#") and not numbered[1].isspace():
+            break  # what follows the comments tells a cassette from a table with a title
+    if not head:
         return iter(())
-    lines, opening = itertools.chain([first], lines), first[1].lstrip()
-    if opening.startswith(("{", "[")) or _JSON_FILE.search(file):
+    lines, first, opening = itertools.chain(head, lines), head[0], head[-1][1].lstrip()
+    is_table = _TABLE_FILE.search(file)
+    if (_JSON_LINE.match(opening) if is_table else opening.startswith(("{", "["))) or _JSON_FILE.search(file):
         return _read_records(file, _unpacked(parse_records(file, lines)))
-    if _YAML.match(opening) and not re.search(r"\.[ct]sv(\.gz)?$", file.lower()):
+    if _YAML.match(opening) and not is_table:
         return _read_records(
             file, _cassette(file, "\n" * (first[0] - 1) + "".join(line for _, line in lines))
         )
