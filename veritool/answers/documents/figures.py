@@ -188,7 +188,9 @@ class Figures:
         if _is_idiom(value) or any(p not in records.fields or records.is_naming(p) for p in backers):
             return None
         around, others = self._beside(alignment, said)
-        named = [label for label, _, _ in records.labels_in(around)]
+        found = [label for label, _, _ in records.labels_in(around)]
+        # "The amount refunded" is `amount_refunded`, and not `amount`.
+        named = [label for label in found if not any(set(label) < set(other) for other in found)]
         # The "version" of "current version" does not name `previous_version`.
         loose = {word.stem for word in around}.difference(*named)
         for own in (set(records.labels[position]) for position in backers):

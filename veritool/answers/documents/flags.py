@@ -11,10 +11,13 @@ from veritool.answers.documents.findings import Finding, absence, conflict
 from veritool.answers.documents.layout import Scope
 from veritool.answers.documents.parties import party_findings
 from veritool.answers.documents.records import Records
-from veritool.answers.documents.states import state_findings
+from veritool.answers.documents.states import is_universal, state_findings
 from veritool.answers.documents.vocabulary import FAILED
+from veritool.answers.sentences import word_set
 
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False, "none": False}
+_BEFORE_STATES = word_set("is are was were not")
+_BEFORE_ROLES = word_set("is was has a an the")
 _UNKNOWN = re.compile(
     r"\b(?:unknown|unclear|unspecified|null|whether|n/a|no (?:\w+ )?(?:information|data|details?|mention)"
     r"|information (?:\w+ ){0,9}not"
@@ -55,6 +58,10 @@ def _flags(alignment: Alignment, records: Records, scopes: list[Scope]) -> Itera
             yield absence(kind, said, records.shown(fields[0]), fields[0], decisive=is_sure)
         elif all(_truth_of(value) is is_denied for value in values):
             yield conflict(kind, said, records.shown(fields[0]), fields[0], decisive=is_sure)
+        elif is_universal(alignment, first) and (
+            odd := [p for p in fields if _truth_of(records.fields[p].value) is is_denied]
+        ):
+            yield conflict(kind, said, records.shown(odd[0]), odd[0], decisive=is_sure)
         else:
             alignment.accept(words[first].start, words[last].end)
 
@@ -64,6 +71,11 @@ def _is_another_sense(alignment: Alignment, first: int, last: int) -> bool:
     words = alignment.words
     if first != last:
         return False
+    if not words[first].is_content:
+        # `up` is meant in "it is up", and not in "set up" or "is up to".
+        return (
+            first == 0 or words[first - 1].stem not in _BEFORE_STATES or first + 1 in alignment.clauses[first]
+        )
     if first > 0 and alignment.is_name(first) and words[first].text.istitle():
         pair = words[first - 1].stem, words[first].stem
         if words[first - 1].text[0].isupper() or pair in alignment.index.pairs:
@@ -72,10 +84,20 @@ def _is_another_sense(alignment: Alignment, first: int, last: int) -> bool:
 
 
 def _strays(alignment: Alignment, records: Records, scopes: list[Scope]) -> Iterator[Finding]:
-    """A name that is in the evidence, but only in records other than the one that is spoken of."""
+    """A name or a role that is in the evidence, but only in records other than the one that is spoken of."""
     words = alignment.words
-    for (first, last), mentions in groupby(records.names_in(words), key=lambda mention: mention[:2]):
-        fields = [mention.field for mention in mentions]
+    names = records.names_in(words)
+    spelt = {
+        span: [m.field for m in mentions]
+        for span, mentions in groupby(names, key=lambda m: (m.first, m.last))
+    }
+    name_ends = {name.last for name in names}
+    for first, last, fields in records.values_in(words):
+        # "db-2 is the primary" gives it a role, and "db-2 follows the primary" does not.
+        before = next((at for at in reversed(range(first)) if words[at].stem not in _BEFORE_ROLES), None)
+        if before in name_ends and last + 1 not in alignment.clauses[last]:
+            spelt.setdefault((first, last), fields)
+    for (first, last), fields in spelt.items():
         if alignment.denied[first] or any(records.concerns(position, scopes[first]) for position in fields):
             continue
         for own in records.labelled(records.labels[fields[0]], scopes[first])[:1]:

@@ -265,4 +265,5 @@ def _label_words(fields: dict[int, Leaf]) -> Iterator[tuple[int, list[Word]]]:
             words = words[1:]
         kept = [word for word in words if word.stem not in KEY_FILLERS] or words
         # The "out" of "take out" is part of the name, and the "for" of "good for groups" is not.
-        yield position, [word for word in kept if word.is_content or (word is kept[-1] and len(kept) > 1)]
+        is_needed = len(kept) > 1 or isinstance(fields[position].value, bool)
+        yield position, [word for word in kept if word.is_content or (word is kept[-1] and is_needed)]

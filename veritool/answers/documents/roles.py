@@ -49,7 +49,7 @@ class _Term(NamedTuple):
 
 
 class _Deed(NamedTuple):
-    """A verb, or a word after "is", with its subject if that is a name, and the helpers before it."""
+    """A verb, or a word in a verb's place, with its subject if that is a name, and the helpers before it."""
 
     verb: _Term
     doer: _Term | None
@@ -163,14 +163,15 @@ def _deeds(terms: list[_Term]) -> Iterator[_Deed]:
         while first and terms[first - 1].key in _HELPERS:
             first -= 1
         helpers = frozenset(term.key for term in terms[first:position])
-        if not verb.is_verb and not (verb.sort == "word" and helpers):
+        subject = _subject(terms[:first])
+        if not verb.is_verb and not (verb.sort == "word" and (helpers or subject)):
             continue
         after = terms[position + 1 :]
         if len(after) > 1 and after[0].key == "by":
             yield _Deed(verb, after[1] if after[1].sort == "name" and not after[2:] else None, helpers, False)
         else:
             is_state = bool(helpers & _BE) and not verb.text.endswith("ing")
-            yield _Deed(verb, _subject(terms[:first]), helpers, is_state)
+            yield _Deed(verb, subject, helpers, is_state)
 
 
 def _subject(terms: list[_Term]) -> _Term | None:
@@ -199,7 +200,12 @@ def _other_deeds(alignment: Alignment, ours: list[_Term]) -> Iterator[Finding]:
         if len(uses) != sum(word.stem == verb.key for p in holders for word in index.pieces[p].words):
             continue
         others = [use.doer for use in uses if use.doer and use.is_state == deed.is_state]
-        if doer and len(others) == len(uses) and all(_are_two(alignment, doer, other) for other in others):
+        # One who reveals one thing is no rival to one who reveals another.
+        what = [
+            term.key.split()[0] for term in ours if term.start > verb.start and term.sort in ("word", "name")
+        ]
+        is_same_deed = len(others) == len(uses) and index.stems[piece].issuperset(what[:1])
+        if doer and is_same_deed and all(_are_two(alignment, doer, other) for other in others):
             reason = f"the evidence says {others[0].text!r}, not {doer.text!r}"
             yield conflict("other role", doer.text, reason, piece, decisive=True)
         is_done = is_participle(verb.text) and deed.helpers and deed.helpers <= _PAST

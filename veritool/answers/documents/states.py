@@ -30,7 +30,7 @@ def _stems_before(alignment: Alignment, position: int) -> set[str]:
     return {word.stem for word in alignment.words[alignment.clauses[position].start : position]}
 
 
-def _is_universal(alignment: Alignment, position: int) -> bool:
+def is_universal(alignment: Alignment, position: int) -> bool:
     """As in "all checks passed" and "no invoice is overdue", but not "all 3", which may be a part."""
     before = _stems_before(alignment, position)
     is_limited = {word.stem for word in alignment.words} & _SOME or any(stem.isdigit() for stem in before)
@@ -51,8 +51,8 @@ def _opposed(alignment: Alignment, records: Records, scopes: list[Scope]) -> Ite
     for position, word in enumerate(alignment.words):
         if word.stem not in OPPOSITES:
             continue
-        scope, is_universal = scopes[position], _is_universal(alignment, position)
-        if position in alignment.typed and not is_universal:
+        scope, is_of_all = scopes[position], is_universal(alignment, position)
+        if position in alignment.typed and not is_of_all:
             continue
         meant = _meant(alignment, records, scope, position)
         same, not_same = _holding(records, scope, SAME_SIDE[word.stem], meant)
@@ -60,7 +60,7 @@ def _opposed(alignment: Alignment, records: Records, scopes: list[Scope]) -> Ite
         agreeing, opposing = same or not_other, other or not_same
         if alignment.denied[position]:
             agreeing, opposing = opposing, same
-        if agreeing and not (is_universal and opposing):
+        if agreeing and not (is_of_all and opposing):
             alignment.accept(word.start, word.end)
         elif opposing and not alignment.index.in_prose((word.stem,)):
             yield conflict("field", word.text, records.shown(opposing[0]), opposing[0], decisive=True)
@@ -94,7 +94,7 @@ def _denied(alignment: Alignment, records: Records, scopes: list[Scope]) -> Iter
         holding = [position for position in meant if position in holders]
         if alignment.denied[first]:
             is_direct = not any(word.is_content for word in words[max(0, first - 1) : first])
-            is_sure = (is_direct and holding == meant) or _is_universal(alignment, first)
+            is_sure = (is_direct and holding == meant) or is_universal(alignment, first)
             wrong = holding if is_sure else []
         else:
             wrong = [] if holding else meant
@@ -109,14 +109,14 @@ def _unfinished(alignment: Alignment, records: Records, scopes: list[Scope]) -> 
     for position, word in enumerate(alignment.words):
         if word.text.lower() not in DONE or alignment.denied[position]:
             continue
-        is_universal = _is_universal(alignment, position)
-        if (position in alignment.typed and not is_universal) or _stems_before(alignment, position) & _LATER:
+        is_of_all = is_universal(alignment, position)
+        if (position in alignment.typed and not is_of_all) or _stems_before(alignment, position) & _LATER:
             continue
         meant = _meant(alignment, records, scopes[position], position)
         open_ones = [
             p for p in meant if records.spelling(p)[:1] in NOT_DONE or records.spelling(p) in NOT_DONE
         ]
-        if not open_ones or (open_ones != meant and not is_universal):
+        if not open_ones or (open_ones != meant and not is_of_all):
             continue
         is_told = any(records.spelling(p)[0] in said for p in open_ones)
         is_a_field = any(word.stem in label for label in records.labels_within(scopes[position]))
@@ -141,6 +141,6 @@ def _tallied(alignment: Alignment, records: Records, scopes: list[Scope]) -> Ite
                 is_counted = (before or alignment.denied[position]) and all(
                     w.stem in piece | {"test"} for w in before
                 )
-                if type(count) is int and count > 0 and (is_counted or _is_universal(alignment, position)):
+                if type(count) is int and count > 0 and (is_counted or is_universal(alignment, position)):
                     yield conflict("field", word.text, records.shown(field), field, decisive=True)
                     return
