@@ -13,7 +13,7 @@ from typing import Any
 from veritool.actions.calls import NANOSECONDS
 from veritool.actions.capture import MAX_DEPTH, Gaps, simplify
 from veritool.actions.core import Compound, Number, Value
-from veritool.files.jsonl import MAX_DIGITS as MAX_DIGITS
+from veritool.files.text import MAX_DIGITS as MAX_DIGITS
 
 # Text, or nested tuples of text, so that a store can write any key as JSON.
 Key = str | tuple["Key", ...]

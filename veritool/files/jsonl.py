@@ -11,9 +11,8 @@ from decimal import Decimal
 from typing import Any
 
 from veritool.errors import InputError
-from veritool.files.text import FENCE, FENCE_CAUSE, MAX_LINE_CHARACTERS, StrPath, read_lines
+from veritool.files.text import FENCE, FENCE_CAUSE, MAX_DIGITS, MAX_LINE_CHARACTERS, StrPath, read_lines
 
-MAX_DIGITS = 400
 TOO_MANY_DIGITS = f"a number may have {MAX_DIGITS} digits"
 
 _SURE_DIGITS = 15

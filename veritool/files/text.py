@@ -14,6 +14,7 @@ from typing import IO, cast
 from veritool.errors import InputError
 
 MAX_LINE_CHARACTERS = 256 * 2**20
+MAX_DIGITS = 400
 FENCE = ("```", "~~~")
 FENCE_CAUSE = "this line is a Markdown code fence; remove it, and the one at the end"
 

@@ -12,7 +12,6 @@ from decimal import Decimal
 from numbers import Number
 from typing import Any, NamedTuple
 
-from veritool.answers.memories.memory import Memory
 from veritool.answers.report import Evidence
 from veritool.errors import InputError
 
@@ -49,12 +48,20 @@ def leaves_of(evidence: object) -> Iterator[Leaf]:
     items: Any = evidence if is_many and not hasattr(evidence, "model_dump") else [evidence]
     size = 0
     for position, item in enumerate(items):
-        source, content = _named(item, position)
+        (source, content), timestamp = _named(item, position), _timestamp_of(item)
         for path, value in _leaves(content, (position,), source.id):
             size += len(value) + 1 if isinstance(value, str) else 8
             if size > MAX_EVIDENCE_CHARACTERS:
                 raise InputError(f"the evidence may hold {MAX_EVIDENCE_CHARACTERS:,} characters")
-            yield Leaf(source, path, value, item.timestamp if isinstance(item, Memory) else None)
+            yield Leaf(source, path, value, timestamp)
+
+
+def _timestamp_of(item: object) -> float | None:
+    if not hasattr(item, "timestamp"):
+        return None
+    from veritool.answers.memories.memory import Memory  # it loads the whole reader of sentences
+
+    return item.timestamp if isinstance(item, Memory) else None
 
 
 def _named(item: Any, position: int) -> tuple[Evidence, object]:
