@@ -24,7 +24,7 @@ _SPACE = re.compile(r"\s*")
 def exact_float(text: str) -> float | Decimal:
     """A float if its shortest spelling is the number that was written, and otherwise a Decimal."""
     number = float(text)
-    if len(text) <= _SURE_DIGITS and "e" not in text and "E" not in text:
+    if (len(text) <= _SURE_DIGITS and "e" not in text and "E" not in text) or repr(number) == text:
         return number
     try:
         written = Decimal(text)
