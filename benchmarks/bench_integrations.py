@@ -192,7 +192,8 @@ def run(options: Options) -> str:
 
 One allowed call of `deploy` under the release example's policy, to a server on the official SDK. A round is
 the median of {CALLS} calls in a row, direct and through the proxy in turn. The aim is under 1 ms added. The
-SQLite store syncs to disk twice a call.
+SQLite store syncs to disk twice a call, on a thread of its own so that a locked store holds up no other
+message. Over HTTP most of the time is that of the SDK's client and of uvicorn.
 
 {proxy_table(Path(folder))}
 

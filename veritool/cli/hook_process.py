@@ -106,7 +106,8 @@ def _by_itself(event: str, arguments: Arguments) -> Reply | None:
     from veritool.integrations.claude_code.hook import reply_to
     from veritool.integrations.claude_code.policy_cache import load_cached
 
-    return reply_to(event, arguments, load_cached(arguments.policy, arguments.store))
+    with reply_to(event, arguments, load_cached(arguments.policy, arguments.store)) as reply:
+        return reply
 
 
 def _by_resident(event: str, arguments: Arguments) -> Reply | None:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from veritool.actions.calls import Call
@@ -28,12 +29,13 @@ _FROM_AGENTS = ("<task-notification", "<teammate-message", "<agent-message", "<c
 _SHOWN_DEEDS = 10
 
 
-def reply_to(event: str, arguments: Arguments, policy: Policy) -> Reply | None:
-    """`event` is a JSON object, and one of `EVENTS`."""
+@contextlib.contextmanager
+def reply_to(event: str, arguments: Arguments, policy: Policy) -> Iterator[Reply | None]:
+    """`event` is one of `EVENTS`, as JSON. The reply need not wait for the store to close, which is slow."""
     store = open_store(arguments.store, timeout=arguments.seconds / 4)
     try:
         agent, lease, observing = arguments.agent, arguments.lease, arguments.observe
-        return Hook(loads(event), policy, store, agent=agent, lease=lease, observing=observing).handle()
+        yield Hook(loads(event), policy, store, agent=agent, lease=lease, observing=observing).handle()
     finally:
         store.database.close()
 

@@ -10,6 +10,7 @@ import contextlib
 import fcntl
 import gc
 import io
+import itertools
 import json
 import marshal
 import os
@@ -92,8 +93,10 @@ class _Loaded:
 
 def _rehearse(path: str, policy: Policy) -> None:
     """Handle made-up events in a store of their own, to load and compile what real ones will need."""
+    import ast
     import tempfile
 
+    from veritool.analysis.patterns import samples
     from veritool.integrations.claude_code.hook import reply_to
 
     fields = {"session_id": "s", "tool_input": {}, "prompt": "Go on.", "last_assistant_message": "I ran it."}
@@ -104,9 +107,15 @@ def _rehearse(path: str, policy: Policy) -> None:
         arguments = Arguments([path, "--store", os.path.join(folder, "rehearsal.db")])
         for name, tool in events:
             if time.monotonic() < deadline:
-                reply_to(
-                    json.dumps({**fields, "hook_event_name": name, "tool_name": tool}), arguments, policy
-                )
+                event = json.dumps({**fields, "hook_event_name": name, "tool_name": tool})
+                with reply_to(event, arguments, policy):
+                    pass
+    # A denial's advice shows a text that fits a pattern.
+    trees = (expression.node for rule in policy.rules for expression in rule.expressions if expression.node)
+    for node in itertools.chain.from_iterable(map(ast.walk, trees)):
+        match node:
+            case ast.Call(ast.Name("matches"), [_, ast.Constant(str(text))]) if time.monotonic() < deadline:
+                samples(text)
 
 
 def _answer(connection: socket.socket, loaded: _Loaded, inherited: tuple[int, ...]) -> NoReturn:
@@ -118,25 +127,28 @@ def _answer(connection: socket.socket, loaded: _Loaded, inherited: tuple[int, ..
             os.close(descriptor)
         send(connection, (identity_of(loaded.path),))
         event, words, folder, environment = marshal.loads(receive(connection))
-        _thread.start_new_thread(_end_with_the_hook, (connection,))
+        answering = _thread.allocate_lock()
+        _thread.start_new_thread(_end_with_the_hook, (connection, answering))
         reply, fault, sys.stderr = None, None, (warnings := io.StringIO())
-        try:
-            os.chdir(folder)
-            os.environ.clear()
-            os.environ.update(environment)
-            reply = reply_to(event, Arguments(words), loaded.policy)
-        except BaseException as error:
-            fault = cause_in(error)
-        send(connection, (reply, fault, warnings.getvalue()))
+        with contextlib.ExitStack() as stack:
+            try:
+                os.chdir(folder)
+                os.environ.clear()
+                os.environ.update(environment)
+                reply = stack.enter_context(reply_to(event, Arguments(words), loaded.policy))
+            except BaseException as error:
+                fault = cause_in(error)
+            answering.acquire()
+            send(connection, (reply, fault, warnings.getvalue()))
     finally:
         os._exit(0)
 
 
-def _end_with_the_hook(connection: socket.socket) -> None:
+def _end_with_the_hook(connection: socket.socket, answering: _thread.LockType) -> None:
     """A call that the hook has denied for being late must not go on to start."""
-    try:
+    with contextlib.suppress(OSError):
         connection.recv(1)
-    finally:
+    if answering.acquire(blocking=False):
         os._exit(0)
 
 
