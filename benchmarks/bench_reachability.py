@@ -13,6 +13,7 @@ from veritool import GroundedReasoner
 
 EDGES = 100_000
 VIA = "r"
+LONG_RUN = 25
 
 
 def tree(rng):
@@ -141,6 +142,21 @@ def compare(facts, count, rng):
     ]
 
 
+def long_run(facts, count, rng):
+    """The gain over enough questions for `reaches` to build its index, which is counted, where it pays."""
+    graph, reasoner = load_networkx(facts), load_ours(facts)
+    pairs = questions(graph, LONG_RUN * count, rng)
+    gc.collect()
+    times = race(
+        {
+            "has_path": lambda: [nx.has_path(graph, start, end) for start, end in pairs],
+            "reaches": lambda: [reasoner.reaches(start, end, VIA) for start, end in pairs],
+        },
+        rounds=1,
+    )
+    return f"{len(pairs):,} questions, **{figure(times['has_path'].median / times['reaches'].median)}x**"
+
+
 def solver_row(name, facts):
     reasoner = load_ours(facts)
     start, end = facts[0][0], facts[-1][2]
@@ -166,7 +182,7 @@ def run(options):
         sizes = [figure(megabytes(load, facts)) for load in loaders.values()]
         loading.append([name, times["veritool"].show(1), sizes[0], times["networkx"].show(1), sizes[1]])
         yes_or_no, with_proof = compare(facts, count, rng)
-        answering.append([name, *yes_or_no])
+        answering.append([name, *yes_or_no, long_run(facts, count, rng)])
         proving.append([name, *with_proof])
         if name in ("chain", "cyclic"):
             solving.append(solver_row(name, facts[: EDGES // 2]))
@@ -179,9 +195,10 @@ def run(options):
             "random walk. Memory is the peak that `tracemalloc` sees while loading, without the names' text.",
             table(["Loading", "veritool, s", "MB", "networkx, s", "MB"], loading),
             "Yes or no, in µs a question, with the gain over networkx. `reaches` builds its index on "
-            "`build_index`, or by itself once searching has cost as much. The last column starts from the "
-            "index and adds a fact before each question.",
-            table([*speed, "Building the index, s", "Write, then ask"], answering),
+            "`build_index`, or by itself once searching has cost as much. *Write, then ask* starts from the "
+            "index and adds a fact before each question. *A long run* is one round from a fresh load, and "
+            "counts any index that `reaches` builds on the way.",
+            table([*speed, "Building the index, s", "Write, then ask", "A long run"], answering),
             "With the shortest proof and no index, in µs a question:",
             table(["Graph", "networkx `bidirectional_shortest_path`", "`verify`"], proving),
             f'Z3 on {EDGES // 2:,} edges (`engine="both"`, encoding included), in seconds:',

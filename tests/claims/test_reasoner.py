@@ -208,3 +208,30 @@ def test_a_copy_knows_the_same_and_changes_on_its_own(duplicate):
     twin.declare("parent", transitive=True)
     assert not twin.ask("elder(ann)")
     assert original.ask("elder(ann)") and not original.is_transitive("parent")
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from("aAbc"),
+            st.sampled_from("rs"),
+            st.sampled_from("aAbc"),
+            st.sampled_from([1.0, 0.5]),
+        ),
+        max_size=10,
+    )
+)
+def test_facts_added_together_equal_those_added_one_by_one(facts):
+    together, singly = GroundedReasoner(str.casefold), GroundedReasoner(str.casefold)
+    for reasoner in (together, singly):
+        reasoner.declare("r", inverse="s")
+        reasoner.add_fact("c", "r", "d")
+        # From here the merged views and the Horn program must be kept up too.
+        assert reasoner.reaches("d", "c") and reasoner.reaches("d", "c", "s") and reasoner.ask("s(d, c)")
+    together.add_facts(facts)
+    for *triple, weight in facts:
+        singly.add_fact(*triple, weight=weight)
+    assert sorted(together.facts()) == sorted(singly.facts())
+    assert set(together.least_model()) == set(singly.least_model())
+    for question in itertools.product("abcd", "abcd", ["r", "s", None]):
+        assert together.reaches(*question) == singly.reaches(*question)

@@ -59,9 +59,16 @@ class Knowledge:
         with self.lock:
             return [(*triple, self.graph.weights.get(triple, 1.0)) for triple in self.graph]
 
+    def add_triple(self, subject: str, relation: str, object: str, weight: float) -> None:
+        with self.lock:
+            self.graph.add(subject, relation, object, weight)
+            self._derived_graphs.clear()
+            if self._program is not None:
+                self._program.add_pairs(relation, [(subject, object)])
+
     def add_triples(self, facts: Columns) -> None:
         with self.lock:
-            self.graph.add(facts)
+            self.graph.add_all(facts)
             self._derived_graphs.clear()
             if self._program is not None:
                 self._program.add_facts(

@@ -74,7 +74,9 @@ class GroundedReasoner:
 
     def add_fact(self, subject: str, relation: str, object: str, *, weight: float = 1.0) -> None:
         """Stating a fact again replaces its weight."""
-        self._add(Columns.of([as_fact((subject, relation, object, weight))]))
+        subject, relation, object, weight = as_fact((subject, relation, object, weight))
+        state = self._spellings.state
+        self._knowledge.add_triple(state(subject), relation, state(object), weight)
 
     def add_facts(self, facts: Iterable[Any]) -> None:
         """Add `(subject, relation, object)` triples, each with an optional weight: all of them or none."""

@@ -60,6 +60,11 @@ def bool_var(stem: str, *indices: int) -> Formula:
     return Formula(_name(stem, indices))
 
 
+def bool_vars(stem: str, count: int) -> list[Formula]:
+    """`bool_var(stem, index)` for each index below `count`."""
+    return [Formula(f"{stem}.{index}") for index in range(count)]
+
+
 def boolean(value: bool) -> Formula:
     return TRUE if value else FALSE
 

@@ -54,7 +54,7 @@ def test_writes_keep_the_answers_right_as_the_index_comes_and_goes(seed, monkeyp
         else:
             edge = [rng.choice(nodes[:2] if rng.random() < 0.2 else nodes), rng.choice(nodes)]
             edge = edge if rng.random() < seed / 10 else sorted(edge)
-            graph.add_all(edge[:1], edge[1:])
+            graph.add(*edge)
             peer.add_edge(*edge)
         assert_same_answers(graph, peer, rng.sample(nodes, 3), rng.sample(nodes, 10))
     assert set(graph.edges()) == set(peer.edges)
@@ -66,7 +66,7 @@ def test_the_index_is_built_after_enough_searching_and_survives_an_addition(monk
     graph = Digraph(itertools.pairwise(map(str, range(3000))))
     assert graph.reaches("0", "2999") and not builds
     assert all(graph.reaches("0", "2999") for _ in range(50)) and len(builds) == 1
-    graph.add_all(["2999"], ["end"])
+    graph.add("2999", "end")
     assert graph.reaches("0", "end")
     graph.remove("1500", "1501")
     assert not graph.reaches("0", "end") and len(builds) == 1
@@ -84,7 +84,7 @@ def test_cycles_take_in_just_the_edges_that_lie_on_one(edges):
 def test_nodes_that_lost_their_edges_are_forgotten():
     graph = Digraph([("a", "b")])
     for number in range(100):
-        graph.add_all(["b"], [f"n{number}"])
+        graph.add("b", f"n{number}")
         assert graph.path("a", f"n{number}") == ["a", "b", f"n{number}"]
         graph.remove("b", f"n{number}")
         assert list(graph.nodes()) == ["a", "b"] and not graph.mentions(f"n{number}")

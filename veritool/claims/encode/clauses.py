@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from veritool.claims.encode.answer import Answer
 from veritool.smt import solver
-from veritool.smt.terms import Command, Formula, and_, assert_, bool_var, declare_bool, implies, not_
+from veritool.smt.terms import Command, Formula, and_, assert_, bool_vars, declare_bool, implies, not_
 
 # A head, and the atoms that together imply it.
 Clause = tuple[Hashable, Sequence[Hashable]]
@@ -19,22 +19,24 @@ class ClauseQuery(NamedTuple):
 
     def names(self) -> dict[Hashable, Formula]:
         """Atoms are numbered in the order of first use, so that no text of a user's enters a query."""
-        atoms = [self.goal]
+        atoms = {self.goal: None}
         for head, body in self.clauses:
-            atoms.append(head)
-            atoms.extend(body)
-        return {atom: bool_var("holds", index) for index, atom in enumerate(dict.fromkeys(atoms))}
+            atoms[head] = None
+            for atom in body:
+                atoms[atom] = None
+        return dict(zip(atoms, bool_vars("holds", len(atoms)), strict=True))
 
     def script(self) -> list[Command]:
         return self._script(self.names())
 
     def _script(self, names: dict[Hashable, Formula]) -> list[Command]:
-        script = [declare_bool(name) for name in names.values()]
+        script = list(map(declare_bool, names.values()))
         for head, body in self.clauses:
-            conclusion = names[head]
-            script.append(
-                assert_(implies(and_(map(names.__getitem__, body)), conclusion) if body else conclusion)
-            )
+            formula = names[head]
+            if body:
+                premise = names[body[0]] if len(body) == 1 else and_(map(names.__getitem__, body))
+                formula = implies(premise, formula)
+            script.append(assert_(formula))
         script.append(assert_(not_(names[self.goal])))
         return script
 
@@ -51,6 +53,5 @@ class ClauseQuery(NamedTuple):
         return Answer(False, model)
 
     def refuted_by(self, model: frozenset[Hashable]) -> bool:
-        return self.goal not in model and all(
-            head in model or not model.issuperset(body) for head, body in self.clauses
-        )
+        unmet = [body for head, body in self.clauses if head not in model]
+        return self.goal not in model and not any(map(model.issuperset, unmet))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from veritool.claims.collector import CollectorPause
 from veritool.claims.encode.answer import Answer
 from veritool.claims.encode.clauses import Clause, ClauseQuery
 from veritool.smt.solver import DEFAULT_SECONDS
@@ -38,4 +39,6 @@ def query(edges: Iterable[Edge], subject: str, object: str, via: Via = None) -> 
 def decide(
     edges: Iterable[Edge], subject: str, object: str, via: Via = None, *, seconds: float = DEFAULT_SECONDS
 ) -> Answer:
-    return query(edges, subject, object, via).decide(seconds)
+    with CollectorPause():
+        encoded = query(edges, subject, object, via)
+    return encoded.decide(seconds)

@@ -4,34 +4,34 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise, repeat
+from typing import Any
 
 from veritool.claims.collector import CollectorPause
 from veritool.claims.graph import search
 from veritool.claims.graph.labels import Labels
 
-# Most nodes have few neighbours, and a tuple of them takes a quarter of the memory of a dict.
-_Neighbours = tuple[int, ...] | dict[int, None]
-_TUPLE_SIZE = 8
+# Most nodes have few neighbours, and a tuple of them takes a quarter of the memory of a dict. So they are a
+# dict only if there are more than `_FEW`, which spares the loading loop a look at their type.
+_Neighbours = Any
+_FEW = 12
 
 _GLANCE_NODES = 48
 _MAX_UNINDEXED_EDGES = 32
 # Building the index costs about as much as visiting this many nodes for each edge.
-_BUILD_COST = 12
+_BUILD_COST = 16
 # An edge has two ends, so with more nodes than this for each, most have lost their edges.
 _MAX_NODES_AN_EDGE = 4
 
 
-def _with(neighbours: _Neighbours, node: int) -> _Neighbours:
+def _many_with(neighbours: _Neighbours, node: int) -> _Neighbours:
     if isinstance(neighbours, tuple):
-        if len(neighbours) < _TUPLE_SIZE:
-            return neighbours + (node,)  # noqa: RUF005 - unpacking takes twice as long
         neighbours = dict.fromkeys(neighbours)
     neighbours[node] = None
     return neighbours
 
 
 def _without(neighbours: _Neighbours, node: int) -> _Neighbours:
-    if isinstance(neighbours, tuple):
+    if len(neighbours) <= _FEW + 1:
         return tuple(other for other in neighbours if other != node)
     del neighbours[node]
     return neighbours
@@ -53,7 +53,8 @@ class Digraph:
         self._successors: list[_Neighbours] = []
         self._predecessors: list[_Neighbours] = []
         self._set_index(None)
-        self.add_all([start for start, _ in edges], [end for _, end in edges])
+        if edges:
+            self.add_all([start for start, _ in edges], [end for _, end in edges])
 
     def has(self, start: str, end: str) -> bool:
         node = self._numbers.get(start)
@@ -86,25 +87,41 @@ class Digraph:
     def _named(self, nodes: Iterable[int]) -> list[str]:
         return list(map(self._names.__getitem__, nodes))
 
+    def _number(self, name: str) -> int:
+        node = self._numbers.get(name)
+        if node is None:
+            self._names.append(name)
+            self._successors.append(())
+            self._predecessors.append(())
+            node = self._numbers[name] = len(self._numbers)
+        return node
+
     def _numbered(self, names: Sequence[str]) -> list[int]:
+        """`_number` of each, with no Python call for any."""
         numbers = self._numbers
         nodes = list(map(numbers.setdefault, names, map(len, repeat(numbers))))
-        if new := len(numbers) - len(self._names):
-            self._successors += [()] * new
-            self._predecessors += [()] * new
-            self._names += list(islice(reversed(numbers), new))[::-1]
+        new = len(numbers) - len(self._names)
+        self._names += list(islice(reversed(numbers), new))[::-1]
+        self._successors += [()] * new
+        self._predecessors += [()] * new
         return nodes
 
+    def add(self, start: str, end: str) -> None:
+        self._join([(self._number(start), self._number(end))])
+
     def add_all(self, starts: Sequence[str], ends: Sequence[str]) -> None:
+        self._join(zip(self._numbered(starts), self._numbered(ends), strict=True))
+
+    def _join(self, edges: Iterable[tuple[int, int]]) -> None:
         successors, predecessors = self._successors, self._predecessors
-        nodes = self._numbered([*starts, *ends])
-        for start, end in zip(nodes, nodes[len(starts) :], strict=False):
+        for start, end in edges:
             after = successors[start]
             if end in after:
                 continue
             before = predecessors[end]
-            successors[start] = _with(after, end) if after else (end,)
-            predecessors[end] = _with(before, start) if before else (start,)
+            # Unpacking into a new tuple takes twice as long as adding.
+            successors[start] = after + (end,) if len(after) < _FEW else _many_with(after, end)  # noqa: RUF005
+            predecessors[end] = before + (start,) if len(before) < _FEW else _many_with(before, start)  # noqa: RUF005
             self.size += 1
             if self._labels is not None and not self._labels.reaches(start, end):
                 self._unindexed.append((start, end))

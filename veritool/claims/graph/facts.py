@@ -48,20 +48,34 @@ class FactGraph:
     def entities(self) -> list[str]:
         return list({entity: None for graph in self.stated.values() for entity in graph.nodes()})
 
-    def add(self, facts: Columns) -> None:
-        for relation, (subjects, objects) in _by_relation(facts).items():
-            if relation not in self.stated:
-                self.stated[relation] = Digraph()
-                self.views.clear()
-            self.stated[relation].add_all(subjects, objects)
-            for _, view, flipped in self._images(relation):
-                view.add_all(*((objects, subjects) if flipped else (subjects, objects)))
+    def add(self, subject: str, relation: str, object: str, weight: float) -> None:
+        for graph, flipped in self._fed_by(relation):
+            graph.add(*((object, subject) if flipped else (subject, object)))
+        self._weigh(subject, relation, object, weight)
+
+    def add_all(self, facts: Columns) -> None:
+        for relation, sides in _by_relation(facts).items():
+            for graph, flipped in self._fed_by(relation):
+                graph.add_all(*(sides[::-1] if flipped else sides))
         if self.weights or facts.weights.count(1.0) < len(facts.weights):
-            for subject, relation, object, weight in zip(*facts, strict=True):
-                if weight != 1:
-                    self.weights[subject, relation, object] = weight
-                else:
-                    self.weights.pop((subject, relation, object), None)
+            for fact in zip(*facts, strict=True):
+                self._weigh(*fact)
+
+    def _fed_by(self, relation: str) -> list[tuple[Digraph, bool]]:
+        """The graphs that a new fact of the relation goes into, and whether each reads it backwards."""
+        if relation not in self.stated:
+            self.stated[relation] = Digraph()
+            self.views.clear()
+        graphs = [(self.stated[relation], False)]
+        if self._merged:
+            graphs += [(view, flipped) for _, view, flipped in self._images(relation)]
+        return graphs
+
+    def _weigh(self, subject: str, relation: str, object: str, weight: float) -> None:
+        if weight != 1:
+            self.weights[subject, relation, object] = weight
+        elif self.weights:
+            self.weights.pop((subject, relation, object), None)
 
     def remove(self, subject: str, relation: str, object: str) -> None:
         self.stated[relation].remove(subject, object)
