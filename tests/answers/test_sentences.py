@@ -32,6 +32,7 @@ def test_splits(text, expected):
         "I’m sorry, but I don’t have any information about your employer.",
         "Thanks for asking. Let me know if you need anything else.",
         "Sure, happy to help 🙂",
+        "Definitely! I agree. That's really frustrating.",
         "---",
     ],
 )

@@ -37,6 +37,10 @@ def test_a_conflict_is_reported(evidence, answer, values, must_disclose):
         ([*WINDOWS, "Shipping is free."], "Shipping is free."),
         ([POLLS[0], {"order_id": 2, "status": "cancelled"}], "Order 1 is pending."),
         ([{"service": "api", "status": "ok"}, {"service": "web", "status": "failed"}], "The api is ok."),
+        (
+            [{"id": 1, "status": "shipped", "total": 5}, {"id": 1, "status": "active", "age": 9}],
+            "It shipped.",
+        ),
         ([{"total": 40.5}, {"total": "40.50"}], "The total is $40.50."),
     ],
 )

@@ -90,6 +90,7 @@ def _twin_fields(records: Records) -> dict[int, list[int]]:
         position: group
         for group in groups.values()
         if len({records.fields[p].path[0] for p in group}) == len(group)
+        and all(records.could_be_one(p, group[-1]) for p in group)
         and len({_plain_value(records.fields[p]) for p in group}) > 1
         for position in group
     }

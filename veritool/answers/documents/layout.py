@@ -52,6 +52,11 @@ class Layout:
         ]
         return self._within[items[-1]][:MOST_FIELDS]
 
+    def could_be_one(self, position: int, other: int) -> bool:
+        """Whether one field's record has all the keys of the other's, as an order has not of a user."""
+        first, second = (self._keys_within[self.record_of(p)] for p in (position, other))
+        return first <= second or second <= first
+
     def within(self, scope: Scope) -> list[int]:
         inside = (
             position for record in sorted(scope, key=str) for position in self._within[record][:MOST_FIELDS]

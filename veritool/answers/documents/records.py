@@ -94,7 +94,7 @@ class Records(Layout):
         self._ranks[position] = max(rank, self._ranks.get(position, 0))
 
     def _rank_columns(self) -> None:
-        """A text that differs in each record of a list names it, as `service: api` does. The first best."""
+        """A text that differs in each record of a list names it, as `service: api` does."""
         columns: dict[tuple[Path, Path], list[int]] = defaultdict(list)
         for position in self._texts:
             if position not in self._states:
@@ -104,7 +104,7 @@ class Records(Layout):
         for (siblings, _), column in columns.items():
             texts = {self._texts[position] for position in column}
             records = {self.record_of(position) for position in column}
-            is_plain = any(len(text) == 1 and (text[0] in FRAMING or text[0] in OPPOSITES) for text in texts)
+            is_plain = any(len(text) == 1 and _is_everyday(text[0]) for text in texts)
             if len(texts) == len(records) == len(column) > 1 and not is_plain:
                 for position in column:
                     self._add_name(position, _OTHER_TEXT if siblings in named else _FIRST_TEXT)
@@ -119,7 +119,7 @@ class Records(Layout):
         ]
         top = max((self._ranks.get(position, 0) for position in own), default=0)
         naming = [p for p in own if self._ranks.get(p) == top] or [p for p in own[:1] if p in self._texts]
-        names = {str(self.fields[position].value) for position in naming}
+        names = {f"{self.fields[position].path[-1]} {self.fields[position].value}" for position in naming}
         return frozenset(names | {str(record[-1])} if record in self._keyed else names)
 
     def spelling(self, position: int) -> tuple[str, ...]:
@@ -186,7 +186,7 @@ class Records(Layout):
         for one, other in pairwise(mentions):
             between = words[one.last + 1 : other.first]
             are_rivals = one.record[:-1] == other.record[:-1]
-            if are_rivals and sum(word.is_content for word in between) > _is_bare_list(between):
+            if are_rivals and _says_something(between):
                 joints = list(JOINT.finditer(statement.text, words[one.last].end, words[other.first].start))
                 cuts += [sum(word.start < joint.start() for word in words) for joint in joints[-1:]]
         scopes: list[Scope] = []
@@ -227,9 +227,10 @@ def _stems(text: str) -> tuple[str, ...]:
     return tuple(word.stem for word in words_of(text))
 
 
-def _is_bare_list(between: list[Word]) -> bool:
-    """Whether a word between two names could be the noun of the second, as in "order 12 and order 13"."""
-    return not any(word.is_number or word.stem in OPPOSITES for word in between)
+def _says_something(between: list[Word]) -> bool:
+    """Whether the words between two names are more than the second's noun, as in "order 12 and order 13"."""
+    content = [word for word in between if word.is_content]
+    return len(content) > 1 or any(word.is_number or word.stem in OPPOSITES for word in content)
 
 
 def _opens_clause(mention: Mention, best: list[Mention], words: list[Word], clause: range) -> bool:
@@ -247,12 +248,12 @@ def _naming_rank(field: Leaf) -> int:
     if _NAME_KEYS.intersection(last):
         return _NAME
     value = str(field.value)
-    return int(
-        value[:1].isupper()
-        and len(value) > 2
-        and stem_of(value) not in OPPOSITES
-        and stem_of(value) not in FRAMING
-    )
+    is_proper = value[:1].isupper() and len(value) > 2 and not _is_everyday(stem_of(value))
+    return _OTHER_TEXT if is_proper else 0
+
+
+def _is_everyday(stem: str) -> bool:
+    return stem in OPPOSITES or stem in FRAMING
 
 
 def _label_words(fields: dict[int, Leaf]) -> Iterator[tuple[int, list[Word]]]:
