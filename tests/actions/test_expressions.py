@@ -1,7 +1,7 @@
 import pytest
 
 from veritool import PolicyError, RequireInvariant, Verifier
-from veritool.actions import functions
+from veritool.actions import patterns
 from veritool.actions.calls import Call
 from veritool.actions.expressions import Expression
 
@@ -112,7 +112,7 @@ def test_a_long_list_of_choices():
 
 
 def test_a_pattern_that_blows_up_denies(monkeypatch):
-    monkeypatch.setattr(functions, "REGEX_SECONDS", 0.01)
+    monkeypatch.setattr(patterns, "REGEX_SECONDS", 0.01)
     v = Verifier()
     v.register_tool("t")
     v.add_invariant(RequireInvariant("t", "not matches(args.x, '(a|aa)+$')"))

@@ -11,8 +11,8 @@ from fractions import Fraction
 from typing import Any
 
 from veritool.actions.calls import Call
-from veritool.actions.functions import FUNCTIONS, REGEX_SECONDS, as_text, contains, element, member, parsed
-from veritool.actions.patterns import Pattern, read_pattern
+from veritool.actions.functions import FUNCTIONS, as_text, contains, element, member, parsed
+from veritool.actions.patterns import REGEX_SECONDS, Pattern, read_pattern
 from veritool.actions.values import MAX_DIGITS, calculate, compare, spell, to_number, to_value
 from veritool.errors import PolicyError, unknown_name
 
@@ -264,7 +264,7 @@ class _Compiler:
 
         def search(call: Call) -> Any:
             try:
-                return apply(operand(call), pattern.compiled)
+                return apply(operand(call), pattern)
             except TimeoutError:
                 call.faults += (f"the pattern {pattern.text!r} ran out of time ({REGEX_SECONDS:g} s)",)
                 return None

@@ -8,9 +8,8 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from veritool.actions.capture import MAX_DEPTH, SCALARS, Gaps, Omitted, capture, is_whole, simplify
+from veritool.actions.patterns import Pattern
 from veritool.actions.values import compare, spell, to_number, to_value
-
-REGEX_SECONDS = 1.0
 
 
 def member(value: Any, name: str) -> Any:
@@ -130,12 +129,12 @@ def _sum(values: Any) -> Any:
     return None if None in numbers else sum(number for number in numbers if number is not None)
 
 
-def _matches(text: Any, pattern: Any) -> bool | None:
+def _matches(text: Any, pattern: Pattern) -> bool | None:
     text = simplify(text)
-    return pattern.search(text, timeout=REGEX_SECONDS) is not None if isinstance(text, str) else None
+    return pattern.is_in(text) if isinstance(text, str) else None
 
 
-def _count(texts: Any, pattern: Any) -> int | None:
+def _count(texts: Any, pattern: Pattern) -> int | None:
     texts = simplify(texts)
     if not isinstance(texts, list):
         return None
@@ -143,7 +142,7 @@ def _count(texts: Any, pattern: Any) -> int | None:
     return None if None in answers else answers.count(True)
 
 
-def _fields(value: Any, pattern: Any) -> list[Any] | None:
+def _fields(value: Any, pattern: Pattern) -> list[Any] | None:
     def walk(data: Any, depth: int) -> Iterator[Any]:
         if isinstance(data, dict):
             for name, item in data.items():

@@ -5,20 +5,30 @@ from __future__ import annotations
 import contextlib
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, ClassVar
 
 from veritool.errors import PolicyError
 
 MAX_UNROLLED = 200_000
+REGEX_SECONDS = 1.0
 
 _known_to_compile = ContextVar("veritool.known_to_compile", default=False)
 
 
 class Pattern:
+    # Set by a process that can use quick_search.py.
+    quick: ClassVar[Callable[[str, str], bool | None] | None] = None
+
     def __init__(self, text: str) -> None:
         self.text = text
+
+    def is_in(self, text: str, seconds: float | None = None) -> bool:
+        """Raises TimeoutError."""
+        if Pattern.quick is not None and (found := Pattern.quick(self.text, text)) is not None:
+            return found
+        return self.compiled.search(text, timeout=seconds or REGEX_SECONDS) is not None
 
     @functools.cached_property
     def compiled(self) -> Any:

@@ -34,7 +34,7 @@ class Policy:
         self.succeeded = options.read("succeeded", succeeded, read_succeeded)
         self.redact = options.read("redact", redact, read_redact)
         self.tools: Mapping[str, Tool] = {}
-        # For each action its tools, each with its place among all, so that no rule has to go through them all.
+        # Each action's tools with their places among all, so that no rule has to go through them all.
         self._doers: Mapping[str, tuple[tuple[int, Tool], ...]] = {}
         self._redacts = bool(self.redact)
         self.rules: tuple[rules.Invariant, ...] = ()

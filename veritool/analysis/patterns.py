@@ -9,6 +9,8 @@ import re
 import warnings
 from typing import Any
 
+from veritool.actions.patterns import read_pattern
+
 _SAMPLES = 6
 _DRAWS = 40
 _LONGEST = 10_000
@@ -18,15 +20,13 @@ _CATEGORIES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w"}
 
 @functools.lru_cache(256)
 def samples(pattern: str) -> tuple[str, ...]:
-    import regex
-
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             tree = importlib.import_module("re._parser").parse(pattern)
-        draw, compiled = _Drawer(), regex.compile(pattern)
+        draw, compiled = _Drawer(), read_pattern(pattern)
         texts = dict.fromkeys(draw.sequence(tree) for _ in range(_DRAWS))
-        matching = (text for text in sorted(texts, key=len) if compiled.search(text, timeout=0.05))
+        matching = (text for text in sorted(texts, key=len) if compiled.is_in(text, seconds=0.05))
         return tuple(text for _, text in zip(range(_SAMPLES), matching, strict=False))
     except (re.error, RecursionError, OverflowError, TimeoutError):  # `regex` reads more than `re` does
         return ()

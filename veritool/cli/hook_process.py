@@ -103,9 +103,13 @@ class _Process:
 
 
 def _by_itself(event: str, arguments: Arguments) -> Reply | None:
+    from veritool.actions.patterns import Pattern
+    from veritool.actions.quick_search import QuickSearch
     from veritool.integrations.claude_code.hook import reply_to
     from veritool.integrations.claude_code.policy_cache import load_cached
 
+    if os.name == "posix":
+        Pattern.quick = QuickSearch()
     with reply_to(event, arguments, load_cached(arguments.policy, arguments.store)) as reply:
         return reply
 

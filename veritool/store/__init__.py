@@ -12,6 +12,7 @@ from veritool.actions.calls import NANOSECONDS, Call, CallRecord, Scope
 from veritool.actions.core import Outcome
 from veritool.actions.decision import Violation
 from veritool.actions.engine import Engine
+from veritool.actions.values import to_nanoseconds
 from veritool.errors import InputError
 from veritool.files.text import StrPath
 from veritool.store.repeats import Reservation
@@ -99,23 +100,32 @@ def open_store(
     """
     from veritool.store.database import open_database
     from veritool.store.durable.store import DurableStore
-    from veritool.store.memory import nanoseconds
 
     options.read("sync", sync, options.choice("full", "normal"))
     seconds = options.read("timeout", timeout, options.duration) / NANOSECONDS
     return DurableStore(
         open_database(location, timeout=seconds, sync=sync, create=create),
         lease=options.read("lease", lease, options.duration),
-        clock=None if clock is None else lambda: nanoseconds(clock()),
+        clock=None if clock is None else in_nanoseconds(clock),
         partial=partial,
         create=create,
     )
 
 
-def store_for(given: StrPath | Store | None, clock: Clock | None) -> Store:
-    from veritool.store.memory import MemoryStore
+def in_nanoseconds(clock: Clock) -> Callable[[], int]:
+    def read() -> int:
+        time = to_nanoseconds(seconds := clock())
+        if time is None:
+            raise ValueError(f"a time is a number of seconds, not {seconds!r}")
+        return time
 
+    return read
+
+
+def store_for(given: StrPath | Store | None, clock: Clock | None) -> Store:
     if given is None or given == ":memory:":
+        from veritool.store.memory import MemoryStore
+
         return MemoryStore(clock=clock)
     if isinstance(given, str | os.PathLike):
         return open_store(given, clock=clock)

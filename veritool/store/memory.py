@@ -15,22 +15,14 @@ from veritool.actions.core import Outcome
 from veritool.actions.decision import Violation
 from veritool.actions.engine import Engine
 from veritool.actions.policy import Policy
-from veritool.actions.values import to_nanoseconds
 from veritool.errors import InputError, PolicyError
-from veritool.store import Clock, Snapshot
+from veritool.store import Clock, Snapshot, in_nanoseconds
 from veritool.store.repeats import Reservation
 from veritool.store.replay import Past, Release, SessionEnd, replay
 from veritool.store.tables import Scopes
 from veritool.store.tickets import Tickets
 
 LOG_LIMIT = 10_000
-
-
-def nanoseconds(seconds: object) -> int:
-    time = to_nanoseconds(seconds)
-    if time is None:
-        raise ValueError(f"a time is a number of seconds, not {seconds!r}")
-    return time
 
 
 class MemoryStore:
@@ -41,7 +33,7 @@ class MemoryStore:
     def __init__(self, *, clock: Clock | None = None, log_limit: int | None = LOG_LIMIT) -> None:
         self.engine = Engine(Policy())
         self.now = 0
-        self.clock = time.time_ns if clock is None else lambda: nanoseconds(clock())
+        self.clock = time.time_ns if clock is None else in_nanoseconds(clock)
         # Reentrant, since the garbage collector may close an abandoned generator at any moment.
         self.lock = threading.RLock()
         self.position = 0

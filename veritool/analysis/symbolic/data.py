@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from veritool.actions import core, symbolic
 from veritool.actions.functions import FUNCTIONS, contains
+from veritool.actions.patterns import read_pattern
 from veritool.actions.symbolic import ONE, ZERO, Value
 from veritool.actions.values import spell, to_key, to_number, to_value
 from veritool.analysis.paths import Kind
@@ -71,10 +72,9 @@ def apply_function(function: str, pattern: str | None, operands: Sequence[Any]) 
         return contains(*operands)
     if pattern is None:
         return FUNCTIONS[function].apply(*operands)
-    import regex
 
     try:
-        return FUNCTIONS[function].apply(*operands, regex.compile(pattern))
+        return FUNCTIONS[function].apply(*operands, read_pattern(pattern))
     except TimeoutError:
         return None
 

@@ -15,7 +15,7 @@ from mcp.shared.inbound import mcp_param_headers, x_mcp_header_map
 from mcp.types import JSONRPCError, JSONRPCRequest
 from referencing import Registry
 
-from veritool.actions.functions import REGEX_SECONDS
+from veritool.actions.patterns import REGEX_SECONDS
 from veritool.errors import InputError, unknown_name
 from veritool.integrations.mcp.link import Link, meta_of
 from veritool.integrations.mcp.plain_schema import PlainSchema
