@@ -1,5 +1,6 @@
 """Evaluating Horn rules, beside clingo."""
 
+import gc
 import random
 import time
 from functools import partial
@@ -64,7 +65,9 @@ def ground_rules():
     }
 
     def decide(text):
-        assert HornProgram(text, ["p(0)"]).follows(f"p({GROUND_RULES})")
+        program = HornProgram(text, ["p(0)"])
+        assert program.follows(f"p({GROUND_RULES})")
+        gc.collect(0)  # The pass that the paused collector owes.
 
     times = race({order: partial(decide, "\n".join(rules)) for order, rules in orders.items()}, rounds=3)
     return table(list(times), [[timing.show(1) for timing in times.values()]])

@@ -56,6 +56,7 @@ def named(edges):
 def load_ours(facts):
     reasoner = GroundedReasoner()
     reasoner.add_facts(facts)
+    gc.collect(0)  # Loading pauses the collector, and the pass that it then owes belongs to the load.
     return reasoner
 
 
@@ -107,7 +108,7 @@ def compare(facts, count, rng):
         assert len(searching.verify(start, end, VIA).proof or ()) == len(path or ())
 
     def unindexed():
-        # A removal drops the index, and the count of work that would lead to a new one.
+        # A removal drops all that earlier questions left, so each round starts as after loading.
         searching.remove_fact(*facts[0])
         searching.add_fact(*facts[0])
         return [searching.reaches(start, end, VIA) for start, end in pairs]
@@ -195,8 +196,10 @@ def run(options):
             "random walk. Memory is the peak that `tracemalloc` sees while loading, without the names' text.",
             table(["Loading", "veritool, s", "MB", "networkx, s", "MB"], loading),
             "Yes or no, in µs a question, with the gain over networkx. `reaches` builds its index on "
-            "`build_index`, or by itself once searching has cost as much. *Write, then ask* starts from the "
-            "index and adds a fact before each question. *A long run* is one round from a fresh load, and "
+            "`build_index`, or by itself once searching has cost as much. With no index, each round starts "
+            "afresh and pays for the landmark that it picks after a few long searches. "
+            "*Write, then ask* starts from the index and "
+            "adds a fact before each question. *A long run* is one round from a fresh load, and "
             "counts any index that `reaches` builds on the way.",
             table([*speed, "Building the index, s", "Write, then ask", "A long run"], answering),
             "With the shortest proof and no index, in µs a question:",

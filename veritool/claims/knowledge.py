@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from typing import TYPE_CHECKING, cast
 
+from veritool.claims.collector import CollectorPause
 from veritool.claims.declarations import Declarations
 from veritool.claims.graph.digraph import Digraph
 from veritool.claims.graph.facts import FactGraph, Triple
@@ -67,7 +68,7 @@ class Knowledge:
                 self._program.add_pairs(relation, [(subject, object)])
 
     def add_triples(self, facts: Columns) -> None:
-        with self.lock:
+        with self.lock, CollectorPause():
             self.graph.add_all(facts)
             self._derived_graphs.clear()
             if self._program is not None:
@@ -77,7 +78,7 @@ class Knowledge:
 
     def add_rules(self, rules: Sequence[Rule]) -> None:
         others = [rule for rule in rules if rule.body or not _is_triple(rule.head)]
-        with self.lock:
+        with self.lock, CollectorPause():
             self._beyond_triples.add_rules(others)
             if self._program is not None:
                 self._program.add_rules(others)

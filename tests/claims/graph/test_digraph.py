@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from veritool.claims.graph import digraph, labels
+from veritool.claims.graph import digraph, labels, landmark
 from veritool.claims.graph.digraph import Digraph
 
 NODES = "abcdefg"
@@ -89,3 +89,19 @@ def test_nodes_that_lost_their_edges_are_forgotten():
         graph.remove("b", f"n{number}")
         assert list(graph.nodes()) == ["a", "b"] and not graph.mentions(f"n{number}")
     assert len(graph._names) < 10
+
+
+def test_a_landmark_spares_searches_and_goes_with_a_removal(monkeypatch):
+    answers, joins = [], landmark.Landmark.joins
+    monkeypatch.setattr(landmark.Landmark, "joins", lambda *args: answers.append(joins(*args)) or answers[-1])
+    monkeypatch.setattr(digraph, "_BUILD_COST", 10**6)
+    rng = random.Random(0)
+    # Two tangles, and one edge from the first to the second.
+    sides = [[f"{side}{number}" for number in range(150)] for side in "ab"]
+    edges = [tuple(rng.sample(nodes, 2)) for nodes in sides for _ in range(450)] + [("a0", "b0")]
+    graph, peer, asked = Digraph(edges), nx.DiGraph(edges), sides[0][:15] + sides[1][:15]
+    assert_same_answers(graph, peer, asked, asked)
+    assert True in answers and False in answers
+    graph.remove("a0", "b0")
+    peer.remove_edge("a0", "b0")
+    assert_same_answers(graph, peer, asked, asked)

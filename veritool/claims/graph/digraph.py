@@ -9,6 +9,7 @@ from typing import Any
 from veritool.claims.collector import CollectorPause
 from veritool.claims.graph import search
 from veritool.claims.graph.labels import Labels
+from veritool.claims.graph.landmark import Landmark, landmark_size
 
 # Most nodes have few neighbours, and a tuple of them takes a quarter of the memory of a dict. So they are a
 # dict only if there are more than `_FEW`, which spares the loading loop a look at their type.
@@ -144,6 +145,7 @@ class Digraph:
 
     def _set_index(self, labels: Labels | None) -> None:
         self._labels = labels
+        self._landmark: Landmark | None = None
         self._unindexed: list[tuple[int, int]] = []
         self._work = 0
 
@@ -172,8 +174,13 @@ class Digraph:
             self.build_index()
         if self._labels is not None:
             return self._reaches_across_new_edges(self._labels, start, goal)
+        self._work += _GLANCE_NODES
+        if self._landmark is not None and self._landmark.joins(frontier, goal):
+            return True
         found, visited = search.connects(self._successors, self._predecessors, frontier, goal)
-        self._work += visited + _GLANCE_NODES
+        self._work += visited
+        if found and self._landmark is None and self._work > landmark_size(len(self._names)):
+            self._landmark = Landmark(self._successors, self._predecessors, frontier)
         return found
 
     def _reaches_across_new_edges(self, labels: Labels, start: int, goal: int) -> bool:
