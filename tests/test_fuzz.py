@@ -132,6 +132,7 @@ def test_a_damaged_file_is_read_or_refused(name, tmp_path_factory, random):
     read, text = SEEDS[name]
     suffix = {"csv facts": ".csv", "json facts": ".jsonl", "n-triples": ".nt"}.get(name, "")
     path = tmp_path_factory.getbasetemp() / f"damaged{suffix}"
+    path.unlink(missing_ok=True)  # some file systems wait for the disk when a file is overwritten
     path.write_text(damage(text, random))
     with contextlib.suppress(InputError):
         read(path)
