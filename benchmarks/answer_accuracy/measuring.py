@@ -10,7 +10,7 @@ from veritool.answers.documents.check import Measured, measure
 from veritool.answers.documents.signals import Comparer
 
 # The share of each set's sources that the models see. Any other set is seen whole.
-SAMPLED = {"BEGIN": 0.28, "RAGTruth QA": 0.2, "RAGTruth summary": 0.2, "RAGTruth data-to-text": 0.2}
+SAMPLED = {"BEGIN": 0.28, "RAGTruth QA": 0.2, "RAGTruth summary": 0.3, "RAGTruth data-to-text": 0.5}
 
 
 @dataclass(frozen=True)
