@@ -60,3 +60,29 @@ def test_evidence_with_a_key_given_twice_is_refused(tmp_path, capsys):
     (tmp_path / "order.json").write_text('{"total": 40, "total": 4}')
     assert run(["answer", "right.txt", "order.json"]) == 2
     assert "order.json:1: the key 'total' is given twice" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "order,status,total\n12,pending,40\n13,delivered,55\n",
+        "\ufeffOpen orders;;\r\n\r\nTotal;Status;Order\r\n40;pending;12\r\n55;delivered;13\r\n",
+    ],
+)
+@pytest.mark.parametrize(
+    ("answer", "status"),
+    [("Order 12 is pending.", 0), ("Order 12 is delivered.", 1), ("The total of order 13 is 40.", 1)],
+)
+def test_a_table_is_read_row_by_row(tmp_path, table, answer, status):
+    (tmp_path / "orders.csv").write_text(table, encoding="utf-8")
+    (tmp_path / "answer.txt").write_text(answer)
+    assert run(["answer", "answer.txt", "orders.csv"]) == status
+
+
+@pytest.mark.parametrize(
+    ("table", "place"), [("a,a\n1,2\n", "orders.csv:1"), ("a,b\n1,2,3\n", "orders.csv:2")]
+)
+def test_a_table_that_would_lose_a_cell_is_refused(tmp_path, capsys, table, place):
+    (tmp_path / "orders.csv").write_text(table)
+    assert run(["answer", "right.txt", "orders.csv"]) == 2
+    assert place in capsys.readouterr().err

@@ -16,6 +16,7 @@ from veritool.answers.documents.vocabulary import (
     FRAMING,
     KEY_FILLERS,
     NOT_DONE,
+    NUMBERED,
     OPPOSITES,
     PASSED,
     STATUS_KEYS,
@@ -244,6 +245,8 @@ def _naming_rank(field: Leaf) -> int:
         return 0
     last = [word.stem for word in words_of("".join(field.keys[-1:]))][-1:]
     if _ID_KEYS.intersection(last):
+        return _ID
+    if "".join(field.keys[-1:]).lower() in NUMBERED and str(field.value).lstrip("#").isdigit():
         return _ID
     if _NAME_KEYS.intersection(last):
         return _NAME
