@@ -34,9 +34,7 @@ def test_it_answers_for_a_usual_pattern(search, text, found):
     assert search(r"(?i)(?<![\w.-])\.env\b(?!\.example)", text) is found
 
 
-@pytest.mark.parametrize(
-    "pattern", ["[[:alpha:]]", "a{e<=1}", "a++", "(?>a)", r"\pL", "a(?i)b", "[a--b]"]
-)
+@pytest.mark.parametrize("pattern", ["[[:alpha:]]", "a{e<=1}", "a++", "(?>a)", r"\pL", "a(?i)b", "[a--b]"])
 def test_it_leaves_what_only_regex_reads_rightly(search, pattern):
     assert search(pattern, "a") is None
 

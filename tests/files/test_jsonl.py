@@ -37,7 +37,7 @@ def test_lines_and_indented_documents(tmp_path):
         ('{"a": 1,\n{"a": 2}\n', 1),
         ('{"a":\n{"a": 2}\n{"a": 3}\n', 1),
         ('{\n "a": 1,\n "b":\n', 3),
-        ("[" * 9000 + "]" * 9000, 1),
+        ("[" * 500_000 + "]" * 500_000, 1),
     ],
     ids=lambda text: str(text)[:20],
 )
