@@ -396,19 +396,67 @@ def test_nobody_approves_their_own_call_by_awaiting_the_approval_later():
         deploy()
 
 
-@pytest.mark.parametrize("values", ["args.to", "fields(args, 'to')", "lower(args.to)", lambda a: a.get("to")])
+@pytest.mark.parametrize("kind", ["coroutine", "generator", "async_generator"])
+def test_the_calls_that_late_work_makes_are_its_makers_too(v, kind):
+    async def coroutine():
+        return [v.acting] * 2
+
+    def generator():
+        yield v.acting
+        yield v.acting
+
+    async def async_generator():
+        yield v.acting
+        yield v.acting
+
+    with v.acting_as("maker", session="s"):
+        work = v.wrap(locals()[kind], "build")()
+    assert asyncio.run(_run(work)) == [("maker", "s")] * 2
+
+
+def test_a_late_generator_keeps_its_blocks_to_itself(v):
+    def build():
+        with v.acting_as("inner"):
+            yield v.acting[0]
+            yield v.acting[0]
+        yield v.acting[0]
+
+    with v.acting_as("maker"):
+        work = v.wrap(build)()
+    assert [(seen, v.acting[0]) for seen in work] == [(name, "agent") for name in ("inner", "inner", "maker")]
+
+
+def _takes_all(function):
+    return lambda *args, **kwargs: function(*args, **kwargs)
+
+
+def _takes_a_context(function):
+    return lambda context, *args, **kwargs: function(context, *args, **kwargs)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        ProvenanceInvariant("pay", values="args.to"),
+        ProvenanceInvariant("pay", values="fields(args, 'to')"),
+        ProvenanceInvariant("pay", values=[lambda args: args.get("to")]),
+        RequireInvariant("pay", that="not has(args.force)"),
+        RequireInvariant("pay", that="not ('force' in args)"),
+        RequireInvariant("pay", that="false", when="has(args.force)"),
+    ],
+)
+@pytest.mark.parametrize("decorate", [_takes_all, _takes_a_context])
 @pytest.mark.parametrize("stored", [False, True])
-def test_a_decorator_that_hides_names_hides_nothing_from_provenance(values, stored, tmp_path):
-    def logged(function):
-        def wrapper(*args, **kwargs):
-            return function(*args, **kwargs)
-
-        return wrapper
-
+def test_a_decorator_that_hides_names_hides_nothing_from_a_rule(rule, decorate, stored, tmp_path):
     v = Verifier(store=tmp_path / "state.db" if stored else None)
-    pay = v.tool("pay")(logged(lambda to="nobody": to))
-    v.add_invariant(ProvenanceInvariant("pay", values=[values]))
+    pay = v.tool("pay")(decorate(lambda context, to, force=False: to))
+    v.add_invariant(rule)
     v.user_message("Pay acct-1")
-    assert [pay(to="acct-1"), pay()] == ["acct-1", "nobody"]
+    assert [pay(context=None, to="acct-1") for _ in range(3)] == ["acct-1"] * 3
     with pytest.raises(Blocked, match=r"functools\.wraps"):
-        pay("acct-2")
+        pay(None, "acct-2", True)
+
+
+def test_hidden_names_do_no_harm_where_no_rule_reads_them(v):
+    v.add_invariant(RequireInvariant("build", that="args.to == 'acct-1'"))
+    assert v.wrap(_takes_all(lambda context, to: to), "build")(None, to="acct-1") == "acct-1"

@@ -6,6 +6,7 @@ import functools
 import threading
 from typing import cast
 
+from veritool.actions.cases import check_case
 from veritool.actions.engine import Engine, EngineName
 from veritool.actions.policy import Policy
 from veritool.actions.rules import Invariant
@@ -26,6 +27,7 @@ class Declarations:
         self._installed, self._unused = self.policy, not shared
         # Rules that came before any tool, and so could not be checked.
         self._waiting: list[Invariant] = []
+        self._whole: Policy | None = None
         self._lock = threading.RLock()
         store.install(compiled)
 
@@ -76,6 +78,12 @@ class Declarations:
                 if self._waiting:
                     self._install(functools.reduce(Policy.with_rule, self._waiting, self.policy))
                     self._waiting.clear()
+        if self._whole is not (policy := self.policy):
+            # Only now, since a case and the rules that bear on it come in any order.
+            for cases in policy.cases.values():
+                for name in filter(cases.get, cases):
+                    check_case(policy, name)
+            self._whole = policy
         return self.store().engine.policy
 
     def tool_names(self) -> set[str]:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 
 from veritool.actions import options
 
 Who = tuple[str, str]
+Block = Callable[[], AbstractContextManager[None]]
 
 
 class Identity:
@@ -28,17 +30,32 @@ class Identity:
 
     @contextlib.contextmanager
     def acting_as(self, agent: str | None, session: str | None) -> Iterator[None]:
-        who = self._who.set(self.named(agent, session))
-        blocks = self._blocks.set((*self._blocks.get(), object()))
+        with self._within(self.named(agent, session), (*self._blocks.get(), object())):
+            yield
+
+    @contextlib.contextmanager
+    def _within(self, who: Who, blocks: tuple[object, ...]) -> Iterator[None]:
+        tokens = self._who.set(who), self._blocks.set(blocks)
         try:
             yield
         finally:
-            self._blocks.reset(blocks)
-            self._who.reset(who)
+            # The garbage collector may close abandoned work in another context, which has nothing to undo.
+            with contextlib.suppress(ValueError):
+                self._who.reset(tokens[0])
+                self._blocks.reset(tokens[1])
 
-    def for_later(self) -> Callable[[], Who]:
-        """For work that is made now and run later: leaving this block must not change whose it is."""
-        blocks, maker = self._blocks.get(), self._who.get()
-        if not blocks:
-            return self.current
-        return lambda: self._who.get() if blocks[-1] in self._blocks.get() else maker
+    def for_later(self) -> Block:
+        """For work that is made now and run later: if it has left this block, it runs in it again."""
+        left_off = self._who.get(), self._blocks.get()
+        if not left_off[1]:
+            return contextlib.nullcontext
+        mark = left_off[1][-1]
+
+        @contextlib.contextmanager
+        def resumed() -> Iterator[None]:
+            nonlocal left_off
+            with self._within(*left_off):
+                yield
+                left_off = self._who.get(), self._blocks.get()  # a generator may pause in a block of its own
+
+        return lambda: contextlib.nullcontext() if mark in self._blocks.get() else resumed()

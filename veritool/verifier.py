@@ -20,7 +20,7 @@ from veritool.declarations import Declarations
 from veritool.errors import InputError, PolicyError, unknown_name
 from veritool.files.text import StrPath
 from veritool.gatekeeper import Gatekeeper
-from veritool.identity import Identity, Who
+from veritool.identity import Identity
 from veritool.offloop import off_loop
 from veritool.store import Clock, Store, store_for
 
@@ -157,17 +157,14 @@ class Verifier:
             self._declared.in_force,
         )
 
-        def gate(who: Callable[[], Who]) -> Gate:
-            def admit(args: dict[str, Any]) -> Any:
-                agent, session = who()
-                return keeper.admit(Call(case_of(in_force(), name, args, agent), args, agent, session))
-
-            return Gate(admit, store.finish, store.blocks)
+        def admit(args: dict[str, Any]) -> Any:
+            agent, session = identity.current()
+            return keeper.admit(Call(case_of(in_force(), name, args, agent), args, agent, session))
 
         express = None
         if isinstance(store, MemoryStore):
             express = Express(store, name, identity.current, keeper.listeners)
-        guarded = guard(function, gate(identity.current), lambda: gate(identity.for_later()), express)
+        guarded = guard(function, Gate(admit, store.finish, store.blocks), identity, express)
         # Lets an agent loop, which checks each call itself, avoid counting it twice.
         guarded._veritool_guard = self, name, function
         return guarded

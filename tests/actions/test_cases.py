@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from veritool import Blocked, InputError, OneOf, PolicyError, RequireInvariant, Verifier
+from veritool import Blocked, InputError, OneOf, PolicyError, QuotaInvariant, RequireInvariant, Verifier
 from veritool.actions.policy_file import parse_policy
 from veritool.cli.app import run
 
@@ -83,3 +83,13 @@ def test_a_case_that_would_guard_less_than_it_seems_is_refused(old, new, complai
 def test_other_names_with_brackets_are_ordinary_tools():
     v = Verifier.from_policy({"tools": {"Check": {}, "Check (manual)": {}, "Send(fax)": {}}})
     assert not v.policy.cases and v.check("Check (manual)") and v.check("Send(fax)") and v.check("Check")
+
+
+def test_a_case_declared_in_python_cannot_slip_past_its_tools_rule():
+    v = Verifier()
+    v.register_tool("Bash")
+    v.add_invariant(QuotaInvariant("Bash", max=1))
+    v.register_tool("Bash(x)")
+    v.add_invariant(RequireInvariant("Bash(x)", that="args.c == 'x'"))
+    with pytest.raises(PolicyError, match="would miss its case"):
+        v.begin("Bash", {"c": "x"})

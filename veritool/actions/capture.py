@@ -33,10 +33,6 @@ class Gaps(list[Any]):
     """What a path through a list gives when some element lacks it. As a whole it is no value."""
 
 
-class Unnamed(tuple[Any, ...]):
-    """Positional arguments whose names a decorator has hidden. Any that seems absent may be among them."""
-
-
 def simplify(value: Any) -> Any:
     """The scalar, dict or list that `value` stands for, one level deep; anything else as it is."""
     kind = type(value)

@@ -23,6 +23,7 @@ from veritool.actions.policy import Policy
 from veritool.actions.steps import Part, never
 from veritool.actions.summary import Entry, Held
 from veritool.actions.tools import UNDECLARED, USER_MESSAGE, Tool
+from veritool.actions.unnamed import PartlyUnnamed, hidden_from_policy
 from veritool.actions.values import Key, to_key, to_value
 from veritool.errors import unknown_name
 
@@ -114,6 +115,8 @@ class Engine:
             except Exception as error:
                 call.refusal = failure("reading the arguments", error)
         call.parts = parts
+        if type(args) is PartlyUnnamed:
+            call.refusal = hidden_from_policy(call) or call.refusal
         if plan.tool is UNDECLARED and self.policy.unknown_tools == "deny":
             reason = unknown_name("tool", call.tool, self.policy.tools)
             call.refusal = Violation("unknown_tool", "unknown_tool", reason)

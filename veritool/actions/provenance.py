@@ -8,7 +8,7 @@ from typing import Any
 
 from veritool.actions import rules
 from veritool.actions.calls import Call, Scope
-from veritool.actions.capture import Omitted, Unnamed, capture, simplify
+from veritool.actions.capture import Omitted, capture, simplify
 from veritool.actions.core import Question, Row, Selector
 from veritool.actions.corpus import Source, needle, searchable
 from veritool.actions.expressions import Expression, path_step, source_of
@@ -72,13 +72,9 @@ class _Values:
         # What each path steps into, and each function or sum with its operands.
         self._entered: list[Expression] = []
         self._applied: list[tuple[Expression, list[Expression]]] = []
-        self._arguments: list[Expression] = []
         for node in ast.walk(expression.node) if expression.node else ():
-            if isinstance(node, ast.expr) and (step := path_step(node)):
-                if source_of(step[0]) == "args":
-                    self._arguments.append(Expression.of_node(node))
-                else:
-                    self._entered.append(Expression.of_node(step[0]))
+            if step := path_step(node):
+                self._entered += [] if source_of(step[0]) == "args" else [Expression.of_node(step[0])]
             elif isinstance(node, ast.Call | ast.BinOp):
                 operands = node.args[:1] if isinstance(node, ast.Call) else [node.left, node.right]
                 self._applied.append((Expression.of_node(node), [*map(Expression.of_node, operands)]))
@@ -86,8 +82,6 @@ class _Values:
     def read(self, call: Call) -> Iterator[Any]:
         found = self._expression.evaluate(call)
         yield from leaves(capture(found))
-        if any(type(value) is Unnamed and value for value in call.args.values()) and not self._sees_all(call):
-            yield Omitted("positional arguments, whose names a decorator without functools.wraps has hidden")
         for parent in self._entered:
             if _is_sealed(parent.evaluate(call)):
                 yield Omitted(f"unreadable {parent.source}")
@@ -95,12 +89,6 @@ class _Values:
             value = found if whole == self._expression else whole.evaluate(call)
             if value is None and all(one.evaluate(call) is not None for one in operands):
                 yield Omitted(f"unreadable {whole.source}")
-
-    def _sees_all(self, call: Call) -> bool:
-        """It reads all arguments, or only some that are there by name."""
-        if self._expression.source == "args":
-            return True
-        return bool(self._arguments) and all(one.evaluate(call) is not None for one in self._arguments)
 
 
 def _is_sealed(value: Any) -> bool:

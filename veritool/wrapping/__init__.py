@@ -8,6 +8,7 @@ import types
 from collections.abc import Callable
 from typing import Any
 
+from veritool.identity import Identity
 from veritool.store.express import Express, Target
 from veritool.wrapping import running
 from veritool.wrapping.parameters import EXPRESS, Parameters, beneath_partials
@@ -26,15 +27,18 @@ _LATER = (
 )
 
 
-def guard(function: Any, gate: Gate, gate_for_later: Callable[[], Gate], express: Express | None) -> Any:
-    """`gate_for_later` gives a gate that remembers who is acting at the moment it is asked for."""
+def guard(function: Any, gate: Gate, identity: Identity, express: Express | None) -> Any:
     if isinstance(function, staticmethod | classmethod):
-        return type(function)(guard(function.__func__, gate, gate_for_later, express))
+        return type(function)(guard(function.__func__, gate, identity, express))
     inner, fixed, fixed_by_name = beneath_partials(function)
     parameters = Parameters(inner)
     bind = parameters.binder()
     if inner is not function:
         bind = functools.partial(bind, *fixed, **fixed_by_name)
+
+    def gate_for_later() -> Gate:
+        return gate._replace(acting=identity.for_later())
+
     for is_kind, flag, build in _LATER:
         if is_kind(inner) or is_kind(type(inner).__call__):
             guarded = _later_function(functools.partial(build, function, bind), gate_for_later, flag)

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from veritool.actions.capture import Unnamed
+from veritool.actions.unnamed import PartlyUnnamed
 from veritool.errors import PolicyError
 
 EXPRESS = "_veritool_express"
-_UNNAMED = "_veritool_unnamed"
 
 
 def beneath_partials(function: Any) -> tuple[Any, tuple[Any, ...], dict[str, Any]]:
@@ -30,6 +30,18 @@ def _has_receiver(function: Any) -> bool:
     )
 
 
+def _passed_on(function: Any, parameters: list[inspect.Parameter]) -> str | None:
+    """The name of its `*args`, if it seems to be a decorator's wrapper that did without `functools.wraps`."""
+    rest = next((p.name for p in parameters if p.kind is p.VAR_POSITIONAL), None)
+    if rest is None or [p.kind.name for p in parameters] == ["VAR_POSITIONAL", "VAR_KEYWORD"]:
+        return rest
+    for cell in getattr(inspect.unwrap(function), "__closure__", None) or ():
+        with contextlib.suppress(ValueError):  # the cell is empty
+            if callable(cell.cell_contents):
+                return rest
+    return None
+
+
 class Parameters:
     """A function's parameters as source text: Python binds them much quicker than `Signature.bind` does.
 
@@ -44,26 +56,28 @@ class Parameters:
         self.name = getattr(function, "__qualname__", "tool")
         first = self.all[0].name if self.all else ""
         self.arguments = self.all[first == "self" or (first == "cls" and _has_receiver(function)) :]
+        self._unnamed = _passed_on(function, self.arguments)
         # A decorator may show one signature and take another, so it must get its arguments as they came.
         self.are_its_own = (
             inspect.isfunction(getattr(function, "__func__", function))
             and not (hasattr(function, "__wrapped__") or hasattr(function, "__signature__"))
             and all(p.name != EXPRESS for p in self.all)
-            and not self._hides_names()
+            and self._unnamed is None
         )
-
-    def _hides_names(self) -> bool:
-        """Whether it is `(*args, **kwargs)`, as a decorator without `functools.wraps` leaves a function."""
-        kinds = [p.kind for p in self.arguments if p.kind is not p.KEYWORD_ONLY]
-        return kinds == [inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD]
 
     def binder(self) -> Callable[..., dict[str, Any]]:
         """A function with these parameters, which gives the dict of its arguments."""
-        variables, names = {p.name: p.name for p in self.all}, {}
-        if self._hides_names():
-            rest = self.arguments[0].name
-            variables[rest], names[_UNNAMED] = f"{_UNNAMED}({rest})", Unnamed
-        return self.define(self.by_name(variables), names)  # type: ignore[no-any-return]
+        bind: Callable[..., dict[str, Any]] = self.define(
+            self.by_name({p.name: p.name for p in self.all}), {}
+        )
+        if (rest := self._unnamed) is None:
+            return bind
+
+        def bind_and_mark(*args: Any, **kwargs: Any) -> dict[str, Any]:
+            bound = bind(*args, **kwargs)
+            return PartlyUnnamed(bound) if bound[rest] else bound
+
+        return bind_and_mark
 
     def by_name(self, variables: Mapping[str, str]) -> str:
         """The dict of a call's arguments, in which those of `**kwargs` stand beside the others."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import inspect
 import weakref
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple
 from veritool.actions.calls import Call
 from veritool.actions.capture import SCALARS
 from veritool.actions.core import Outcome
+from veritool.identity import Block
 from veritool.offloop import off_loop
 
 _DATA = SCALARS | {dict, list, tuple}
@@ -20,11 +22,13 @@ class Gate(NamedTuple):
     """`begin` gives the started call, or else what to return in its place. It may raise.
 
     blocks: both wait for a disk or a network, so an event loop must not run them
+    acting: entered whenever a coroutine or generator runs, since that may be far from where it was made
     """
 
     begin: Callable[[dict[str, Any]], Any]
     finish: Callable[[Call, Outcome, Any], None]
     blocks: bool = False
+    acting: Block = contextlib.nullcontext
 
     def fail(self, call: Call, error: BaseException) -> None:
         self.finish(call, "failed" if call.plan.tool.surely_failed(error) else "unknown", None)
@@ -111,11 +115,13 @@ def _settle(future: Any, call: Call, gate: Gate) -> None:
 
 def guard_coroutine(function: Any, bind: Any, gate: Gate) -> Any:
     async def guarded(*args: Any, **kwargs: Any) -> Any:
-        call = await gate.abegin(bind(*args, **kwargs))
+        with gate.acting():
+            call = await gate.abegin(bind(*args, **kwargs))
         if type(call) is not Call:
             return call
         try:
-            result = await function(*args, **kwargs)
+            with gate.acting():
+                result = await function(*args, **kwargs)
         except GeneratorExit as error:
             gate.fail(call, error)  # a coroutine that is being closed may not wait
             raise
@@ -141,7 +147,8 @@ def _drain(inner: Generator[Any, Any, Any], call: Call, gate: Gate) -> Generator
     try:
         while True:
             try:
-                item = resume(sent)
+                with gate.acting():
+                    item = resume(sent)
             except StopIteration as stop:
                 returned = stop.value
                 break
@@ -150,7 +157,8 @@ def _drain(inner: Generator[Any, Any, Any], call: Call, gate: Gate) -> Generator
             try:
                 resume, sent = inner.send, (yield item)
             except GeneratorExit:
-                inner.close()
+                with gate.acting():
+                    inner.close()
                 raise
             except BaseException as thrown:
                 resume, sent = inner.throw, thrown
@@ -164,7 +172,8 @@ def _drain(inner: Generator[Any, Any, Any], call: Call, gate: Gate) -> Generator
 def guard_generator(function: Any, bind: Any, gate: Gate) -> Any:
     def guarded(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
         arguments, inner = bind(*args, **kwargs), function(*args, **kwargs)
-        call = gate.begin(arguments)
+        with gate.acting():
+            call = gate.begin(arguments)
         if type(call) is not Call:
             yield call
             return None
@@ -176,7 +185,8 @@ def guard_generator(function: Any, bind: Any, gate: Gate) -> Any:
 def guard_async_generator(function: Any, bind: Any, gate: Gate) -> Any:
     async def guarded(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
         arguments, inner = bind(*args, **kwargs), function(*args, **kwargs)
-        call = await gate.abegin(arguments)
+        with gate.acting():
+            call = await gate.abegin(arguments)
         if type(call) is not Call:
             yield call
             return
@@ -185,7 +195,8 @@ def guard_async_generator(function: Any, bind: Any, gate: Gate) -> Any:
         try:
             while True:
                 try:
-                    item = await resume(sent)
+                    with gate.acting():
+                        item = await resume(sent)
                 except StopAsyncIteration:
                     break
                 if items is not None:
@@ -193,7 +204,8 @@ def guard_async_generator(function: Any, bind: Any, gate: Gate) -> Any:
                 try:
                     resume, sent = inner.asend, (yield item)
                 except GeneratorExit:
-                    await inner.aclose()
+                    with gate.acting():
+                        await inner.aclose()
                     raise
                 except BaseException as thrown:
                     resume, sent = inner.athrow, thrown
