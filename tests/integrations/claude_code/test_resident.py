@@ -183,3 +183,13 @@ def test_a_call_whose_hook_has_given_up_never_starts(rig):
         hook.shutdown(socket.SHUT_WR)
         assert hook.recv(1) == b""
     assert rig.send(bash("ls")) == (None, False)
+
+
+def test_a_new_store_is_as_private_as_the_hook_would_make_it(rig):
+    rig.warm()
+    before = os.umask(0o077)
+    try:
+        assert rig.send(bash("ls"), "--store", "private.db") == (None, False)
+    finally:
+        os.umask(before)
+    assert (rig.folder / "private.db").stat().st_mode & 0o077 == 0

@@ -126,13 +126,14 @@ def _answer(connection: socket.socket, loaded: _Loaded, inherited: tuple[int, ..
         for descriptor in inherited:
             os.close(descriptor)
         send(connection, (identity_of(loaded.path),))
-        event, words, folder, environment = marshal.loads(receive(connection))
+        event, words, folder, mask, environment = marshal.loads(receive(connection))
         answering = _thread.allocate_lock()
         _thread.start_new_thread(_end_with_the_hook, (connection, answering))
         reply, fault, sys.stderr = None, None, (warnings := io.StringIO())
         with contextlib.ExitStack() as stack:
             try:
                 os.chdir(folder)
+                os.umask(mask)
                 os.environ.clear()
                 os.environ.update(environment)
                 reply = stack.enter_context(reply_to(event, Arguments(words), loaded.policy))

@@ -62,7 +62,9 @@ def _read(connection: _socket.socket, size: int) -> bytes:
 
 def ask(event: str, arguments: Arguments) -> Reply | None:
     try:
-        address, request = address_of(arguments.policy), (event, arguments.words, os.getcwd(), {**os.environ})
+        address = address_of(arguments.policy)
+        os.umask(mask := os.umask(0o077))  # it can be read only by setting it
+        request = event, arguments.words, os.getcwd(), mask, {**os.environ}
         connection = _socket.socket(_socket.AF_UNIX)
     except OSError:
         raise Absent from None
