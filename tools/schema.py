@@ -14,6 +14,7 @@ SCHEMA = ROOT / "veritool" / "policy.schema.json"
 
 _TEXT = {"type": "string"}
 _NAMES = {"$ref": "#/definitions/names"}
+_SOME = {"type": ["string", "array"], "items": _TEXT, "minItems": 1}
 _FLAG = {"$ref": "#/definitions/flag"}
 _CONDITION = {"type": ["string", "boolean"]}
 _NUMBER = {"type": ["number", "string"], "minimum": 0}
@@ -33,23 +34,23 @@ _OPTIONS: dict[str, tuple[dict[str, Any], str]] = {
     "across_sessions": (_FLAG, "The rule sees the calls of all sessions."),
     "when": (_CONDITION, "A call for which this is false is neither checked nor counted."),
     "same": (_NAMES, "Expressions on which an earlier call must equal this one."),
-    "within": (_NUMBER, "A window: seconds, or text such as 90s, 1h30m or 7d."),
+    "within": ({**_NUMBER, "exclusiveMinimum": 0}, "A window: seconds, or text such as 90s, 1h30m or 7d."),
     "stale_after": (_NAMES, "Actions that spoil earlier and overlapping calls."),
-    "requires": (_NAMES, "The actions that must have succeeded."),
+    "requires": (_SOME, "The actions that must have succeeded."),
     "require_all": (_FLAG, "If false, any one required action will do."),
     "last_only": (_FLAG, "If false, an earlier success counts despite a later failure."),
-    "by": (_NAMES, "The actions that approve."),
+    "by": (_SOME, "The actions that approve."),
     "quorum": ({"type": "integer", "minimum": 1}, "How many other agents must approve."),
     "approvers": (_NAMES, "The agents whose approval counts."),
     "once": (_FLAG, "An admitted call uses up the approvals."),
     "hold": ({"enum": ["call", "release"]}, "How long an agent holds the key."),
     "value": (_NUMBER, "An expression for the call's amount."),
     "strict": (_FLAG, "The value must be above every earlier one."),
-    "max": (_NUMBER, "The most that the values may add up to."),
+    "max": ({**_NUMBER, "pattern": "^[ +]*[0-9.]"}, "The most that the values may add up to."),
     "count_failed": (_FLAG, "Calls that failed count too."),
-    "after": (_NAMES, "The actions that this may never follow."),
+    "after": (_SOME, "The actions that this may never follow."),
     "that": (_CONDITION, "The condition, which may look back with latest(...)."),
-    "values": (_NAMES, "Expressions whose values must come from the user or from a result."),
+    "values": (_SOME, "Expressions whose values must come from the user or from a result."),
     "echoes": (_FLAG, "A result is a source even for its own call's arguments."),
     "claim": (_TEXT, "What must follow from the facts, such as eligible(args.order)."),
 }
@@ -67,7 +68,7 @@ def schema_text() -> str:
         _object(
             (name, *kind.option_names, *kind.common_option_names),
             (name, *kind.option_names[: kind.required]),
-            **{name: {**_NAMES, "description": "The actions that this rule guards."}},
+            **{name: {**_SOME, "description": "The actions that this rule guards."}},
         )
         for name, kind in KINDS.items()
     ]

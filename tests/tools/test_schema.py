@@ -7,6 +7,8 @@ from hypothesis import given
 from tests.actions.strategies import policies
 from tools.schema import schema_text
 from tools.toolchain import ROOT
+from veritool import PolicyError
+from veritool.actions.policy_file import read_policy
 from veritool.cli.app import run
 from veritool.files.yaml import parse_yaml
 
@@ -24,6 +26,24 @@ def test_the_shipped_schema_is_up_to_date(capsys):
 )
 def test_the_examples_fit(path):
     VALIDATOR.validate(parse_yaml(path.read_text()))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"version": True},
+        {"tools": 0},
+        {"rules": [{"ordering": "a", "requires": []}]},
+        {"rules": [{"quota": "a", "max": "b"}]},
+        {"rules": [{"quota": "a", "max": 1, "within": 0}]},
+        {"rules": [{"provenance": "a", "values": []}]},
+    ],
+)
+def test_the_schema_and_the_loader_refuse_alike(change):
+    policy = {"version": 1, "tools": {"a": {}}, **change}
+    assert not VALIDATOR.is_valid(policy)
+    with pytest.raises(PolicyError):
+        read_policy(policy)
 
 
 @given(policies())

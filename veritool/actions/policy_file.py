@@ -64,7 +64,8 @@ def placed(file: str | None, container: object, line: int | None = None) -> Iter
 
 def read_policy(data: Mapping[str, Any], file: str | None = None) -> Policy:
     with placed(file, data):
-        if (version := data.get("version", FORMAT_VERSION)) not in (FORMAT_VERSION, str(FORMAT_VERSION)):
+        version = data.get("version", FORMAT_VERSION)
+        if version is True or version not in (FORMAT_VERSION, str(FORMAT_VERSION)):
             raise OptionError(
                 f"this veritool reads policies of version {FORMAT_VERSION}, not {version!r}", "version"
             )
@@ -75,7 +76,8 @@ def read_policy(data: Mapping[str, Any], file: str | None = None) -> Policy:
             succeeded=data.get("succeeded"),
             redact=data.get("redact", ()),
         )
-        tools, rules = data.get("tools") or {}, data.get("rules") or []
+        tools, rules = data.get("tools"), data.get("rules")
+        tools, rules = {} if tools in (None, []) else tools, [] if rules in (None, {}) else rules
         if not isinstance(tools, Mapping):
             raise OptionError("tools: expected a mapping from each tool's name to its options", "tools")
         if not isinstance(rules, list):
