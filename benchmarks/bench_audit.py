@@ -5,11 +5,9 @@ from __future__ import annotations
 import csv
 import gzip
 import json
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter, defaultdict
 from datetime import datetime
 from pathlib import Path
@@ -21,18 +19,23 @@ from tools.toolchain import ROOT
 
 EXAMPLES = ROOT / "examples"
 SIZES = (30_000, 300_000)
+# A child's peak of memory starts at its parent's, so the parent must be a small process.
+_LAUNCHER = """
+import os, sys, time
+began = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print([os.waitstatus_to_exitcode(status), time.perf_counter() - began, usage.ru_maxrss])
+"""
 
 
 def _audit(*arguments: object) -> tuple[list[dict[str, str]], float, float]:
     """The findings, the seconds and the peak megabytes of the whole command."""
-    began = time.perf_counter()
     command = [sys.executable, "-m", "veritool.cli", "audit", "--json", *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        findings = [json.loads(line) for line in process.stdout]
-        _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, 1):
+    lines = subprocess.check_output([sys.executable, "-c", _LAUNCHER, *command]).splitlines()
+    *findings, (status, seconds, kilobytes) = map(json.loads, lines)
+    if status not in (0, 1):
         raise RuntimeError("the audit failed")
-    return findings, time.perf_counter() - began, usage.ru_maxrss / 1000
+    return findings, seconds, kilobytes / 1000
 
 
 def _write_log(path: Path, size: int, split: bool) -> None:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from veritool.answers.documents.alignment import Alignment
 from veritool.answers.documents.pieces import Piece
 from veritool.answers.documents.records import Records
-from veritool.answers.documents.sources import Leaf, dotted
+from veritool.answers.documents.sources import Leaf
+from veritool.answers.documents.trees import dotted
 from veritool.answers.documents.words import words_of
 from veritool.answers.memories.conflicts import is_trust_gap
 from veritool.answers.memories.groundcheck import GroundCheck

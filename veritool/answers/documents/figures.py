@@ -17,7 +17,7 @@ from veritool.answers.documents.held_values import follows, is_bare, lookup_keys
 from veritool.answers.documents.layout import Scope
 from veritool.answers.documents.pieces import Piece
 from veritool.answers.documents.records import Records
-from veritool.answers.documents.sources import dotted
+from veritool.answers.documents.trees import dotted
 from veritool.answers.documents.words import Word, words_of
 from veritool.answers.value_reader import read_values
 from veritool.answers.values import Value

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from veritool.answers.documents.index import Index
-from veritool.answers.documents.sources import Leaf, Path, dotted
+from veritool.answers.documents.sources import Leaf
+from veritool.answers.documents.trees import Path, dotted
 
 MOST_FIELDS = 200
 _COMMON_KEYS = frozenset(["id", "name", "type", "status", "state"])

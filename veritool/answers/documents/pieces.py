@@ -6,7 +6,8 @@ import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from veritool.answers.documents.sources import Leaf, dotted, leaves_of
+from veritool.answers.documents.sources import Leaf, leaves_of
+from veritool.answers.documents.trees import dotted
 from veritool.answers.documents.words import Word, tidy, words_of
 from veritool.answers.reading.words import VERBS, is_participle
 from veritool.answers.report import Evidence

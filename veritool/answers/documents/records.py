@@ -10,8 +10,9 @@ from typing import NamedTuple
 from veritool.answers.documents.clauses import JOINT, clauses_of
 from veritool.answers.documents.index import Index
 from veritool.answers.documents.layout import MOST_FIELDS, Layout, Scope
-from veritool.answers.documents.sources import Leaf, Path, spaced
+from veritool.answers.documents.sources import Leaf
 from veritool.answers.documents.statements import Statement
+from veritool.answers.documents.trees import Path, spaced
 from veritool.answers.documents.vocabulary import (
     FRAMING,
     KEY_FILLERS,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from veritool.answers.documents.alignment import Alignment
 from veritool.answers.documents.findings import Finding, conflict
 from veritool.answers.documents.records import Records
-from veritool.answers.documents.sources import Path
+from veritool.answers.documents.trees import Path
 
 _NAMES = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _NUMBERS = {name[:3].lower(): number for number, name in enumerate(_NAMES)}

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import NamedTuple, Protocol
 
-from veritool.answers.documents.sources import leaves_of
+from veritool.answers.documents.trees import keys_of, walk
 from veritool.answers.sentences import word_set
 from veritool.answers.validators.deed_verbs import singular
 from veritool.errors import InputError
@@ -160,7 +160,7 @@ def _abbreviates(first: str, second: str) -> bool:
 
 def _entries(data: object) -> list[_Entry]:
     try:
-        leaves = [(leaf.keys, leaf.value) for leaf in leaves_of([data]) if leaf.value is not None]
+        leaves = [(keys_of(path), value) for path, value in walk(data, (0,), "") if value is not None]
     except InputError:
         leaves = [([], data)]
     entries = []

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from veritool.answers.documents.sources import spaced
+from veritool.answers.documents.trees import spaced
 from veritool.answers.sentences import word_set
 
 _IRREGULAR = {

@@ -5,9 +5,8 @@ from __future__ import annotations
 import functools
 import re
 from collections.abc import Iterable, Mapping
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from veritool.answers.validators.bank import ValidationFailure
 from veritool.answers.validators.deed_claims import Deed, deeds_in
 from veritool.answers.validators.deed_details import DESTINATION, Call, Detail, Record, details_in
 from veritool.answers.validators.deed_verbs import (
@@ -20,6 +19,9 @@ from veritool.answers.validators.deed_verbs import (
     with_synonyms,
 )
 from veritool.errors import InputError
+
+if TYPE_CHECKING:
+    from veritool.answers.validators.bank import ValidationFailure
 
 _WORLDLY = {form: verb for verb in WORLDLY for form in past_forms(verb)}
 _SHOWN = 300
@@ -81,6 +83,8 @@ class DeedValidator:
         fault_in = functools.cache(lambda deed: _fault(deed, _tools_for(deed, tools), records))
         for deed, span in deeds_in(text, forms):
             if (fault := fault_in(deed)) and (span, fault) not in seen:
+                from veritool.answers.validators.bank import ValidationFailure  # slow to load in a hook
+
                 seen.add((span, fault))
                 said = text[span[0] : min(span[1], span[0] + _SHOWN)].strip()
                 failures.append(ValidationFailure(f"{said!r} is not backed: {fault}", span))
