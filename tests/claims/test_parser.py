@@ -11,6 +11,7 @@ from veritool.errors import InputError
 
 
 @given(st.text(), st.lists(st.text(), max_size=3), st.booleans())
+@example("0", [], True)
 def test_any_atom_parses_back_from_its_text(predicate, args, negated):
     atom = Atom(predicate, tuple(args), negated)
     assert parse_claim(str(atom)) == parse_atom(str(atom)) == atom

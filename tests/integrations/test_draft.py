@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from veritool import Verifier
@@ -40,6 +40,7 @@ def test_the_suggested_rules_work_once_switched_on():
 
 
 @given(st.text(max_size=12), st.text(), st.text(max_size=8))
+@example("", "", "\n")
 def test_a_servers_text_stays_text(name, about, argument):
     name, argument = f"{name}!", f"{argument}_id"
     policy = switched_on(draft_policy(sketch_listed([listed(name, about, **{argument: "string"})])))

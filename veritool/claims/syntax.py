@@ -58,7 +58,10 @@ class Atom(NamedTuple):
 
     def __str__(self) -> str:
         args = f"({', '.join(map(show_term, self.args))})" if self.args else ""
-        return f"{'-' if self.negated else ''}{show_term(self.predicate)}{args}"
+        name = show_term(self.predicate)
+        if self.negated:
+            name = f'-"{name}"' if name.isdigit() else f"-{name}"  # a bare -1 is a number
+        return f"{name}{args}"
 
 
 class Rule(NamedTuple):

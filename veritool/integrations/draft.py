@@ -17,7 +17,7 @@ from veritool.errors import InputError
 from veritool.logs.events import Event, Finish, SessionEnd, Start
 
 _READING = re.compile(r"get|list|find|search|read|fetch|lookup|query|view|show|describe|count|grep|glob")
-_NAMES_A_THING = re.compile(r"(?:.*_)?(?:id|path|uri|url|repo|service|branch|table)|.*[a-z]Id")
+_NAMES_A_THING = re.compile(r"(?s)(?:.*_)?(?:id|path|uri|url|repo|service|branch|table)|.*[a-z]Id")
 _AMOUNT = re.compile(r"(?:.*_)?(?:amount|total|price|cost|quantity)(?:_.*)?")
 _DESTINATION = re.compile(r"(?:.*_)?(?:to|recipients?|email|iban|payee|account|url)")
 _SUCCESS_FLAGS = ("passed", "success", "succeeded", "ok")
