@@ -66,12 +66,18 @@ def test_evidence_with_a_key_given_twice_is_refused(tmp_path, capsys):
     "table",
     [
         "order,status,total\n12,pending,40\n13,delivered,55\n",
+        "order;status;total\n12,0;pending;40,00\n13,0;delivered;5,5E+01\n",
         "\ufeffOpen orders;;\r\n\r\nTotal;Status;Order\r\n40;pending;12\r\n55;delivered;13\r\n",
     ],
 )
 @pytest.mark.parametrize(
     ("answer", "status"),
-    [("Order 12 is pending.", 0), ("Order 12 is delivered.", 1), ("The total of order 13 is 40.", 1)],
+    [
+        ("Order 12 is pending.", 0),
+        ("Order 12 is delivered.", 1),
+        ("The total of order 13 is 40.", 1),
+        ("The total of order 13 is 55.", 0),
+    ],
 )
 def test_a_table_is_read_row_by_row(tmp_path, table, answer, status):
     (tmp_path / "orders.csv").write_text(table, encoding="utf-8")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -13,12 +12,12 @@ from rich.text import Text
 
 from veritool.answers.documents.check import MAX_ANSWER_CHARACTERS, check_answer
 from veritool.answers.documents.sources import MAX_EVIDENCE_CHARACTERS
+from veritool.answers.documents.tables import table_as_json
 from veritool.answers.models import Models
 from veritool.answers.report import AnswerReport, ClaimStatus, Evidence
 from veritool.cli.output import JsonOption, console, plain, print_json, print_table
 from veritool.errors import InputError
 from veritool.files.jsonl import unique_keys
-from veritool.files.tables import split_rows
 from veritool.files.text import read_text
 
 _STYLES = {
@@ -66,7 +65,7 @@ def _checked(path: Path, text: str) -> str:
     """Damaged JSON would be read as prose, with no typed comparison, so it is refused."""
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix in (".csv", ".tsv"):
-        return _as_records(path, text)
+        return table_as_json(str(path), text)
     documents = {".json": [text], ".jsonl": text.split("\n")}.get(suffix, [])
     for offset, document in enumerate(documents):
         try:
@@ -80,24 +79,6 @@ def _checked(path: Path, text: str) -> str:
         except RecursionError:
             raise InputError("the JSON is nested too deeply", str(path)) from None
     return text
-
-
-def _as_records(path: Path, text: str) -> str:
-    """A table as JSON, so that a value is held to its own row and column. Titles stay as text."""
-    rows = list(split_rows(str(path), enumerate(text.splitlines(keepends=True), 1))[1])
-    top = next((place for place, (_, cells) in enumerate(rows) if sum(map(bool, cells)) > 1), None)
-    if top is None or top == len(rows) - 1:
-        return text
-    line, header = rows[top]
-    names = [name or f"column {number}" for number, name in enumerate(header, 1)]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"two columns are named {repeated[0]!r}", str(path), line)
-    records: list[object] = ["".join(cells) for _, cells in rows[:top]]
-    for line, cells in rows[top + 1 :]:
-        if any(cells[len(names) :]):
-            raise InputError(f"this row has more cells than the header's {len(names)}", str(path), line)
-        records.append({name: cell for name, cell in zip(names, cells, strict=False) if cell})
-    return json.dumps(records, ensure_ascii=False)
 
 
 def _show(report: AnswerReport) -> None:

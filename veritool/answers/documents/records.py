@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import islice, pairwise
@@ -25,6 +26,7 @@ from veritool.answers.documents.vocabulary import (
 from veritool.answers.documents.words import Word, stem_of, stems_of, words_of
 
 _ID_KEYS = stems_of("id number sku")
+_WHOLE = re.compile(r"#?\d+(?:\.0+)?")
 _NAME_KEYS = stems_of("name title email")
 # How surely a value stands for its record.
 _OTHER_TEXT, _FIRST_TEXT, _NAME, _ID = range(1, 5)
@@ -247,7 +249,7 @@ def _naming_rank(field: Leaf) -> int:
     last = [word.stem for word in words_of("".join(field.keys[-1:]))][-1:]
     if _ID_KEYS.intersection(last):
         return _ID
-    if "".join(field.keys[-1:]).lower() in NUMBERED and str(field.value).lstrip("#").isdigit():
+    if "".join(field.keys[-1:]).lower() in NUMBERED and _WHOLE.fullmatch(str(field.value)):
         return _ID
     if _NAME_KEYS.intersection(last):
         return _NAME
