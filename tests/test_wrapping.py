@@ -460,3 +460,20 @@ def test_a_decorator_that_hides_names_hides_nothing_from_a_rule(rule, decorate, 
 def test_hidden_names_do_no_harm_where_no_rule_reads_them(v):
     v.add_invariant(RequireInvariant("build", that="args.to == 'acct-1'"))
     assert v.wrap(_takes_all(lambda context, to: to), "build")(None, to="acct-1") == "acct-1"
+
+
+def test_work_that_a_plain_function_hands_back_is_its_makers_too(v):
+    async def coroutine():
+        return v.acting
+
+    def generator():
+        yield v.acting
+
+    async def hands_back():
+        return generator()
+
+    plain, iterates = v.wrap(lambda: coroutine(), "build"), v.wrap(lambda: generator(), "build")
+    for _ in range(3):  # the later calls take the express lane
+        with v.acting_as("maker", session="s"):
+            work = plain(), iterates(), v.wrap(hands_back, "build")()
+        assert [asyncio.run(work[0]), *work[1], *asyncio.run(work[2])] == [("maker", "s")] * 3

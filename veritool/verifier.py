@@ -150,12 +150,8 @@ class Verifier:
         elif name not in self._declared.policy.tools and name not in (tools := self._declared.tool_names()):
             raise PolicyError(f"{unknown_name('tool', name, tools)} Call register_tool first.")
         self._wrapped.add(name)
-        identity, keeper, store, in_force = (
-            self._identity,
-            self._keeper,
-            self._opened,
-            self._declared.in_force,
-        )
+        identity, keeper, store = self._identity, self._keeper, self._opened
+        in_force = self._declared.in_force
 
         def admit(args: dict[str, Any]) -> Any:
             agent, session = identity.current()
@@ -164,7 +160,7 @@ class Verifier:
         express = None
         if isinstance(store, MemoryStore):
             express = Express(store, name, identity.current, keeper.listeners)
-        guarded = guard(function, Gate(admit, store.finish, store.blocks), identity, express)
+        guarded = guard(function, Gate(admit, store.finish, identity, store.blocks), express)
         # Lets an agent loop, which checks each call itself, avoid counting it twice.
         guarded._veritool_guard = self, name, function
         return guarded

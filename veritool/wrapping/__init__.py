@@ -8,7 +8,6 @@ import types
 from collections.abc import Callable
 from typing import Any
 
-from veritool.identity import Identity
 from veritool.store.express import Express, Target
 from veritool.wrapping import running
 from veritool.wrapping.parameters import EXPRESS, Parameters, beneath_partials
@@ -27,37 +26,33 @@ _LATER = (
 )
 
 
-def guard(function: Any, gate: Gate, identity: Identity, express: Express | None) -> Any:
+def guard(function: Any, gate: Gate, express: Express | None) -> Any:
     if isinstance(function, staticmethod | classmethod):
-        return type(function)(guard(function.__func__, gate, identity, express))
+        return type(function)(guard(function.__func__, gate, express))
     inner, fixed, fixed_by_name = beneath_partials(function)
     parameters = Parameters(inner)
     bind = parameters.binder()
     if inner is not function:
         bind = functools.partial(bind, *fixed, **fixed_by_name)
-
-    def gate_for_later() -> Gate:
-        return gate._replace(acting=identity.for_later())
-
     for is_kind, flag, build in _LATER:
         if is_kind(inner) or is_kind(type(inner).__call__):
-            guarded = _later_function(functools.partial(build, function, bind), gate_for_later, flag)
+            guarded = _later_function(functools.partial(build, function, bind), gate, flag)
             break
     else:
         guarded = running.guard_function(function, bind, gate)
         if express is not None and parameters.are_its_own and inner is function:
-            guarded = _express_function(function, parameters, guarded, express)
+            guarded = _express_function(function, parameters, guarded, gate, express)
     return functools.wraps(function, updated=("__dict__",) if inspect.isfunction(function) else ())(guarded)
 
 
-def _later_function(build: Callable[[Gate], Any], gate_for_later: Callable[[], Gate], flag: int) -> Any:
+def _later_function(build: Callable[[Gate], Any], gate: Gate, flag: int) -> Any:
     """An `async def` or a generator runs no code when it is called, so it could not note its caller.
 
     This is a plain function with their flag, by which `inspect`, and so every framework, tells the kind.
     """
 
     def make(*args: Any, **kwargs: Any) -> Any:
-        work = build(gate_for_later())(*args, **kwargs)
+        work = build(gate.for_later())(*args, **kwargs)
         work.__name__, work.__qualname__ = guarded.__name__, guarded.__qualname__
         return work
 
@@ -66,7 +61,9 @@ def _later_function(build: Callable[[Gate], Any], gate_for_later: Callable[[], G
     return guarded
 
 
-def _express_function(function: Any, parameters: Parameters, general: Any, express: Express) -> Any:
+def _express_function(
+    function: Any, parameters: Parameters, general: Any, gate: Gate, express: Express
+) -> Any:
     aliases = [f"p{number}" for number in range(len(parameters.all))]
     passed = [
         _PASSED.get(p.kind, "{1}").format(p.name, alias)
@@ -83,7 +80,7 @@ def _express_function(function: Any, parameters: Parameters, general: Any, expre
             own,
             " or ".join(f"type({alias}) not in SCALARS" for alias in named.values()) or "False",
             general,
-            running.hand_back,
+            functools.partial(running.hand_back, gate),
         )
     )
     names = ", ".join(p.name for p in parameters.all)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from veritool.actions.calls import Call
 from veritool.actions.capture import SCALARS
 from veritool.actions.core import Outcome
-from veritool.identity import Block
+from veritool.identity import Block, Identity
 from veritool.offloop import off_loop
 
 _DATA = SCALARS | {dict, list, tuple}
@@ -27,8 +27,14 @@ class Gate(NamedTuple):
 
     begin: Callable[[dict[str, Any]], Any]
     finish: Callable[[Call, Outcome, Any], None]
-    blocks: bool = False
+    identity: Identity
+    blocks: bool
     acting: Block = contextlib.nullcontext
+
+    def for_later(self) -> Gate:
+        """For work that is being made now, whether by a caller or by other such work."""
+        with self.acting():
+            return self._replace(acting=self.identity.for_later())
 
     def fail(self, call: Call, error: BaseException) -> None:
         self.finish(call, "failed" if call.plan.tool.surely_failed(error) else "unknown", None)
@@ -61,8 +67,8 @@ def guard_function(function: Any, bind: Any, gate: Gate) -> Any:
     return guarded
 
 
-def hand_back(call: Call, finish: Any, result: Any, error: BaseException | None) -> Any:
-    gate = Gate(lambda arguments: call, finish)
+def hand_back(gate: Gate, call: Call, finish: Any, result: Any, error: BaseException | None) -> Any:
+    gate = gate._replace(finish=finish)
     if error is None:
         return _defer(result, call, gate)
     gate.fail(call, error)
@@ -99,7 +105,7 @@ def _defer(result: Any, call: Call, gate: Gate, awaited: bool = False) -> Any:
 
     iterates = guard_generator if inspect.isgenerator(result) else guard_async_generator
     build = guard_coroutine if waits else iterates
-    pending = build(lambda: result, dict, gate._replace(begin=take_over))()
+    pending = build(lambda: result, dict, gate.for_later()._replace(begin=take_over))()
     abandoned = weakref.finalize(pending, gate.finish, call, "unknown", None)
     return pending
 
