@@ -126,7 +126,7 @@ def _filled_width(cells: Sequence[str]) -> int:
     return max(place for place, cell in enumerate(cells) if cell) + 1
 
 
-def _is_wide(row: Row) -> bool:
+def is_wide(row: Row) -> bool:
     return sum(map(bool, row[1])) > 1
 
 
@@ -156,11 +156,11 @@ def read_table(
     found = [_places(cells, columns) for _, cells in top]
     hits = [sum(column in places for column in required) for places in found]
     best = hits.index(max(hits))
-    first_wide = next((place for place, row in enumerate(top) if _is_wide(row)), 0)
+    first_wide = next((place for place, row in enumerate(top) if is_wide(row)), 0)
     header = [cell.lower() for cell in top[best][1]]
     if hits[best] == len(required):
         names, start = _header_names(top[best], found[best], others, name), best + 1
-    elif positional and hits[first_wide] < 2 and (len(top) <= MAX_TITLE_ROWS or _is_wide(top[first_wide])):
+    elif positional and hits[first_wide] < 2 and (len(top) <= MAX_TITLE_ROWS or is_wide(top[first_wide])):
         header, names, start = [""], list(columns), first_wide
     else:
         best = best if hits[best] > hits[first_wide] else first_wide

@@ -9,7 +9,7 @@ from decimal import Decimal
 
 from veritool.errors import InputError
 from veritool.files.amounts import Cell, plain_numerals
-from veritool.files.tables import split_rows
+from veritool.files.tables import is_wide, split_rows
 
 # With no currency, which the reader of values understands by itself. A bare 1e5 may be an id.
 _NUMERAL = re.compile(
@@ -21,7 +21,7 @@ def table_as_json(file: str, text: str) -> str:
     """Titles above the header stay as passages. With no header or no rows, so does the whole text."""
     delimiter, found = split_rows(file, enumerate(text.splitlines(keepends=True), 1))
     rows = list(found)
-    top = next((place for place, (_, cells) in enumerate(rows) if sum(map(bool, cells)) > 1), None)
+    top = next((place for place, row in enumerate(rows) if is_wide(row)), None)
     if top is None or top == len(rows) - 1:
         return text
     line, header = rows[top]
