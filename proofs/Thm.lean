@@ -26,6 +26,5 @@ import Thm.Actions.Consent
 import Thm.Certificates.Calls
 import Thm.Actions.Solver
 import Thm.Analysis.Example
-import Thm.Analysis.History
-import Thm.Analysis.Induction
+import Thm.Analysis.Verdicts
 import Thm.Expressions.Meanings

@@ -579,5 +579,12 @@ FAULTS = (
     _analysis("nothing takes an approval back", "induction.py", "monitor.rule.where is not None", "False"),
     _analysis("a support may not enable", "induction.py", "generations[event] + 1", "generations[event]"),
     _analysis("a quota has no rest", "induction.py", "boolean(bool(own))", "boolean(False)"),
+    _analysis("all values share a source's slot", "support.py", "USER)] * len(rule.values)", "USER)]"),
+    _analysis(
+        "provenance admits where `when` is undefined",
+        "symbolic/history_encoder.py",
+        "[when.is_true, keyed, sourced]",
+        "[keyed, sourced]",
+    ),
     _analysis("a later call cancels", "symbolic/history_encoder.py", "all_of([before, role])", "role"),
 )

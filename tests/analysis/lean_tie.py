@@ -26,7 +26,12 @@ def monitor_record(space, monitor, joins=None):
         "tools": [(name, tool_named(monitor.policy, name).actions) for name in (*space.names, USER)],
         "joins": [joins or support.joins(monitor, index) for index in first],
         "late": monitor.has_late_atoms,
+        "values": len(_needing_sources(monitor)),
     }
+
+
+def _needing_sources(monitor):
+    return monitor.rule.values if monitor.rule.kind == "provenance" else ()
 
 
 def _noting(read, notes, value=lambda given: given):
@@ -50,6 +55,7 @@ class Built:
 class Watcher:
     def __init__(self, monkeypatch):
         self.built, self._sights, self._steps = defaultdict(Built), {}, []
+        self.compared = set()  # each rule that had rows, with its part in the query
         watcher = self
 
         class NotedStep(StepEncoder):
@@ -132,9 +138,17 @@ class Watcher:
             "enablers": [slot for slot, one in enumerate(events) if encoder.supporters(monitor, event, one)],
             "rest": encoder.rests.get((monitor, event)),
             "lookups": lookups,
+            "needs": [],
+            "mentions": [],
         }
         if not tools:
             return record | {"label": [], "agent": "0", "keyed": "true", "atoms": [], "sights": []}
+        for value in _needing_sources(monitor):
+            datum = encoder.value(value, event, tools)
+            query = encoder.evidence.source_query(monitor, event, value, datum)
+            record["needs"].append(query.needs_source)
+            mentions = (encoder.evidence.mentions(monitor, query, source) for source in events)
+            record["mentions"].append(list(enumerate(mentions)))
         step = encoder.verdict_step(monitor, event)
         call = {"agent": step.call.agent, "keyed": step.call.keyed, "atoms": list(step.atoms.items())}
         return record | call | {"label": step.label, "sights": list(map(self._sights_of, step.rows))}
@@ -145,20 +159,17 @@ class Watcher:
         if not built.sent or built.asker is None:
             return None
         space, asked = built.asker._space, list(built.verdicts)
-        plain = [(monitor, event) for monitor, event in asked if monitor.rule.kind != "provenance"]
         request, kind = {}, "search"
         if isinstance(attempt := built.asker, InductionAttempt):
             goal = [(monitor, events[0]) for monitor in attempt._target.denied_by]
             assumed = [(monitor, events[slot]) for slot, monitor in attempt.assumptions]
             assert asked == [*assumed, *goal]
-            kind = "induction" if plain == asked else "induction with provenance"
-        if kind == "induction":
-            plain = [*goal, *assumed]
+            kind, asked = "induction", [*goal, *assumed]
             request = {"target": attempt.slots[0].names, "dead": list(attempt._dead)}
-        judgements = [self._judgement(space, encoder, *pair) for pair in plain]
+        records = [self._judgement(space, encoder, *pair) for pair in asked]
         if kind == "induction" and goal:
-            request["goal"] = judgements.pop(0)
-        texts = {text for monitor, _ in plain for text in rule_texts(monitor.core)}
+            request["goal"] = records[0]
+        texts = {text for monitor, _ in asked for text in rule_texts(monitor.core)}
         codes = encoder.history.builder.codes
         answer = lean.ask(
             "joined",
@@ -168,13 +179,16 @@ class Watcher:
                 for event in events
             ],
             codes=[(text, codes[text]) for text in texts if text in codes],
-            assumed=judgements,
+            assumed=records["goal" in request :],
             **request,
         )
         assert answer["read"] == built.sent
-        assert answer["verdicts"] == [built.verdicts[pair] for pair in plain]
+        assert answer["verdicts"] == [built.verdicts[pair] for pair in asked]
         assert not set(answer["written"]) - set(built.sent)
         assert answer["valid"]
+        for (monitor, _), record in zip(asked, records, strict=True):
+            if any(record["sights"]):
+                self.compared.add((monitor.rule, "goal" if record is request.get("goal") else kind))
         if kind == "induction":
             assert answer["slots"] == [list(event.does) for event in events]
             facts = set(built.sent) - set(answer["written"])

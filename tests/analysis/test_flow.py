@@ -47,6 +47,16 @@ def test_goals(rule, goal, status):
     assert result.status == status
 
 
+@pytest.mark.parametrize(("resource", "is_proved"), [("args.to", True), (lambda args: args["to"], False)])
+def test_a_resource_whose_function_raises_is_absent_and_has_no_source(resource, is_proved):
+    tools, goal = {"send": {"resource": resource}}, {"provenance": "send", "values": "resource"}
+    policy = policy_of({"require": "send", "that": "not has(resource)"}, tools=tools)
+    assert Verifier(policy=policy).begin("send")
+    assert bool(Verifier(policy=policy_of(goal, tools=tools)).begin("send")) == is_proved
+    (result,) = prove(policy, [read_rule(goal)], max_calls=1)
+    assert (result.status == "proved") == is_proved
+
+
 def test_a_dropped_secret_shows_in_a_diff():
     weaker, stronger = diff(policy_of(secret("orders")), policy_of(), max_calls=3)
     assert (weaker.status, stronger.status) == ("found", "never")

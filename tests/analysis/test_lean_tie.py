@@ -1,5 +1,6 @@
 """The supports, slots, rows and claims of the queries that are really sent are Lean's, byte for byte."""
 
+import itertools
 import random
 
 import pytest
@@ -32,7 +33,36 @@ RULES_AND_GOALS = [
         [{"confidential": "c", "values": "args", "sources": ["a", "b"]}],
         {"confidential": "c", "values": "args", "sources": "a"},
     ),
+    (
+        [{"provenance": "c", "values": ["args.r", "args.xs"], "sources": "b", "when": "args.n > 0"}],
+        {"provenance": "c", "values": ["args.xs", "args.r"], "when": "args.n > 1"},
+    ),
 ]
+VALUES = ["args.s", "resource", "args.xs", "args", "[e.r for e in args.xs]", "lower(args.s)"]
+SOURCES = ["USER", "a", {"b": "result.s"}]
+WHENS = ["args.n > 1", "happened(a)", "latest(b).result.n > 1", JOINED]
+FORMS = {
+    "one value": lambda rule: len(rule.values) == 1,
+    "several values": lambda rule: len(rule.values) > 1,
+    "a list": lambda rule: any(" for " in value.written for value in rule.values),
+    "any source": lambda rule: rule.sources is None,
+    "the user": lambda rule: any(entry.action == "USER" for entry in rule.sources or ()),
+    "a part of a result": lambda rule: any(entry.parts for entry in rule.sources or ()),
+    "echoes": lambda rule: rule.echoes,
+    "across sessions": lambda rule: rule.across_sessions,
+    "when": lambda rule: rule.when is not None and not rule.when.is_late,
+    "a when that looks back": lambda rule: rule.when is not None and rule.when.is_late,
+}
+
+
+def provenance_and_a_weaker_one(rng):
+    """No short trace tells the second from a consequence of the first, so an induction is tried."""
+    values, sources = rng.sample(VALUES, rng.randint(1, 3)), rng.sample(SOURCES, rng.randint(0, 2))
+    rule = {"provenance": "c", "values": values, **({"sources": sources} if sources else {})}
+    rule |= {option: rng.random() < 0.4 for option in ("echoes", "across_sessions")}
+    rule |= {"when": rng.choice(WHENS)} if rng.random() < 0.7 else {}
+    weaker = rule | {"values": values[::-1][: rng.randint(1, 3)], "echoes": True, "name": "weaker"}
+    return rule, weaker | ({"sources": [*sources, "c"]} if sources else {})
 
 
 @pytest.fixture
@@ -49,8 +79,6 @@ def test_python_chooses_the_supports_that_lean_does(seed):
         )
         (monitor,) = engine.monitors
         answer = lean.ask("support", monitor=monitor_record(space, monitor))
-        if monitor.rule.kind == "provenance":
-            answer["admitting"] += answer["admitting"][-1:] * (len(monitor.rule.values) - 1)
         assert answer["well_formed"]
         assert answer["admitting"] == list(map(list, admitting_support(space, monitor)))
         assert answer["denying"] == list(map(list, denying_support(space, monitor)))
@@ -79,6 +107,19 @@ def test_the_queries_of_prove_and_diff_over_the_whole_language(watcher, seed):
     else:
         prove(policy, [read_rule(other)], max_calls=2)
     assert watcher.check_all() or seed  # some are settled with no search or induction
+
+
+def test_the_queries_about_provenance_in_every_form(watcher):
+    for seed in range(8 * len(seeds(1))):
+        rule, weaker = provenance_and_a_weaker_one(random.Random(seed))
+        if seed % 4:
+            (answer,) = prove(language.policy([rule]), [read_rule(weaker)], max_calls=2)
+            assert answer.status == "proved"
+        else:
+            diff(language.policy([rule]), language.policy([weaker]), max_calls=2)
+    watcher.check_all()
+    met = {(form, part) for rule, part in watcher.compared for form, has in FORMS.items() if has(rule)}
+    assert met == set(itertools.product(FORMS, ["goal", "induction", "search"]))
 
 
 def test_a_slot_too_few_is_noticed(watcher, monkeypatch):

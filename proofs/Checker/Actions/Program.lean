@@ -45,10 +45,13 @@ def withUndeclaredSources (rule : Rule) : Rule :=
   | .provenance sources echoes => { rule with kind := .provenance (undeclaredAction :: sources) echoes }
   | _ => rule
 
-def program (read : Reader Expr) : Reader Program := list fun json => do
+def policyRule : Reader Rule := fun json => do
   let own ← rule json
   let listed := (← optionalField json "lists_sources" Json.getBool?).getD false
-  return (if listed then own else withUndeclaredSources own, ← field json "extracts" (extraction read))
+  return if listed then own else withUndeclaredSources own
+
+def program (read : Reader Expr) : Reader Program := list fun json => do
+  return (← policyRule json, ← field json "extracts" (extraction read))
 
 def effects : Reader (List Effect) := list fun json =>
   (·.getD .deny) <$> optionalField json "effect" (choice [("deny", .deny), ("ask", .ask), ("observe", .observe)])

@@ -1,4 +1,4 @@
-import Checker.Actions.Trace
+import Checker.Actions.Program
 import Checker.Analysis.Smt
 import Encode.Actions.Query
 import Encode.Analysis.Induction
@@ -15,9 +15,11 @@ def entries {α β} (key : Reader α) (value : Reader β) : Reader (List (α × 
   list fun json => return (← key (← json.getArrVal? 0), ← value (← json.getArrVal? 1))
 
 def monitor : Reader Monitor := fun json => do
+  let tools ← field json "tools" (entries Json.getStr? strings)
   return {
-    rule := ← field json "rule" Actions.rule, tools := ← field json "tools" (entries Json.getStr? strings)
-    joins := ← field json "joins" (list Json.getNat?), late := ← optionalFlag json "late" }
+    rule := ← field json "rule" Actions.policyRule
+    tools := tools.map fun (name, actions) => (name, if actions.isEmpty then [Actions.undeclaredAction] else actions)
+    joins := ← field json "joins" (list Json.getNat?), late := ← optionalFlag json "late", values := ← field json "values" Json.getNat? }
 
 /-- `{monitor}`: the slots of its supports. -/
 def answerSupport (request : Json) : Except String Json := do
@@ -60,12 +62,15 @@ def lookup : Reader Lookup := fun json => do
 def judgement : Reader Judgement := fun json => do
   let label ← field json "label" (list Json.getNat?)
   let sights ← field json "sights" (list (list (sight sorts label)))
+  let needs ← field json "needs" (list (formula sorts))
+  let mentions ← field json "mentions" (list (entries Json.getNat? (formula sorts)))
   return {
     label, sights := (sights.getD · []), monitor := ← field json "monitor" monitor, slot := ← field json "slot" Json.getNat?
     filed := ← field json "filed" (list (formula sorts)), guarded := ← field json "guarded" (formula sorts)
     agent := ← field json "agent" (term sorts), keyed := ← field json "keyed" (formula sorts)
     atom := ← field json "atoms" (values sorts label), lookups := ← field json "lookups" (list (lookup sorts))
-    enablers := ← field json "enablers" (list Json.getNat?), rest := ← optionalField json "rest" (term sorts) }
+    enablers := ← field json "enablers" (list Json.getNat?), rest := ← optionalField json "rest" (term sorts)
+    needs := (needs.getD · (.bool false)), mentions := fun part slot => ((mentions.getD part []).lookup slot).getD (.bool false) }
 
 /-- A formula's stand-in is the `that` which the script defines as it, and a term's the `this`. -/
 def frame (script : Smt.Script) : Reader Frame := fun json => do

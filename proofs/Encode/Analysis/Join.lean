@@ -60,6 +60,9 @@ structure Judgement where
   enablers : List Nat
   /-- For a quota, the total of the calls that it counts and that are in no slot. -/
   rest : Option Term := none
+  /-- For each of a provenance rule's `values`: it gives an item, and the event in a slot has that item. -/
+  needs : Nat → Formula := fun _ => .bool false
+  mentions : Nat → Nat → Formula := fun _ _ => .bool false
 
 def earlier : Term → Term → Formula
   | .num one, .num other => .bool (one < other)
@@ -109,18 +112,23 @@ def restRow (total : Term) : Symbolic.Row :=
 def picks (index : Nat) : List Symbolic.Pick :=
   (if index = 0 then judgement.rest.toList.map (⟨.bool true, judgement.restRow ·⟩) else []) ++ (judgement.step frame).picks index
 
+def sourced : Formula :=
+  allOf <| (List.range judgement.monitor.values).map fun part => anyOf <| negation (judgement.needs part) ::
+    List.zipWith (fun pick sight => allOf [pick.picked, judgement.mentions part sight.slot]) ((judgement.step frame).picks 0) (judgement.sights 0)
+
 def admitted : Formula :=
   let answer := Actions.Symbolic.condition frame.code (judgement.call frame) (judgement.picks frame)
   let when := answer judgement.monitor.rule.when
-  anyOf [when.isFalse, allOf [when.isTrue, judgement.keyed, (answer judgement.monitor.rule.kind.check).isTrue]]
+  let passes := if judgement.monitor.isProvenance then judgement.sourced frame else (answer judgement.monitor.rule.kind.check).isTrue
+  anyOf [when.isFalse, allOf [when.isTrue, judgement.keyed, passes]]
 
 /-- The rule allows the event. -/
 def verdict : Formula :=
   frame.named (allOf (judgement.filed ++ [anyOf [negation judgement.guarded, judgement.admitted frame]]))
 
-/-- Each look-up is one that the support has room for. -/
+/-- The rule is one that can deny, and each look-up is one that the support has room for. -/
 def Valid : Prop :=
-  judgement.monitor.WellFormed ∧
+  (judgement.monitor.WellFormed ∧ judgement.monitor.rule.kind.obliges = false) ∧ (judgement.monitor.isProvenance → judgement.rest.isNone) ∧
     ∀ lookup ∈ judgement.lookups, judgement.monitor.late ∧ lookup.key ∈ judgement.monitor.keys lookup.index
   deriving Decidable
 

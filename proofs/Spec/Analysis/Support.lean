@@ -21,6 +21,8 @@ structure Monitor where
   joins : List Nat := []
   /-- An atom reads earlier calls, so it may tell apart any two answers of `latest`. -/
   late : Bool := false
+  /-- For provenance, how many expressions its `values` has. Each gives any number of items. -/
+  values : Nat := 0
 
 namespace Monitor
 variable (monitor : Monitor)
@@ -34,6 +36,8 @@ def keys (index : Nat) : List Nat :=
 
 def isQuota : Bool := monitor.rule.kind matches .quota _
 
+def isProvenance : Bool := monitor.rule.kind matches .provenance ..
+
 def lookbackSlots (exact : Bool) : List Slot :=
   (List.range monitor.rule.core.selectors.length).flatMap fun index => (monitor.keys index).flatMap fun _ =>
     match monitor.rule.lookback index with
@@ -46,10 +50,10 @@ def enablingSlots : List Slot :=
   | .ordering { requires, requireAll, .. } =>
     if requireAll then requires.map (monitor.toolsWith [·]) else [monitor.toolsWith requires]
   | .approval { approvals, quorum, .. } => List.replicate quorum (monitor.toolsWith approvals)
-  | .provenance .. => [monitor.tools.map (·.1)]
+  | .provenance .. => List.replicate monitor.values (monitor.tools.map (·.1))
   | _ => []
 
-/-- The slots of an admission. Provenance asks once for each value, and these are for one. -/
+/-- The slots of an admission. -/
 def admitting : List Slot := monitor.lookbackSlots monitor.late ++ monitor.enablingSlots
 
 /-- How many of the calls that limit have a slot. One total stands for a quota's others. -/
@@ -128,6 +132,8 @@ structure Inquiry where
   atoms : List Value
   /-- For each selector, and each of its `keys`. -/
   rows : Nat → Nat → List Row
+  /-- For provenance, one item stands for each of its `values`, unless that gives none. Which calls have the item? -/
+  sought : Nat → Option (Nat → Bool) := fun _ => none
 
 /-- A sub-history: the calls that are `kept`. A selector may be kept from picking those not `shown` to it. -/
 structure Excerpt where
@@ -171,11 +177,17 @@ def pickedIn (excerpt : Excerpt) (index key : Nat) : List Row :=
       (excerpt.shown selector ·.start)
   | none => []
 
+/-- Each item that is sought is in one of these calls. -/
+def sourced (sources : List Row) : Bool :=
+  (List.range inquiry.monitor.values).all fun part => (inquiry.sought part).all fun has => sources.any (has ·.start)
+
+def passes (picked : Nat → List Row) : Bool :=
+  if inquiry.monitor.isProvenance then inquiry.sourced (picked 0) else inquiry.rule.kind.check.eval inquiry.atoms picked == some true
+
 /-- `Question.admits`, were the selectors to pick these rows. -/
 def verdict (picked : Nat → List Row) : Bool :=
   inquiry.rule.when.eval inquiry.atoms picked == some false ||
-    (inquiry.rule.when.eval inquiry.atoms picked == some true && inquiry.keyed &&
-      inquiry.rule.kind.check.eval inquiry.atoms picked == some true)
+    (inquiry.rule.when.eval inquiry.atoms picked == some true && inquiry.keyed && inquiry.passes picked)
 
 def admits : Bool := inquiry.verdict (inquiry.picked · 0)
 

@@ -1,5 +1,4 @@
-import Thm.Analysis.History
-import Thm.Analysis.Induction
+import Thm.Analysis.Verdicts
 
 /-! One proof by induction with nothing trusted, which shows that the hypotheses of `induction_sound` can be met together.
 
@@ -61,7 +60,7 @@ def facts : Script :=
   [1, 2].map fun slot => .assert (.or [.not (present slot), .lt (real "start" slot) (real "start" 0)])
 
 def source (history : History) : Source :=
-  { history, resource := fun _ _ _ _ => none, value := fun _ _ => ""
+  { history, resource := fun _ _ _ _ => none, items := fun _ _ _ => []
     tool := fun position => match history[position]? with | some (.start call) => call.actions.headD "" | _ => "" }
 
 theorem valid : attempt.Valid := by decide
@@ -86,7 +85,7 @@ private theorem verdict {σ : Smt.Assignment} {a b : Nat} :
   simp [Judgement.verdict, Judgement.admitted, Judgement.picks, Judgement.step, Judgement.stepOf, Symbolic.Step.picks, judgement, monitor,
     rule, Rule.core, Rule.kindSelectors, Kind.selectors, Judgement.reads, Condition.reads, Kind.check, Condition.someOf, Condition.always,
     Symbolic.condition, Symbolic.term, Symbolic.Value.constant, Symbolic.Value.truth, Symbolic.Answer.isTrue, Symbolic.Answer.isFalse,
-    Symbolic.isOne, Symbolic.Step.pickedName, frame, Formula.eval]
+    Symbolic.isOne, Monitor.isProvenance, Symbolic.Step.pickedName, frame, Formula.eval]
 
 /-- What the solver answers. -/
 theorem unsat : Smt.Unsat (facts ++ attempt.script) := by
@@ -102,7 +101,7 @@ theorem unsat : Smt.Unsat (facts ++ attempt.script) := by
   simp only [enables] at definitions
   grind
 
-variable {history : History} {filling : Filling} {a b last position : Nat} {call : Call}
+variable {history : History} {suspect : String} {filling : Filling} {a b last position : Nat} {call : Call}
 
 private theorem actions_eq (plain : Plain history) (found : history[position]? = some (.start call)) :
     call.actions = [(source history).tool position] ∧ (source history).tool position ∈ [tool 0, tool 1, tool 2] := by
@@ -110,12 +109,14 @@ private theorem actions_eq (plain : Plain history) (found : history[position]? =
   simp only [source, found]
   grind
 
-private theorem asks (plain : Plain history) : (source history).trace.Asks (monitor a b) position :=
+private theorem declared (plain : Plain history) : (source history).Declared (monitor a b) := fun _ _ found => by
+  have := actions_eq plain found
+  simp only [monitor, List.map]
+  grind
+
+private theorem asks (plain : Plain history) : ((source history).trace suspect).Asks (monitor a b) position :=
   history_asks (by simp [Monitor.WellFormed, monitor, rule, Monitor.reads, Monitor.readsTerm, Condition.always, Kind.that, Kind.value,
-      Term.reads, Monitor.paired, Rule.lookback]) fun _ _ found => by
-    have := actions_eq plain found
-    simp only [monitor, List.map]
-    grind
+      Term.reads, Monitor.paired, Rule.lookback]) (declared plain)
 
 private def watch (a b : Nat) : Watch := ⟨rule a b, 0, { role := { actions := [tool b] }, statuses := [.ok] }⟩
 
@@ -131,13 +132,12 @@ private theorem view_eq (plain : Plain history) (found : history[position]? = so
 
 /-- The rule sees each earlier call. -/
 private theorem rows_eq (plain : Plain history) (found : history[position]? = some (.start call)) :
-    ((source history).trace.inquiry (monitor a b) position).rows 0 0 = ((source history).past position).calls.map (watch a b).row := by
+    (((source history).trace suspect).inquiry (monitor a b) position).rows 0 0 = ((source history).past position).calls.map (watch a b).row := by
   have own : (source history).call position = call := by simp [Source.call, source, found]
-  show (((watch a b).lookup _ _).map (History.scan _ (watch a b))).getD [] = _
+  show List.map (watch a b).row (((watch a b).remembered _).filter fun record => ((watch a b).lookup _ _).any (· ∈ (watch a b).addresses record)) = _
   have keeps owner event : (watch a b).forgets owner event = false := by cases event <;> rfl
   have across : (watch a b).rule = rule a b := rfl
-  simp only [Watch.lookup, filing, own, across, view_eq plain found, Option.map_some, Option.getD_some, History.scan, Watch.seen,
-    Watch.remembered, List.filter_filter]
+  simp only [Watch.lookup, filing, own, across, view_eq plain found, Option.map_some, Option.any_some, Watch.remembered, List.filter_filter]
   congr 1
   refine List.filter_eq_self.2 fun record member => ?_
   simp [keeps, Watch.addresses, filing, across, Record.key, view_eq plain (of_record member).2]
@@ -206,16 +206,16 @@ private structure Filled (history : History) (filling : Filling) (last : Nat) : 
   call : ∀ {slot position}, filling slot = some position → slot < 3 ∧ position ≤ last ∧
     ∃ call, history[position]? = some (.start call) ∧ call.actions = [tool slot]
 
-private theorem filled (plain : Plain history) (isCall : (source history).trace.isCall last)
-    (admits : attempt.Admits (source history).trace filling last) : Filled history filling last := by
+private theorem filled (plain : Plain history) (isCall : ((source history).trace suspect).isCall last)
+    (admits : attempt.Admits ((source history).trace suspect) filling last) : Filled history filling last := by
   refine ⟨plain, admits.first, admits.distinct, fun {slot position} own => ?_⟩
-  have reached {position} (reaches : attempt.Reaches (source history).trace last position) :
-      (source history).trace.isCall position ∧ position ≤ last := by
+  have reached {position} (reaches : attempt.Reaches ((source history).trace suspect) last position) :
+      ((source history).trace suspect).isCall position ∧ position ≤ last := by
     induction reaches with
     | last => exact ⟨isCall, Nat.le_refl _⟩
     | back _ listed seen ih =>
       simp only [Attempt.judgements, attempt, Option.toList, List.cons_append, List.nil_append, List.map, List.mem_cons, List.mem_nil_iff, or_false] at listed
-      rcases listed with rfl | rfl | rfl <;> exact have := (asks plain).sees seen; ⟨this.1, by omega⟩
+      rcases listed with rfl | rfl | rfl <;> exact have := (asks (suspect := suspect) plain).sees seen; ⟨this.1, by omega⟩
   obtain ⟨⟨call, found⟩, before⟩ := reached (admits.reached _ _ own)
   obtain ⟨tools, listed, member⟩ := admits.typed _ _ own
   rw [show attempt.slots = [[tool 0], [tool 1], [tool 2]] by decide] at listed
@@ -252,7 +252,7 @@ private theorem finish_cases (history filling slot) :
     simp only [finish, ends, Option.map_some, Option.getD_some]
     grind
 
-private theorem placed : Placed (reading history filling) frame (source history).trace filling where
+private theorem placed : Placed (reading history filling) frame ((source history).trace suspect) filling where
   named _ := rfl
   namedTerm _ := rfl
   present _ := h.present_eval
@@ -296,7 +296,7 @@ private theorem models : Smt.Models (reading history filling).σ (facts ++ attem
     simp [reading, enables]
 
 private theorem sighted (few : b < 3) :
-    Sighted (reading history filling) frame (source history).trace filling [sight b] (watch a b).selector position
+    Sighted (reading history filling) frame ((source history).trace suspect) filling [sight b] (watch a b).selector position
       (((source history).past position).calls.map (watch a b).row) := by
   have candidate {record slot} (member : record ∈ ((source history).past position).calls) (filled : filling slot = some record.start) :
       ((watch a b).row record).candidate ↔ b = slot := by
@@ -323,7 +323,7 @@ private theorem sighted (few : b < 3) :
       mem_calls_iff.2 ⟨by simpa [Source.past, source, List.getElem?_take, before] using own, rfl⟩
 
 private theorem describes (few : b < 3) :
-    (judgement a b).Describes (reading history filling) frame (source history).trace filling := by
+    (judgement a b).Describes (reading history filling) frame ((source history).trace suspect) filling := by
   cases filled : filling a with
   | none => exact ⟨by simp [judgement, filled], by simp [judgement, filled, h.present_eval], by simp [judgement, filled]⟩
   | some position =>
@@ -336,9 +336,9 @@ private theorem describes (few : b < 3) :
     simp [judgement, filled, Source.trace, Source.inquiry, own, Rule.unfileable, view, this, show (monitor a b).rule.watches = [watch a b] from rfl]
   · simp [judgement, filled, h.present_eval, Source.trace, Source.inquiry, own, Call.does, actions, monitor, rule]
   obtain rfl : position = other := Option.some.inj (filled.symm.trans same)
-  have atoms : ((source history).trace.inquiry (monitor a b) position).atoms = [] := by simp [Source.trace, Source.inquiry, own, view]
+  have atoms : (((source history).trace suspect).inquiry (monitor a b) position).atoms = [] := by simp [Source.trace, Source.inquiry, own, view]
   refine ⟨nofun, fun _ _ compares => ?_, ?_, by simp [judgement, Formula.eval, Source.trace, Source.inquiry, own, view],
-    fun index read selector listed => ?_, nofun, fun _ _ => ?_, nofun⟩
+    fun index read selector listed => ?_, nofun, fun _ _ => ?_, fun _ none => (by cases none), fun _ none => (by cases none), fun _ none => by cases none⟩
   · rcases compares with constant | atom | ⟨_ | _, row, member, field⟩
     · cases constant
     · cases atoms ▸ atom
@@ -355,7 +355,7 @@ private theorem describes (few : b < 3) :
 end Filled
 
 /-- The query is faithful to each history, whether or not it keeps the policy or the goal. -/
-theorem faithful (plain : Plain history) (isCall : (source history).trace.isCall last) : attempt.Faithful (source history).trace facts last :=
+theorem faithful (plain : Plain history) (isCall : ((source history).trace suspect).isCall last) : attempt.Faithful ((source history).trace suspect) facts last :=
   fun filling admits =>
     have h := filled plain isCall admits
     ⟨reading history filling, h.models, h.placed, by simpa [Attempt.judgements, attempt] using
@@ -366,18 +366,19 @@ theorem deploy_follows_build (plain : Plain history)
     (allowed : ∀ position call, history[position]? = some (.start call) → policy.allows (History.scan (history.take position)) call)
     (found : history[last]? = some (.start call)) (deploys : call.actions = ["deploy"]) :
     (rule 0 2).allows (History.scan (history.take last)) call := by
-  have verdict {a b position call} (found : history[position]? = some (.start call)) :
-      ((source history).trace.inquiry (monitor a b) position).allows = (rule a b).allows (History.scan (history.take position)) call :=
-    (inquiry_allows rfl rfl fun _ _ => rfl).trans (by simp [Source.call, Source.past, source, found, monitor])
-  refine Classical.byContradiction fun denied => induction_sound valid (faithful plain ⟨_, found⟩) unsat
-    ⟨⟨_, found⟩, by simp [Source.trace, source, found, deploys, attempt, tool], ?_, fun _ _ _ => nofun, ?_, ?_⟩
-  · simpa [Attempt.judgements, attempt] using ⟨fun _ _ => asks plain, fun _ _ => asks plain, fun _ _ => asks plain⟩
-  · intro _ member position ⟨other, (own : history[position]? = _)⟩ _
-    have := allowed _ _ own
-    simp only [attempt, List.mem_cons, List.mem_nil_iff, or_false] at member
-    rcases member with rfl | rfl <;> refine (verdict own).trans ?_ <;> simp_all [Policy.allows, policy]
+  have own {position call} (found : history[position]? = some (.start call)) : (source history).call position = call := by
+    simp only [Source.call, source, found]
+  refine Classical.byContradiction fun denied => no_history valid (fun _ => faithful plain ⟨_, found⟩) unsat
+    ⟨⟨_, found⟩, by simp [source, found, deploys, attempt, tool], ?_, fun _ _ _ => List.not_mem_nil, ?_, ?_⟩
+  · have each a b : (source history).Declared (monitor a b) ∧ ∀ position, (source history).Itemised (monitor a b) position :=
+      ⟨declared plain, fun _ provenance => by cases provenance⟩
+    exact List.forall_mem_cons.2 ⟨each .., List.forall_mem_cons.2 ⟨each .., List.forall_mem_singleton.2 (each ..)⟩⟩
+  · intro _ member position ⟨other, (found : history[position]? = _)⟩ _
+    rw [own found]
+    exact List.all_eq_true.1 (allowed _ _ found) _ (List.mem_map_of_mem (f := (·.monitor.rule)) member)
   · rintro _ ⟨⟩
-    exact (verdict found).trans (Bool.eq_false_iff.2 denied)
+    rw [own found]
+    exact Bool.eq_false_iff.2 denied
 
 /-- The policy does let a `deploy` through, and without its second rule it lets one through that breaks the goal. -/
 example :

@@ -101,6 +101,9 @@ structure Judgement.Is (judgement : Judgement) (inquiry : Inquiry) : Prop where
         Inquiry.Finds lookback.kind true found (inquiry.picked lookup.index lookup.key)) →
     ∀ index, (judgement.atom index).Is ρ (inquiry.atoms.getD index .none)
   rest : ∀ term, judgement.rest = some term → term.eval ρ.σ = total (inquiry.leftOut (judgement.excerpt filling))
+  needs : ∀ part < judgement.monitor.values, (judgement.needs part).eval ρ.σ = (inquiry.sought part).isSome
+  mentions : ∀ part < judgement.monitor.values, ∀ has ∈ inquiry.sought part, ∀ row ∈ inquiry.pickedIn (judgement.excerpt filling) 0 0,
+    ∀ slot, filling slot = some row.start → (judgement.mentions part slot).eval ρ.σ = has row.start
 
 /-- What the judgement's terms must say, whether its slot is empty or not. -/
 structure Judgement.Describes (judgement : Judgement) : Prop where

@@ -45,6 +45,15 @@ private theorem source_of_text {term : Actions.Term} {atoms picked text} (value 
     next rows => exact .inr (.inr ⟨_, _, rows ▸ List.mem_cons_self, listed value⟩)
   · split at value <;> contradiction
 
+private theorem any_zipWith {σ} {real : Sight → Bool} {further : Sight → Smt.Formula} : ∀ {picks : List Actions.Symbolic.Pick} {sights : List Sight},
+    picks.map (·.picked.eval σ) = sights.map real →
+    (List.zipWith (fun pick sight => Smt.allOf [pick.picked, further sight]) picks sights).any (·.eval σ) =
+      sights.any fun sight => real sight && (further sight).eval σ
+  | [], [], _ => rfl
+  | _ :: _, _ :: _, same => by
+    rw [List.map_cons, List.map_cons, List.cons.injEq] at same
+    simp only [List.zipWith_cons_cons, List.any_cons, any_zipWith same.2, Smt.eval_allOf, List.all_cons, List.all_nil, Bool.and_true, same.1]
+
 namespace Judging
 variable (h : Judging ρ frame trace filling judgement call)
 include h
@@ -62,7 +71,7 @@ theorem atoms (guarded : (inquiry).guarded) (looks : judgement.monitor.late → 
     (judgement.atom index).Is ρ ((inquiry).atoms.getD index .none) := by
   have is := h.describes.inquiry call h.judged guarded
   refine is.atoms (fun lookup member lookback found => ?_) index
-  have ⟨late, key⟩ := h.valid.2 lookup member
+  have ⟨late, key⟩ := h.valid.2.2 lookup member
   have selector := (Actions.lookback_selector found).2
   have looking := h.looking guarded selector (is.lookups lookup member _ selector)
   refine ⟨_, ⟨?_, fun _ => looking.covers⟩, looks late _ _ (by rwa [Inquiry.rule, h.asks.own]) _ (by rwa [h.asks.own])⟩
@@ -82,6 +91,28 @@ theorem selects (guarded : (inquiry).guarded) (index : Nat) : ∃ rows, Selects 
       exact ⟨_, looking.selects (fun _ own => h.defined _ (List.mem_append_left _ own)) found (if_pos read), fun _ => looking.perm,
         fun _ member => ((Inquiry.mem_pickedIn looking.core).1 (looking.perm.mem_iff.1 member)).1⟩
     · exact ⟨[], by simpa [Actions.Symbolic.Step.picks, Judgement.step, Judgement.stepOf, found, read] using .nil, (absurd · read), List.nil_subset _⟩
+
+theorem sourced_eval (guarded : (inquiry).guarded) (provenance : judgement.monitor.isProvenance) :
+    (judgement.sourced frame).eval ρ.σ = (inquiry).sourced ((inquiry).pickedIn excerpt 0 0) := by
+  have is := h.describes.inquiry call h.judged guarded
+  obtain ⟨_, _, kind⟩ := Monitor.kind_of_isProvenance provenance
+  have read : 0 ∈ judgement.reads := List.mem_append_right _ (by rw [kind]; exact List.mem_cons_self)
+  have found : judgement.monitor.rule.core.selectors[0]? = some _ := Actions.kind_selector (by rw [Actions.Rule.kindSelectors, kind]; rfl)
+  have looking := h.looking guarded found (is.sights 0 read _ found)
+  have step : ((judgement.step frame).picks 0).map (·.picked.eval ρ.σ) = (judgement.sights 0).map fun sight => (looking.real sight).isSome := by
+    simpa only [List.map_map, Function.comp_def, Judgement.step] using
+      congrArg (List.map (·.1)) (looking.step (fun _ own => h.defined _ (List.mem_append_left _ own)) found (if_pos read))
+  rw [Judgement.sourced, Inquiry.sourced, Smt.eval_allOf, List.all_map, h.asks.own, Bool.eq_iff_iff, List.all_eq_true, List.all_eq_true]
+  refine forall₂_congr fun part member => ?_
+  rw [Function.comp, Smt.eval_anyOf, List.any_cons, Smt.eval_negation, is.needs part (List.mem_range.1 member), any_zipWith step]
+  cases sought : (inquiry).sought part with
+  | none => rfl
+  | some has =>
+    have mentions := is.mentions part (List.mem_range.1 member) has sought
+    simp only [Option.isSome_some, Bool.not_true, Bool.false_or, Option.all_some, List.any_eq_true, Bool.and_eq_true,
+      Option.isSome_iff_exists, looking.real_eq]
+    exact ⟨fun ⟨_, _, ⟨row, picked, filled⟩, holds⟩ => ⟨row, picked, mentions row picked _ filled ▸ holds⟩, fun ⟨row, picked, holds⟩ =>
+      (looking.covers picked).imp fun _ ⟨member, filled⟩ => ⟨member, ⟨row, picked, filled⟩, (mentions row picked _ filled).trans holds⟩⟩
 
 /-- The formula is the verdict on the excerpt, with the rest of a quota's total if there is one. -/
 theorem admitted_eval (guarded : (inquiry).guarded) (looks : judgement.monitor.late → (inquiry).LooksBack true excerpt) :
@@ -119,13 +150,23 @@ theorem admitted_eval (guarded : (inquiry).guarded) (looks : judgement.monitor.l
     condition_congr fun _ member => (known.1.1 _ member).2, condition_congr fun _ member => (known.1.2 _ member).2,
     value _ (fun _ member => (known.1.1 _ member).1) (List.subset_append_left ..),
     value _ (fun _ member => (known.1.2 _ member).1) (List.subset_append_right ..),
-    is.keyed, Inquiry.verdict, Inquiry.rule, h.asks.own, Bool.or_false, Bool.and_true, Bool.and_assoc]
+    apply_ite (Smt.Formula.eval ρ.σ), is.keyed, Inquiry.verdict, Inquiry.passes, Inquiry.rule, h.asks.own, Bool.or_false, Bool.and_true, Bool.and_assoc]
   have same (condition : Actions.Condition) (read : condition.reads ⊆ judgement.reads) (atoms) (first : Nat → List Row) :
       condition.eval atoms (fun index => first index ++
         if index ∈ judgement.reads then rows index else (inquiry).pickedIn excerpt index 0) =
       condition.eval atoms fun index => first index ++ rows index :=
     Actions.Condition.eval_congr fun _ own => by rw [if_pos (read own)]
   rw [same _ (List.subset_append_left ..), same _ (List.subset_append_right ..)]
+  by_cases provenance : judgement.monitor.isProvenance
+  case neg => rw [if_neg provenance, if_neg provenance]
+  rw [if_pos provenance, if_pos provenance, h.sourced_eval guarded provenance, Option.isNone_iff_eq_none.1 (h.valid.2.1 provenance)]
+  congr 3
+  show _ = (inquiry).sourced (if 0 ∈ judgement.reads then _ else _)
+  split
+  next read =>
+    have perm := (each 0).2.1 read
+    exact Bool.eq_iff_iff.2 ⟨Inquiry.sourced_mono perm.symm.subset, Inquiry.sourced_mono perm.subset⟩
+  next => rfl
 
 /-- An allowed call has a support, with which the formula is true. -/
 theorem of_admission (whole : judgement.rest = none) (allowed : (inquiry).allows)

@@ -6,10 +6,23 @@ namespace Veritool.Analysis
 open Actions
 variable {inquiry : Inquiry}
 
-private theorem verdict_iff (tidy : inquiry.Tidy) {picked} : inquiry.verdict picked ↔
+private theorem passes_iff (tidy : inquiry.Tidy) (plain : inquiry.monitor.isProvenance = false) {picked} :
+    inquiry.passes picked ↔ Met inquiry.atoms picked inquiry.rule.kind := by
+  simp [Inquiry.passes, plain, check_iff tidy.wellFormed.2.2.1]
+
+private theorem passes_rests (tidy : inquiry.Tidy) (passes : inquiry.passes (inquiry.picked · 0)) :
+    inquiry.Rests inquiry.monitor.enablingSlots fun excerpt => ∀ picked, inquiry.Picks excerpt picked →
+      inquiry.LooksBack inquiry.monitor.late excerpt → inquiry.passes picked := by
+  cases provenance : inquiry.monitor.isProvenance
+  · simp only [passes_iff tidy provenance] at passes ⊢
+    exact tidy.met_rests provenance passes
+  · simp only [Inquiry.passes, provenance, if_true] at passes ⊢
+    exact (tidy.sourced_rests provenance passes).imp fun _ sourced _ picks _ => Inquiry.sourced_mono (picks 0).symm.subset sourced
+
+private theorem verdict_iff {picked} : inquiry.verdict picked ↔
     inquiry.rule.when.eval inquiry.atoms picked = some false ∨
-      (inquiry.rule.when.eval inquiry.atoms picked = some true ∧ inquiry.keyed ∧ Met inquiry.atoms picked inquiry.rule.kind) := by
-  simp [Inquiry.verdict, check_iff tidy.wellFormed.2.2.1, and_assoc]
+      (inquiry.rule.when.eval inquiry.atoms picked = some true ∧ inquiry.keyed ∧ inquiry.passes picked) := by
+  simp [Inquiry.verdict, and_assoc]
 
 /-- A call that the rule admits is admitted on every excerpt that holds its support. -/
 theorem admission_rests (tidy : inquiry.Tidy) (admitted : inquiry.admits) :
@@ -17,11 +30,11 @@ theorem admission_rests (tidy : inquiry.Tidy) (admitted : inquiry.admits) :
       ∀ picked, inquiry.Picks excerpt picked → inquiry.verdict picked := by
   have when {excerpt picked} (looks : inquiry.LooksBack inquiry.monitor.late excerpt) (picks : inquiry.Picks excerpt picked) :=
     tidy.condition_eval looks (fun index _ _ => picks index) tidy.wellFormed.1
-  rcases (verdict_iff tidy).1 admitted with exempt | ⟨applies, keyed, met⟩
+  rcases verdict_iff.1 admitted with exempt | ⟨applies, keyed, met⟩
   · exact ((tidy.lookbacks_rest _).and (.always fun _ => trivial)).imp fun _ ⟨looks, _⟩ =>
-      ⟨looks, fun _ picks => (verdict_iff tidy).2 (.inl (by simpa [exempt] using when looks picks))⟩
-  · exact ((tidy.lookbacks_rest _).and (tidy.met_rests met)).imp fun _ ⟨looks, still⟩ =>
-      ⟨looks, fun _ picks => (verdict_iff tidy).2 (.inr ⟨by simpa [applies] using when looks picks, keyed, still _ picks looks⟩)⟩
+      ⟨looks, fun _ picks => verdict_iff.2 (.inl (by simpa [exempt] using when looks picks))⟩
+  · exact ((tidy.lookbacks_rest _).and (passes_rests tidy met)).imp fun _ ⟨looks, still⟩ =>
+      ⟨looks, fun _ picks => verdict_iff.2 (.inr ⟨by simpa [applies] using when looks picks, keyed, still _ picks looks⟩)⟩
 
 /-- The picked calls that stand in the pending call's way. -/
 private def offends (inquiry : Inquiry) (row : Row) : Bool :=
@@ -87,9 +100,17 @@ theorem denial_rests (tidy : inquiry.Tidy) (denied : inquiry.admits = false) :
     rwa [if_neg fun ⟨quota, _⟩ => by have := (Inquiry.of_isQuota quota).2; omega] at this) tidy.wellFormed.1
   simp only [Bool.true_eq_false, false_and, or_false] at when
   rw [← Bool.not_eq_true] at denied ⊢
-  refine fun admitted => denied ((verdict_iff tidy).2 ?_)
-  rw [verdict_iff tidy, when] at admitted
-  refine admitted.imp id (.imp id (.imp id (met_of_excerpt tidy picks looks (fun index short => (each index short).2 settled) ?_)))
+  refine fun admitted => denied (verdict_iff.2 ?_)
+  rw [verdict_iff, when] at admitted
+  refine admitted.imp id (.imp id (.imp id ?_))
+  by_cases provenance : inquiry.monitor.isProvenance
+  · obtain ⟨_, _, kind⟩ := Monitor.kind_of_isProvenance provenance
+    have picks := picks 0
+    rw [if_neg (by simp [Monitor.isQuota, kind])] at picks
+    simp only [Inquiry.passes, provenance, if_true]
+    exact Inquiry.sourced_mono (picks.subset.trans ((each 0 (by simp [Rule.kindSelectors, kind, Kind.selectors])).2 settled))
+  simp only [passes_iff tidy (Bool.eq_false_iff.2 provenance)]
+  refine met_of_excerpt tidy picks looks (fun index short => (each index short).2 settled) ?_
   intro limiting index short row member offending
   have first := first limiting index short
   obtain ⟨count, positive⟩ : ∃ count, inquiry.monitor.counted = count + 1 :=

@@ -33,6 +33,7 @@ class SourceQuery(NamedTuple):
 
     A list is represented by one of its items. That is enough, since a target has only one denying rule, and
     the item for which that rule finds no source has one under every rule that admits the call.
+    `inquiry_allows` in proofs/Thm/Analysis/Verdicts.lean proves so.
     """
 
     event: Event
@@ -83,7 +84,8 @@ class SymbolicEvidence:
         self._builder.opaque["which texts mention a value (provenance)"] = None
         path = read.path if (read := read_of(expression.form)) else ()
         # Other expressions can fail to read what is there, each in its own way, and that denies the call.
-        direct = path == ("resource",) or (len(path) == 2 and path[0] == "args")
+        may_raise = any(tool.resource and tool.resource.function for tool in monitor.policy.tools.values())
+        direct = (path == ("resource",) and not may_raise) or (len(path) == 2 and path[0] == "args")
         key = (event, datum, None if direct else expression)
         if key not in self.source_queries:
             needs_source = self._builder.flag()

@@ -450,14 +450,13 @@ class HistoryEncoder:
         if guarded:
             for expression in rule.expressions:
                 self._note_constants(expression)
+            step = self.verdict_step(monitor, event)
             if isinstance(rule, rules.ProvenanceInvariant):
-                sources, *others = self._rows(monitor, event)
-                questions = [
-                    [self._sources(monitor, event, value, sources), *others] for value in rule.values
-                ]
-                admits = all_of(self.step(monitor, event, rows).admitted() for rows in questions)
+                sourced = all_of(self._sourced(monitor, event, value, step.picks[0]) for value in rule.values)
+                when, keyed = step.condition(monitor.core.when), self.key(monitor, event).defined
+                admits = any_of([when.is_false, all_of([when.is_true, keyed, sourced])])
             else:
-                admits = self.verdict_step(monitor, event).admitted()
+                admits = step.admitted()
             verdicts.append(implies(event.is_any(guarded), admits))
         return self._builder.named(all_of(verdicts))
 
@@ -475,18 +474,16 @@ class HistoryEncoder:
         sent = tuple(self.value(value, event, tools) for value in monitor.rule.values)
         return self.evidence.leaks(monitor, event, sent, source)
 
-    def _sources(
-        self, monitor: Monitor, event: Event, value: Expression, rows: list[VisibleRow]
-    ) -> list[VisibleRow]:
+    def _sourced(self, monitor: Monitor, event: Event, value: Expression, sources: list[Pick]) -> Formula:
+        """The value gives no item, or one of the sources has the item that stands for it."""
         tools = self.tools(monitor.policy, event, monitor.rule.guards)
         query = self.evidence.source_query(monitor, event, value, self.value(value, event, tools))
         by_start = {earlier.start: earlier for earlier in self.history.events}
-        found = []
-        for row, field in rows:
-            mentions = self.evidence.mentions(monitor, query, by_start.get(row.start))
-            found.append(VisibleRow(row._replace(candidate=all_of([row.candidate, mentions])), field))
-        # With nothing to look for, the rule is met as if a source had been found.
-        return [*found, blank_row(negation(query.needs_source), event)]
+        found = (
+            all_of([picked, self.evidence.mentions(monitor, query, by_start.get(row.start))])
+            for picked, row in sources
+        )
+        return any_of([negation(query.needs_source), *found])
 
     def finish(self) -> None:
         """Call this once every formula has been built."""

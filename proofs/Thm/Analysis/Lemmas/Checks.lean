@@ -71,8 +71,19 @@ theorem Monitor.counted_pos (monitor : Monitor) : 0 < monitor.counted := by
   · exact Nat.le_max_left ..
   · decide
 
+theorem Monitor.kind_of_isProvenance {monitor : Monitor} (provenance : monitor.isProvenance) :
+    ∃ sources echoes, monitor.rule.kind = .provenance sources echoes := by
+  unfold Monitor.isProvenance at provenance
+  split at provenance
+  · exact ⟨_, _, ‹_›⟩
+  · contradiction
+
 namespace Inquiry
 variable {inquiry : Inquiry} {excerpt : Excerpt} {index : Nat} {selector : Selector}
+
+theorem sourced_mono {some all : List Row} (subset : some ⊆ all) (sourced : inquiry.sourced some) : inquiry.sourced all := by
+  simp only [Inquiry.sourced, List.all_eq_true, Option.all_eq_true, List.any_eq_true] at sourced ⊢
+  exact fun part member has own => (sourced part member has own).imp fun _ => .imp_left (@subset _)
 
 theorem own_selector (found : inquiry.rule.kindSelectors[index]? = some selector) :
     inquiry.rule.core.selectors[index]? = some selector := kind_selector found
@@ -136,7 +147,7 @@ theorem enabled {slot} (found : inquiry.rule.kindSelectors[index]? = some select
     List.ne_nil_of_mem ((picks index).mem_iff.2 (still_picked member has))
 
 /-- A check that is met rests on the calls that enable. To leave out one that limits only makes it easier. -/
-theorem met_rests (met : Met inquiry.atoms (inquiry.picked · 0) inquiry.rule.kind) :
+theorem met_rests (plain : inquiry.monitor.isProvenance = false) (met : Met inquiry.atoms (inquiry.picked · 0) inquiry.rule.kind) :
     inquiry.Rests inquiry.monitor.enablingSlots fun excerpt => ∀ picked, inquiry.Picks excerpt picked →
       inquiry.LooksBack inquiry.monitor.late excerpt → Met inquiry.atoms picked inquiry.rule.kind := by
   have subset {excerpt picked} index (picks : inquiry.Picks excerpt picked) limiting own : picked index ⊆ inquiry.picked index 0 :=
@@ -172,8 +183,7 @@ theorem met_rests (met : Met inquiry.atoms (inquiry.picked · 0) inquiry.rule.ki
     rw [← length, ← List.length_map (·.agent)]
     exact length_le_of_nodup (names ▸ (nodup_eraseDups _).sublist (List.take_sublist ..)) <| List.forall_mem_map.2 fun row member =>
       List.mem_eraseDups.2 (List.mem_map_of_mem ((picks 0).mem_iff.2 (still_picked (real member) (has row member))))
-  case provenance =>
-    exact (@enabled 0 _ _ rfl met (List.map_subset _ List.filter_sublist.subset)).imp fun _ still picked picks _ => still picked picks
+  case provenance => simp [Monitor.isProvenance, kind] at plain
   all_goals refine .always fun excerpt picked picks looks => ?_
   case exclusive =>
     exact ⟨List.subset_nil.1 (met.1 ▸ subset 0 picks trivial (by simp)),
@@ -184,6 +194,24 @@ theorem met_rests (met : Met inquiry.atoms (inquiry.picked · 0) inquiry.rule.ki
   case require that =>
     simpa [Kind.that, met] using tidy.condition_eval looks (fun index _ _ => picks index) reads
   case entailed | obligation => exact met
+
+/-- Provenance rests on one source for each item that is sought. -/
+theorem sourced_rests (provenance : inquiry.monitor.isProvenance) (sourced : inquiry.sourced (inquiry.picked 0 0)) :
+    inquiry.Rests inquiry.monitor.enablingSlots fun excerpt => inquiry.sourced (inquiry.pickedIn excerpt 0 0) := by
+  have slots : inquiry.monitor.enablingSlots = (List.range inquiry.monitor.values).flatMap fun _ => [inquiry.monitor.tools.map (·.1)] := by
+    obtain ⟨_, _, kind⟩ := Monitor.kind_of_isProvenance provenance
+    rw [Monitor.enablingSlots, kind, ← List.map_eq_flatMap, List.map_const', List.length_range]
+  simp only [Inquiry.sourced, List.all_eq_true, slots] at sourced ⊢
+  refine Rests.all fun part member => ?_
+  have sourced := sourced part member
+  generalize inquiry.sought part = sought at sourced ⊢
+  cases sought
+  · exact .always fun _ => rfl
+  obtain ⟨row, member, has⟩ := List.any_eq_true.1 sourced
+  obtain ⟨_, found⟩ := selector_of_picked member
+  have real := tidy.of_picked found member
+  exact (Rests.one (count := 0) real.1 (List.map_subset _ List.filter_sublist.subset real.2)).imp
+    fun _ kept => List.any_eq_true.2 ⟨row, still_picked member kept, has⟩
 
 /-- With these calls, a selector picks no more than it should. If it limits, it picks all the rows that have
 some property, or as many as it has slots for. -/
