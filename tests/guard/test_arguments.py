@@ -27,7 +27,7 @@ from pydantic import (
 )
 from typing_extensions import TypedDict
 
-from veritool import Blocked, PolicyError, ProvenanceInvariant, QuotaInvariant, Verifier
+from veritool import Blocked, PolicyError, ProvenanceInvariant, QuotaInvariant, RequireInvariant, Verifier
 from veritool.guard.schemas import as_received, as_sent
 
 ID = uuid.UUID("5b0c7f4e-91aa-4c1d-8e52-0d6f3a9b7c21")
@@ -466,3 +466,15 @@ def test_a_list_or_a_model_in_a_secret_type_is_not_kept(hint, value):
     v = Verifier()
     v.tool()(login)(value)
     assert "login" in str(v.history()) and "made-up" not in str(v.history())
+
+
+def test_rules_that_come_between_the_tools_are_checked_against_later_ones():
+    v = Verifier()
+    v.tool("look", action="read")(lambda order: None)
+    v.tool("pay")(lambda amount: None)
+    v.add_invariant(RequireInvariant("pay", that="latest(read).args.order > 0"))
+    v.tool("other")(lambda orders: None)
+    with pytest.raises(PolicyError, match=r"args\.order, but find lacks it"):
+        v.tool("find", action="read")(lambda orders: None)
+    with pytest.raises(PolicyError, match="'order' of peek, which is redacted"):
+        v.register_tool("peek", action="read", redact="order")

@@ -55,9 +55,8 @@ class Declarations:
     def add_tool(self, tool: Tool) -> None:
         with self._lock:
             policy = self.policy.with_tool(tool)
-            # The rules name only actions that some tool has, so a tool with new ones rarely bears on them.
-            if tool.redact or tool.adds or not self.policy.actions.isdisjoint(tool.actions):
-                check_rules(policy, policy.rules)
+            # A tool's facts bear on any rule with a claim. All else of it, only on the rules about it.
+            check_rules(policy, policy.rules if tool.adds else policy.rules_about([tool]))
             self._adopt(policy)
 
     def add_rule(self, rule: Invariant) -> None:
@@ -133,9 +132,7 @@ class Declarations:
             from veritool.guard.named_arguments import check_named_arguments
 
             check_named_arguments(policy, self.signatures, tools, rules, complete=complete)
-            if self._results and (
-                policy.redacts or any(rule.kind == "confidential" for rule in policy.rules)
-            ):
+            if self._results:
                 from veritool.guard.named_results import check_named_results
 
                 check_named_results(policy, self._results, tools, rules)

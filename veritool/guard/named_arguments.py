@@ -8,9 +8,8 @@ Most rules deny a call that lacks what they read. `provenance` admits it, so eac
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from veritool.actions.language.expressions import Expression
 from veritool.actions.language.patterns import read_pattern
@@ -27,8 +26,6 @@ from veritool.guard.schemas import Option, Shape, is_closed, properties_of, spel
 from veritool.guard.signatures import FunctionSignature, Signature
 
 _LIKENESS = 0.8
-# The actions that each rule names, in any role.
-_ACTIONS: WeakKeyDictionary[Invariant, frozenset[str]] = WeakKeyDictionary()
 
 
 class Reader(NamedTuple):
@@ -55,7 +52,7 @@ class Gap(NamedTuple):
 def check_named_arguments(
     policy: Policy,
     signatures: Mapping[str, Signature],
-    tools: Iterable[str],
+    tools: Collection[str],
     rules: Sequence[Invariant] | None,
     *,
     complete: bool,
@@ -64,38 +61,56 @@ def check_named_arguments(
 
     complete: no more signatures are to be waited for
     """
-    checked = set(tools)
-    for tool, signature in signatures.items():
-        if tool in checked and isinstance(signature, FunctionSignature) and signature.has_aliases:
-            follow_naming(policy, tool, signature)
-    bearing = _rules_about(policy, checked) if rules is None else rules
-    readers = _rule_readers(policy, bearing)
-    for reader in (*(_tool_readers(policy, checked) if rules is None else ()), *readers):
-        if checked.isdisjoint(reader.tools):
-            continue
-        read = {name for path in reader.paths for name in path}
-        for path in reader.paths:
-            gaps = {tool: _gap(signatures[tool], path) for tool in reader.tools if tool in signatures}
-            all_known, none_has_it = len(gaps) == len(reader.tools), None not in gaps.values()
-            if reader.optional and not (none_has_it and complete):
-                continue
-            hopeless = all_known and all(gap and gap.certain for gap in gaps.values())
-            hopeless &= not (reader.optional and policy.unknown_tools == "allow")
-            for tool, gap in gaps.items():
-                if tool in checked and gap and (hopeless or _has_twin(gap.name, set(gap.known) - read)):
-                    raise _slip(reader.place, path, tool, gap)
-    for rule in bearing:
+    readers: list[Reader] = []
+    if rules is None:
+        rules = policy.rules_about(declared := policy.tools_named(tools))
+        readers += _tool_readers(declared)
+        readers += _redact_readers(policy, policy.tools.values()) if complete else ()
+    for reader in (*readers, *_rule_readers(policy, rules)):
+        checked = {tool: signatures[tool] for tool in reader.tools if tool in tools and tool in signatures}
+        for tool, signature in checked.items():
+            if isinstance(signature, FunctionSignature) and signature.has_aliases:
+                follow_naming(policy, tool, signature)
+        _check_paths(policy, reader, checked, signatures)
+    for rule in rules:
         if isinstance(rule, ProvenanceInvariant | ConfidentialInvariant):
-            _check_values(policy, rule, {tool: signatures[tool] for tool in checked if tool in signatures})
+            _check_values(policy, rule, signatures, tools)
+
+
+def _check_paths(
+    policy: Policy, reader: Reader, checked: Mapping[str, Signature], signatures: Mapping[str, Signature]
+) -> None:
+    read = {name for path in reader.paths for name in path}
+    for path in reader.paths:
+        gaps = {tool: gap for tool, signature in checked.items() if (gap := _gap(signature, path))}
+        if not gaps:
+            continue
+        if reader.optional and not all(
+            _gap(signatures[tool], path) for tool in reader.tools if tool in signatures
+        ):
+            continue
+        hopeless = not (reader.optional and policy.unknown_tools == "allow") and all(
+            tool in signatures and _surely_lacks(signatures[tool], path) for tool in reader.tools
+        )
+        for tool, gap in gaps.items():
+            if hopeless or _has_twin(gap.name, set(gap.known) - read):
+                raise _slip(reader.place, path, tool, gap)
+
+
+def _surely_lacks(signature: Signature, path: Path) -> bool:
+    return (gap := _gap(signature, path)) is not None and gap.certain
 
 
 def _check_values(
-    policy: Policy, rule: ProvenanceInvariant | ConfidentialInvariant, signatures: Mapping[str, Signature]
+    policy: Policy,
+    rule: ProvenanceInvariant | ConfidentialInvariant,
+    signatures: Mapping[str, Signature],
+    tools: Collection[str],
 ) -> None:
     if _applications(rule.expressions, "has"):
         return
     for tool in policy.tools_of(rule.guards):
-        if (signature := signatures.get(name := base_of(tool.name))) is not None:
+        if (name := base_of(tool.name)) in tools and (signature := signatures.get(name)) is not None:
             paths = [path for value in rule.values for path in arguments_read(value, tool)]
             gaps = [gap for path in paths if path and (gap := _gap(signature, path)) and gap.certain]
             if paths and len(gaps) == len(paths):
@@ -126,27 +141,13 @@ def naming_of(policy: Policy, tool: str) -> Naming:
 
 
 def _readers_of(policy: Policy, tool: str) -> list[Reader]:
-    readers = (*_tool_readers(policy, [tool]), *_rule_readers(policy, _rules_about(policy, [tool])))
+    own = policy.tools_named([tool])
+    readers = (
+        *_tool_readers(own),
+        *_redact_readers(policy, own),
+        *_rule_readers(policy, policy.rules_about(own)),
+    )
     return [reader for reader in readers if tool in reader.tools]
-
-
-def _rules_about(policy: Policy, bases: Iterable[str]) -> list[Invariant]:
-    """Those that read a call of these tools. Each tool is wrapped by itself, so the rest must cost little."""
-    actions = {action for tool in _tools_named(policy, bases) for action in tool.actions}
-    return [
-        rule for rule in policy.rules if not actions.isdisjoint(_ACTIONS.get(rule) or _note_actions(rule))
-    ]
-
-
-def _note_actions(rule: Invariant) -> frozenset[str]:
-    roles = (role for selector in translate(rule).core.selectors for role in selector.roles)
-    return _ACTIONS.setdefault(rule, frozenset(rule.guards).union(*(role.actions for role in roles)))
-
-
-def _tools_named(policy: Policy, bases: Iterable[str]) -> list[Tool]:
-    """With their cases."""
-    names = (name for base in bases for name in (base, *policy.cases.get(base, ())))
-    return [policy.tools[name] for name in names if name in policy.tools]
 
 
 def _paths_of(readers: Sequence[Reader]) -> list[Path]:
@@ -214,17 +215,23 @@ def _reader(place: str, tools: Sequence[Tool], expressions: Iterable[Expression]
     # An undeclared tool has no resource to follow: a resource is checked once, with its tool.
     read = list(expressions)
     paths = [path for expression in read for path in arguments_read(expression, UNDECLARED) if path]
-    return Reader(place, list(dict.fromkeys(base_of(tool.name) for tool in tools)), paths, expressions=read)
+    return Reader(place, _bases(tools), paths, expressions=read)
 
 
-def _tool_readers(policy: Policy, checked: Iterable[str]) -> Iterator[Reader]:
-    for tool in _tools_named(policy, checked):
+def _bases(tools: Iterable[Tool]) -> list[str]:
+    return list(dict.fromkeys(base_of(tool.name) for tool in tools))
+
+
+def _tool_readers(tools: Iterable[Tool]) -> Iterator[Reader]:
+    for tool in tools:
         own = [tool.resource, tool.succeeded, *(term for fact in tool.adds for term in fact.terms)]
         yield _reader(f"the tool {tool.name!r}", [tool], filter(None, own))
         yield Reader(f"the `redact` of {tool.name!r}", [base_of(tool.name)], _redacted(tool.redact))
+
+
+def _redact_readers(policy: Policy, tools: Iterable[Tool]) -> Iterator[Reader]:
     if policy.redact:
-        declared = list(dict.fromkeys(map(base_of, policy.tools)))
-        yield Reader("`redact`", declared, _redacted(policy.redact), optional=True)
+        yield Reader("`redact`", _bases(tools), _redacted(policy.redact), optional=True)
 
 
 def _rule_readers(policy: Policy, rules: Iterable[Invariant]) -> Iterator[Reader]:

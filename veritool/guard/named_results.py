@@ -28,7 +28,8 @@ def check_named_results(
     def schema_of(tool: str) -> Schema:
         return result_schema(given) if callable(given := results.get(tool, {})) else given
 
-    for rule in policy.rules if rules is None else rules:
+    own = policy.tools_named(tools) if rules is None else []
+    for rule in policy.rules_about(own) if rules is None else rules:
         for entry in rule.sources if isinstance(rule, ConfidentialInvariant) else ():
             sources = sorted({base_of(tool.name) for tool in policy.tools_of((entry.action,))})
             paths = [path for part in entry.parts for path in result_paths(part)]
@@ -42,9 +43,10 @@ def check_named_results(
                 for tool, gap in gaps.items():
                     if tool in tools and gap and (hopeless or _is_misspelt(gap, paths)):
                         raise _slip(f"the rule {rule.name!r}", path, tool, gap)
-    for declared in policy.tools.values() if rules is None else ():
+    for declared in own:
         paths = [tuple(name.split(".")[1:]) for name in declared.redact if names_result(name)]
-        for path in filter(None, paths) if (tool := base_of(declared.name)) in tools else ():
+        tool = base_of(declared.name)
+        for path in filter(None, paths):
             if (gap := _gap(schema_of(tool), path)) and (gap.certain or _is_misspelt(gap, paths)):
                 raise _slip(f"the `redact` of {declared.name!r}", path, tool, gap)
 

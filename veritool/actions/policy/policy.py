@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import copy
 import functools
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from typing import Any, Literal
 
 from veritool.actions.language.definitions import Definitions
 from veritool.actions.language.expressions import Expression
 from veritool.actions.policy import options, rules
 from veritool.actions.policy.tools import Tool, base_of, read_redact, read_succeeded
+from veritool.actions.policy.translate import translate
 from veritool.errors import PolicyError
 
 # For each tool, its cases in the order of declaration. A malformed one has no definition.
@@ -50,8 +51,11 @@ class Policy:
         self.tools: Mapping[str, Tool] = {}
         # Each action's tools with their places among all, so that no rule has to go through them all.
         self._doers: Mapping[str, tuple[tuple[int, Tool], ...]] = {}
+        self._case_names: tuple[str, ...] = ()
         self.redacts = bool(self.redact)
         self.rules: tuple[rules.Invariant, ...] = ()
+        # How many rules are indexed, and the places of those that name each action. Extended on demand.
+        self._readers: tuple[int, Mapping[str, tuple[int, ...]]] = 0, {}
         self.facts = ""
         self.source: str | None = None
         # Each rule has been checked against all its tools.
@@ -76,6 +80,7 @@ class Policy:
         return self._changed(
             tools={**self.tools, tool.name: tool},
             _doers={**self._doers, **doing},
+            _case_names=self._case_names + ((tool.name,) if base_of(tool.name) != tool.name else ()),
             redacts=self.redacts or bool(tool.redact),
         )
 
@@ -96,7 +101,7 @@ class Policy:
 
     @functools.cached_property
     def cases(self) -> Cases:
-        return _cases_in(self)
+        return _cases_in(self, self._case_names) if self._case_names else {}
 
     @property
     def actions(self) -> Set[str]:
@@ -107,17 +112,32 @@ class Policy:
         found = dict(doer for action in actions for doer in self._doers.get(action, ()))
         return [found[place] for place in sorted(found)]
 
+    def tools_named(self, bases: Iterable[str]) -> list[Tool]:
+        """With their cases."""
+        names = (name for base in bases for name in (base, *self.cases.get(base, ())))
+        return [self.tools[name] for name in names if name in self.tools]
+
+    def rules_about(self, tools: Iterable[Tool]) -> list[rules.Invariant]:
+        """Those that guard one of the tools or look back at it, in the order of their declaration."""
+        indexed, readers = self._readers
+        if indexed < len(self.rules):
+            readers = dict(readers)  # the policy that this one was made from shares it
+            for place, rule in enumerate(self.rules[indexed:], indexed):
+                roles = (role for selector in translate(rule).core.selectors for role in selector.roles)
+                for action in set(rule.guards).union(*(role.actions for role in roles)):
+                    readers[action] = (*readers.get(action, ()), place)
+            self._readers = len(self.rules), readers
+        places = {place for tool in tools for action in tool.actions for place in readers.get(action, ())}
+        return [self.rules[place] for place in sorted(places)]
+
     def succeeded_of(self, tool: Tool) -> Expression | None:
         return tool.succeeded or self.succeeded
 
 
-def _cases_in(policy: Policy) -> Cases:
+def _cases_in(policy: Policy, names: Sequence[str]) -> Cases:
     """A case is defined by the first `require` rule on it alone."""
-    names = [name for name in policy.tools if base_of(name) != name]
-    requirements = (
-        [rule for rule in policy.rules if isinstance(rule, rules.RequireInvariant)] if names else []
-    )
-    defining = {name: next((r for r in requirements if r.guards == (name,)), None) for name in names}
+    first = {rule.guards: rule for rule in reversed(policy.rules) if isinstance(rule, rules.RequireInvariant)}
+    defining = {name: first.get((name,)) for name in names}
     bases = {*policy.tools, *(base_of(name) for name in names if defining[name])}
     cases: dict[str, dict[str, Expression | None]] = {}
     for name, rule in defining.items():

@@ -38,7 +38,7 @@ def names_result(name: str) -> bool:
 
 
 def base_of(tool: str) -> str:
-    case = _CASE.fullmatch(tool)
+    case = tool.endswith(")") and _CASE.fullmatch(tool)
     return case[1] if case else tool
 
 
