@@ -5,6 +5,7 @@ import json
 import pytest
 
 from veritool import InputError, Verifier
+from veritool.actions.language.definitions import Definitions
 from veritool.actions.policy.policy_file import read_policy
 from veritool.cli.app import run
 from veritool.files.tables import read_table
@@ -110,3 +111,12 @@ def test_a_fault_of_our_own_is_no_finding(monkeypatch, capsys):
     monkeypatch.setattr("veritool.cli.test.load_cases", lambda file: 1 / 0)
     assert run(["test", "cases.yaml"]) == 2
     assert "ZeroDivisionError" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("of_the_rule", [False, True])
+def test_names_that_double_are_refused_before_any_is_written_out(monkeypatch, of_the_rule):
+    names = {"let": {"n0": "args.x"} | {f"n{n + 1}": f"n{n} + n{n}" for n in range(20)}}
+    rule = {"require": "t", "that": "n20 > 0"} | (names if of_the_rule else {})
+    monkeypatch.delattr(Definitions, "_written_out")
+    with pytest.raises(InputError, match="n16: an expression may have 200,000 parts"):
+        read_policy({"tools": {"t": {}}, "rules": [rule]} | ({} if of_the_rule else names))

@@ -103,7 +103,10 @@ def test_the_work_of_an_expression_has_a_limit(monkeypatch):
     that, args = "not any(a == b for a in args.a for b in args.b)", {"a": [0] * 30, "b": [1] * 30}
     assert verdict(that, args)
     monkeypatch.setattr(evaluation, "MAX_STEPS", 500)
+    meters, meter = [], evaluation._Meter
+    monkeypatch.setattr(evaluation, "_Meter", lambda: meters.append(1) or meter())
     assert "over 500 elements, which is the limit" in verdict(that, args).reason
+    assert len(meters) == 1  # the reason is worded without a second try
     monkeypatch.setattr(evaluation, "MAX_SECONDS", -1)
     assert "took over" in verdict(that, args).reason
 

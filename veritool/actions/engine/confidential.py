@@ -12,7 +12,7 @@ from veritool.actions.engine.summary import Summary
 from veritool.actions.engine.values import GuardedValues, row_of
 from veritool.actions.engine.violations import Violation
 from veritool.actions.language.calls import USER, Call, Scope
-from veritool.actions.language.capture import Gaps, Omitted, capture
+from veritool.actions.language.capture import Gaps, Omitted, capture, is_whole
 from veritool.actions.language.expressions import Expression
 from veritool.actions.language.functions import leaves, member, parsed
 from veritool.actions.matching.secrets import (
@@ -143,6 +143,8 @@ def _secrets(parts: tuple[Expression, ...], paths: _Paths, call: Call) -> list[S
     try:
         found: list[Any] = [capture(part.evaluate(call)) for part in parts]
         pieces = pieces_of(found)
+        if UNKNOWN in pieces and is_whole(found):  # too long, so there is no use in reading the rest
+            return [Secrets(call, pieces)]
         # Where the parts cannot be told from the rest, as in prose, the whole result is confidential.
         is_prose = isinstance(parsed(call.result), str) and None in found
         if not parts or is_prose or UNKNOWN in pieces or call.faults != faults:
@@ -150,7 +152,8 @@ def _secrets(parts: tuple[Expression, ...], paths: _Paths, call: Call) -> list[S
         pieces |= pieces_of(paths.elsewhere(call))
     except Exception:
         pieces = frozenset({UNKNOWN})
-    call.faults = faults
+    finally:
+        call.faults = faults
     return [Secrets(call, pieces)] if pieces else []
 
 

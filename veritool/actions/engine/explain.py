@@ -12,6 +12,7 @@ from veritool.actions.engine.violations import Violation
 from veritool.actions.engine.wording import PlacedCondition, Wording, show, why_unusable
 from veritool.actions.language.calls import USER, Call, Scope
 from veritool.actions.language.capture import Secret, capture
+from veritool.actions.language.evaluation import was_given_up
 from veritool.actions.language.expressions import Expression
 from veritool.actions.language.functions import leaves
 from veritool.actions.language.secrecy import holds_a_secret, reads_a_secret
@@ -74,7 +75,8 @@ class _Explanation:
         return f"{written} has no value" + (f" (the call has {similar!r})" if similar else "")
 
     def unmet(self, condition: Expression, answer: bool | None) -> str:
-        if condition.node is None:
+        # To word it in detail, what was too much work would be done again.
+        if condition.node is None or (answer is None and was_given_up(self.call)):
             return f"{'cannot tell whether' if answer is None else 'needs'} {condition.written}"
         self.call.history = Lookback(self.monitor.summaries, self.scope, self.call, self.part.key)
         if (node := condition.node) not in self.monitor.explained:

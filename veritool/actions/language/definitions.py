@@ -75,7 +75,7 @@ class Definitions:
         ):
             return expression
         try:
-            bound = Expression.of_node(_Expansion(self).of(expression.node))
+            bound = Expression.of_node(self._written_out(expression.node))
         except PolicyError as error:
             raise PolicyError(f"in {as_written(expression.node)[:200]!r}: {error.cause}") from None
         bound.unbound = expression
@@ -84,12 +84,25 @@ class Definitions:
     def expression_of(self, name: str) -> Expression:
         """What a `let` stands for. One that is a bare `latest(...)` is given by its result."""
         try:
-            node = _Expansion(self).of(ast.Name(name))
+            node = self._written_out(ast.Name(name))
             return Expression.of_node(
                 ast.Attribute(node, "result") if function_name(node) == "latest" else node
             )
         except PolicyError as error:
             raise PolicyError(f"{name}: {error.cause}") from None
+
+    def check_size(self, name: str) -> None:
+        """Refuses a `let` that cannot be written out, in a time that goes by its source alone."""
+        try:
+            _Expansion(self, counts=True).of(ast.Name(name))
+        except PolicyError as error:
+            raise PolicyError(f"{name}: {error.cause}") from None
+
+    def _written_out(self, node: ast.expr) -> Any:
+        """It is counted first, since a few names that each use the last twice would take long to copy."""
+        counting = _Expansion(self, counts=True)
+        tree = counting.of(node)
+        return tree if counting.is_whole else _Expansion(self).of(node)
 
     def tree_of(self, name: str) -> ast.expr:
         if name not in self._trees:
@@ -98,17 +111,19 @@ class Definitions:
 
 
 class _Expansion:
-    """Copies a tree. Each variable keeps its name: what takes a name's place has no variable to capture."""
+    """Copies a tree. Each variable keeps its name: what takes a name's place has no variable to capture.
 
-    def __init__(self, definitions: Definitions) -> None:
-        self._definitions = definitions
+    counts: a `let` that comes again is only counted, and then the tree is not whole
+    """
+
+    def __init__(self, definitions: Definitions, *, counts: bool = False) -> None:
+        self._definitions, self._counts, self.is_whole = definitions, counts, True
+        self._sizes: dict[str, int] = {}
         self._entered: list[str] = []
         self._left = MAX_FORMS
 
     def of(self, node: Any, variables: tuple[str, ...] = (), depth: int = 0) -> Any:
-        self._left -= isinstance(node, ast.expr)
-        if self._left < 0:
-            raise PolicyError(f"an expression may have {MAX_FORMS:,} parts, with its `let` names written out")
+        self._count(isinstance(node, ast.expr))
         if depth > MAX_DEPTH or len(self._entered) > MAX_DEPTH:
             raise PolicyError(f"{TOO_DEEP}, with its `let` names written out")
         match node:
@@ -140,6 +155,11 @@ class _Expansion:
                 return ast.Name(name)
         return node
 
+    def _count(self, parts: int) -> None:
+        self._left -= parts
+        if self._left < 0:
+            raise PolicyError(f"an expression may have {MAX_FORMS:,} parts, with its `let` names written out")
+
     def _with_settings(self, name: str, operands: list[Any]) -> list[Any]:
         function, zone = FUNCTIONS.get(name), self._definitions.timezone
         if function and function.takes_zone and zone and len(operands) == 1:
@@ -158,8 +178,13 @@ class _Expansion:
         if name in self._entered:
             circle = " uses ".join([*self._entered[self._entered.index(name) :], name])
             raise PolicyError(f"{name!r} is defined by itself: {circle}")
+        if self._counts and name in self._sizes:
+            self._count(self._sizes[name])
+            self.is_whole = False
+            return ast.Name(name)
         self._entered.append(name)
-        node = self.of(definitions.tree_of(name), (), depth)
+        left, node = self._left, self.of(definitions.tree_of(name), (), depth)
+        self._sizes[name] = left - self._left
         self._entered.pop()
         return _aliased(node, name)
 

@@ -34,6 +34,7 @@ _STEPS_BETWEEN_READINGS = 8
 # The values, at any depth, of a list that a comprehension makes. A short one is not weighed.
 MAX_BUILT = 1_000_000
 _FEW = 8
+_AT_THE_LIMIT = ", which is the limit; send fewer at once"
 _COMPOUND = frozenset({list, dict})
 
 Variables = Mapping[str, Any]
@@ -225,8 +226,12 @@ class _Meter:
 
 
 def _give_up(call: Call, error: _TooMuchWork) -> Omitted:
-    call.faults += (f"an expression {error}, which is the limit; send fewer at once",)
+    call.faults += (f"an expression {error}{_AT_THE_LIMIT}",)
     return UNREADABLE
+
+
+def was_given_up(call: Call) -> bool:
+    return any(fault.endswith(_AT_THE_LIMIT) for fault in call.faults)
 
 
 _SKIPPED = object()

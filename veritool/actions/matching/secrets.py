@@ -110,8 +110,8 @@ def _texts_of(data: Any, *, with_names: bool = False) -> list[str] | None:
     """The texts and numbers in captured data, and inside JSON text. None if they cannot all be read."""
     texts: list[str] = []
     names: list[str] = []
-    waiting = [data]
-    while waiting:
+    waiting, size = [data], 0
+    while waiting and size <= MAX_TEXT:
         item = waiting.pop()
         if isinstance(item, dict):
             keys = [*map(scalar_text, item)]
@@ -130,6 +130,7 @@ def _texts_of(data: Any, *, with_names: bool = False) -> list[str] | None:
                 names.append(text)
             else:
                 texts.append(text)
+                size += len(text)
     texts += names if with_names else []
     return texts if sum(map(len, texts)) <= MAX_TEXT else None
 

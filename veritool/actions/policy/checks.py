@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 
 from veritool.actions.core.lowering import Lowering, Recall
 from veritool.actions.language.calls import USER
-from veritool.actions.language.definitions import Definitions
 from veritool.actions.language.expressions import RESOURCE
 from veritool.actions.language.syntax import source_of
 from veritool.actions.policy import rules
@@ -62,14 +62,24 @@ def check_rule(policy: Policy, rule: rules.Invariant) -> None:
         _check_claim(policy, rule)
 
 
-def check_let(policy: Policy, definitions: Definitions, name: str) -> None:
+def check_let(policy: Policy, names: Collection[str]) -> None:
     """So that a slip gets the line on which it stands, and is found even if no rule uses the name."""
-    lowering = Lowering(0)
+    for name in names:
+        with _in_let(name):
+            policy.definitions.check_size(name)
+    for name in names:
+        lowering = Lowering(0)
+        with _in_let(name):
+            lowering.term(policy.definitions.expression_of(name))
+        _check_recalls(policy, lowering.recalls, name)
+
+
+@contextmanager
+def _in_let(name: str) -> Iterator[None]:
     try:
-        lowering.term(definitions.expression_of(name))
+        yield
     except PolicyError as error:
         raise OptionError(f"let: {error.cause}", name) from None
-    _check_recalls(policy, lowering.recalls, name)
 
 
 def _check_actions(policy: Policy, actions: Iterable[str], option: str) -> None:

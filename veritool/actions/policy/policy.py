@@ -88,8 +88,9 @@ class Policy:
         if not isinstance(rule, rules.Invariant):
             raise options.expected("a rule such as OrderingInvariant(...)", rule)
         definitions = options.read("let", rule.let or {}, self.definitions.with_let)
-        for name in rule.let or ():
-            options.read("let", name, definitions.expression_of)
+        for check in (definitions.check_size, definitions.expression_of):
+            for name in rule.let or ():
+                options.read("let", name, check)
         return self._changed(rules=(*self.rules, options.bound(rule, definitions)))
 
     def with_facts(self, text: str) -> Policy:

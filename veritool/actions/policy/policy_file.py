@@ -63,9 +63,9 @@ def _read(documents: Sequence[Document]) -> Policy:
                     raise PolicyError(f"the tool {tool.name!r} is declared twice")
                 policy = policy.with_tool(tool)
     for data, file in documents:
-        for name in data.get("let", ()) if checks else ():
+        if checks and "let" in data:
             with placed(file, data["let"]):
-                check_let(policy, policy.definitions, name)
+                check_let(policy, data["let"])
         for index, entry in enumerate(data.get("rules") or ()):
             with placed(file, entry, line_of(data["rules"], index)):
                 policy = policy.with_rule(read_rule(entry))
