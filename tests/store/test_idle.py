@@ -3,7 +3,7 @@
 import pytest
 
 from tests.store.helpers import Clock
-from veritool import QuotaInvariant, Verifier
+from veritool import Blocked, PolicyError, QuotaInvariant, Verifier
 from veritool.store.memory import store as memory
 from veritool.store.memory.store import MemoryStore
 
@@ -87,3 +87,33 @@ def test_slow_traffic_over_state_that_stays_is_not_swept_at_each_call(monkeypatc
         clock.now += 100
         run(v, "ping")
     assert len(sweeps) <= 1
+
+
+@pytest.mark.parametrize("limit", [100, 4, None])
+def test_the_log_drops_its_oldest_calls_when_they_hold_too_much_text(monkeypatch, limit):
+    monkeypatch.setattr("veritool.store.memory.log.MAX_CHARACTERS", 350)
+    clock = Clock()
+    v = Verifier.from_policy({"tools": TOOLS}, store=MemoryStore(clock=clock, log_limit=limit))
+    for number in range(8):
+        decision = v.begin("ping", {"n": number, "text": "a" * 50})
+        clock.now += 2
+        v.release("r")
+        v.finish(decision, [{"text": "b" * 50}])
+    clock.now += 2
+    v.check("ping")
+    assert [call.args["n"] for call in v.history()] == {100: [5, 6, 7], 4: [6, 7], None: [*range(8)]}[limit]
+    if limit:
+        with pytest.raises(PolicyError, match="a new rule must see the earlier calls"):
+            v.add_invariant(QuotaInvariant("ping", max=1))
+
+
+def test_a_call_does_not_run_if_the_store_has_no_memory_left_for_it(monkeypatch):
+    def exhausted(*_):
+        raise MemoryError
+
+    v, ran = crowd(HOURLY)[0], []
+    pay = v.wrap(lambda id: ran.append(id), "pay")
+    monkeypatch.setattr("veritool.store.memory.tables.Cell", exhausted)
+    with pytest.raises(Blocked, match="the store failed"):
+        pay(1)
+    assert not ran and not v.begin("pay", {"id": 1}).started

@@ -105,8 +105,7 @@ class _CopiedCells:
         self._exact = True
         while self._folded:
             cell, key = self._folded.popitem()
-            assert isinstance(cell.queue, deque)
-            if not cell.queue or cell.queue[0].call.start:
+            if not isinstance(cell.queue, deque) or not cell.queue or cell.queue[0].call.start:
                 continue
             _, roles, _ = cell.queue.popleft()
             for time, position, amount in self._live.amounts(key):
@@ -120,7 +119,7 @@ class _CopiedCells:
 def _copy(cell: Cell) -> Cell:
     copy = Cell()
     copy.running, copy.kept = dict(cell.running), dict(cell.kept)
-    copy.queue = deque(cell.queue, getattr(cell.queue, "maxlen", None)) if cell.queue else ()
+    copy.queue = deque(cell.queue) if cell.queue else ()
     copy.total, copy.cut, copy.lost = cell.total, cell.cut, cell.lost
     return copy
 

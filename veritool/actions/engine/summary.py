@@ -48,7 +48,7 @@ class Cell:
     def __init__(self) -> None:
         self.running: dict[int, Entry] = {}
         self.kept: dict[Hashable, Entry] = {}
-        self.queue: deque[Entry] | tuple[()] = ()
+        self.queue: deque[Entry] | list[Entry] | tuple[()] = ()
         self.total: Number = 0
         self.cut: Call | None = None
         self.lost: tuple[Call, Call | None] | None = None
@@ -235,8 +235,10 @@ class Total(Summary):
     """Folds the finished calls into one, which carries their total."""
 
     def keep(self, cell: Cell, entry: Entry) -> None:
-        if not isinstance(cell.queue, deque):
-            cell.queue = deque(maxlen=RECENT_CALLS)
+        if not cell.queue:
+            cell.queue = []  # a deque takes 760 bytes, and there may be millions of cells
+        elif len(cell.queue) >= RECENT_CALLS:
+            del cell.queue[0]
         cell.queue.append(entry)
         cell.total += entry.datum
 
@@ -257,8 +259,10 @@ class WindowTotal(Total):
     """Keeps the finished calls in the order of their start, until they leave the window."""
 
     def keep(self, cell: Cell, entry: Entry) -> None:
-        if not isinstance(cell.queue, deque):
-            cell.queue = deque()
+        if not cell.queue:
+            cell.queue = []
+        elif not isinstance(cell.queue, deque):
+            cell.queue = deque(cell.queue)
         if cell.queue and cell.queue[-1].call.start > entry.call.start:
             insort(cell.queue, entry, key=lambda other: other.call.start)
         else:
@@ -278,4 +282,5 @@ class WindowTotal(Total):
 
     def drop_expired(self, cell: Cell, now: int) -> None:
         while cell.queue and not self.in_window(cell.queue[0].call, now):
-            cell.total -= cell.queue.popleft().datum
+            cell.total -= cell.queue[0].datum
+            del cell.queue[0]

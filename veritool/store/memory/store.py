@@ -24,6 +24,7 @@ from veritool.store import repeats
 from veritool.store.base import Clock, Snapshot, in_nanoseconds
 from veritool.store.clock import advance
 from veritool.store.memory.clock import MemoryClock
+from veritool.store.memory.log import LoggedText, position_of
 from veritool.store.memory.replay import replay
 from veritool.store.memory.requests import Requests
 from veritool.store.memory.tables import FIRST_SWEEP, MemoryScope, Scopes
@@ -67,6 +68,7 @@ class MemoryStore:
         self.position = 0
         self.scopes = Scopes(())
         self.log: deque[Past] = deque(maxlen=log_limit)
+        self._logged_text, self._trimmed_at = None if log_limit is None else LoggedText(self.log), 0
         self._ids, self._leases, self._requests = Ids(), Leases(), Requests()
         self._time = MemoryClock(self.scopes, self.log, self._leases)
         # The running calls that are in no cell, and may add to their session's state when they finish.
@@ -105,6 +107,9 @@ class MemoryStore:
         """Sweep when the state has doubled, or a good share may have expired, so that the cost stays flat."""
         now, scopes = self._confirmed_time(), self.scopes
         size = scopes.size
+        if self._logged_text is not None and abs(self.now - self._trimmed_at) >= _TEND_EVERY:
+            self._logged_text.trim()
+            self._trimmed_at = self.now
         self._requests.drop_lapsed(now)
         tickets = self._ids.count + len(self._requests)
         if size + tickets > MAX_ENTRIES:
@@ -142,7 +147,7 @@ class MemoryStore:
     def install(self, engine: Engine) -> None:
         with self.lock:
             added = Scopes(slot for slot in engine.slots if slot.name not in self.scopes.slots)
-            if added.slots and self.position and len(self.log) == self.log.maxlen:
+            if added.slots and not self._log_is_whole():
                 raise PolicyError(
                     f"a new rule must see the earlier calls, and only the last {len(self.log):,} are kept; "
                     "add rules before the first call, or use a durable store"
@@ -158,6 +163,9 @@ class MemoryStore:
                     call.scope.update(twin.scope)  # type: ignore[attr-defined]
                 self._adding.add(call)
             self.engine = engine
+
+    def _log_is_whole(self) -> bool:
+        return position_of(self.log[0]) == 1 if self.log else not self.position
 
     def check(self, call: PreparedCall) -> Sequence[Violation]:
         engine = self.engine
@@ -203,6 +211,9 @@ class MemoryStore:
                 else:
                     call.seen = self.position
                 return violations
+        except Exception:
+            call.start = 0  # or the tool would run, as a call that was only observed does
+            raise
         finally:
             self.lock.release()
         call.args, call.refusal = args, None  # the policy changed meanwhile
@@ -315,9 +326,8 @@ class MemoryStore:
 
     def past(self) -> list[Past]:
         with self.lock:
-            log, began = list(self.log), self.position > 0
-        first = 0 if not log else log[0].start if isinstance(log[0], PreparedCall) else log[0].position
-        if began and first != 1:
+            log, is_whole = list(self.log), self._log_is_whole()
+        if not is_whole:
             raise InputError(
                 f"this needs the whole history, and only the last {len(log):,} calls are kept; "
                 "use a durable store, or MemoryStore(log_limit=None)"

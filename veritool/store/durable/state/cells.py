@@ -359,7 +359,7 @@ class StoredCells:
     def refund(self, key: bytes, call: Call, amount: Number) -> None:
         """Take a finished call's amount out of the total, unless it has left the window already."""
         cell = self.get(key)
-        if cell is None or not isinstance(cell.queue, deque):
+        if cell is None or isinstance(cell.queue, tuple):
             return
         self.changed(key)
         row = (self._owner, self._slot, key, call.start_time, call.start)
