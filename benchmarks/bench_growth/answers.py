@@ -6,7 +6,8 @@ import random
 from pathlib import Path
 
 import veritool
-from benchmarks.bench_growth.job import Work, job
+from benchmarks.bench_growth.job import job
+from benchmarks.jobs import Work
 
 
 def _words(count: int) -> list[str]:

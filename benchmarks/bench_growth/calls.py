@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import veritool
-from benchmarks.bench_growth.job import Work, command, job, write
+from benchmarks.bench_growth.job import command, job, write
+from benchmarks.jobs import Work
 from veritool import Verifier, open_store
 from veritool.integrations.coding_agents.tree import fingerprint
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 import veritool
-from benchmarks.bench_growth.job import Work, command, job, write
+from benchmarks.bench_growth.job import command, job, write
+from benchmarks.jobs import Work
 
 
 @job("Facts in a CSV file: `ask`, with a recursive rule", 50_000)

@@ -1,29 +1,16 @@
-"""A job of any size: it is given a size and a folder, makes its input, and returns the work to measure."""
+"""The table of jobs, and what they share."""
 
 from __future__ import annotations
 
 import contextlib
 import io
-from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
+from benchmarks.jobs import Jobs, Work
 from veritool.cli.app import run as run_command
 
-Work = Callable[[], object]
-
-
-class Job(NamedTuple):
-    label: str
-    usual: int
-    prepare: Callable[[int, Path], Work]
-
-
-JOBS: dict[str, Job] = {}
-
-
-def job(label: str, usual: int) -> Callable[[Callable[[int, Path], Work]], Job]:
-    return lambda prepare: JOBS.setdefault(prepare.__name__, Job(label, usual, prepare))
+JOBS = Jobs()
+job = JOBS.add
 
 
 def command(*words: object, status: int = 0) -> Work:

@@ -3,34 +3,30 @@
 from __future__ import annotations
 
 import asyncio
+import atexit
+import contextlib
+import functools
 import itertools
 import json
 import random
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import veritool
+from benchmarks.jobs import Jobs
+from tools.postgres import Server, running_server
 from veritool import InputError, Verifier
+from veritool.cli.serve import DEFAULT_MAX_BODY
 from veritool.server.access import Access, Address
 from veritool.server.app import application
+from veritool.server.bodies import MIB
 from veritool.server.guard import Guard
 
 Attempt = Callable[[], bool]
 _CHUNK = 2**16
-
-
-class Trial(NamedTuple):
-    label: str
-    size: int
-    prepare: Callable[[int, Path], Attempt]
-
-
-TRIALS: dict[str, Trial] = {}
-
-
-def trial(label: str, size: int) -> Callable[[Callable[[int, Path], Attempt]], Trial]:
-    return lambda prepare: TRIALS.setdefault(prepare.__name__, Trial(label, size, prepare))
+TRIALS = Jobs()
+trial = TRIALS.add
 
 
 def _unless_refused(work: Callable[[], object]) -> Attempt:
@@ -74,6 +70,10 @@ def _prose(size: int) -> str:
     )
 
 
+def _linking(size: int) -> str:
+    return _text(size, (f"See [this page](https://docs.example/{n}). " for n in itertools.count()))
+
+
 @trial("Files that a policy includes", 199)
 def includes(size: int, folder: Path) -> Attempt:
     for n in range(size):
@@ -109,10 +109,22 @@ def unrolled(size: int, folder: Path) -> Attempt:
     return _sending(_guard("smt", require="send", that="all(x >= 0 for x in args.x)"), list(range(size)))
 
 
+@trial("Values in the list that a comprehension makes", 990_000)
+def built(size: int, folder: Path) -> Attempt:
+    rows = list(range(size // 1000 + 1))
+    that = "len([args.x.row for each in args.x.rows]) > 0"
+    return _sending(_guard(require="send", that=that), {"rows": rows, "row": list(range(999))})
+
+
+@trial("Texts given to `links` in one `all`, which has 1 s; each has 10,000 characters", 20)
+def slow_elements(size: int, folder: Path) -> Attempt:
+    texts = [f"{n} {_linking(10_000)}" for n in range(size)]
+    return _sending(_guard(require="send", that="all(len(links(x)) > 0 for x in args.x)"), texts)
+
+
 @trial("Characters given to `links`", 1_000_000)
 def links(size: int, folder: Path) -> Attempt:
-    text = _text(size, (f"See [this page](https://docs.example/{n}). " for n in itertools.count()))
-    return _sending(_guard(require="send", that="len(links(args.x)) > 0"), text)
+    return _sending(_guard(require="send", that="len(links(args.x)) > 0"), _linking(size))
 
 
 @trial("Characters given to `emails`", 1_000_000)
@@ -121,10 +133,23 @@ def emails(size: int, folder: Path) -> Attempt:
     return _sending(_guard(require="send", that="len(emails(args.x)) > 0"), text)
 
 
+def _running(script: str) -> Attempt:
+    return _sending(_guard(require="send", that="all(c.known for c in commands(args.x))"), script)
+
+
 @trial("Characters given to `commands`", 60_000)
 def commands(size: int, folder: Path) -> Attempt:
-    script = _text(size, (f"git add src/package/module_{n}.py\n" for n in itertools.count()))
-    return _sending(_guard(require="send", that="all(c.known for c in commands(args.x))"), script)
+    return _running(_text(size, (f"git add src/package/module_{n}.py\n" for n in itertools.count())))
+
+
+@trial("Pipes in a script given to `commands`", 1_990)
+def pipes(size: int, folder: Path) -> Attempt:
+    return _running("ls" + "|wc" * size)
+
+
+@trial("Levels of `$(...)` in such a script", 31)
+def nesting(size: int, folder: Path) -> Attempt:
+    return _running("echo $(" * size + "ls" + ")" * size)
 
 
 @trial("Characters in a source for `provenance`", 32_000_000)
@@ -132,6 +157,53 @@ def source(size: int, folder: Path) -> Attempt:
     return _reading_then_sending(
         _guard(provenance="send", values="args.x"), _prose(size) + "ACC-12", "ACC-12"
     )
+
+
+@trial("Characters that `provenance` keeps, in results of 1,000,000; the first is then needed", 260_000_000)
+def kept(size: int, folder: Path) -> Attempt:
+    verifier, page = _guard(provenance="send", values="args.x"), _prose(min(size, 1_000_000))
+
+    def attempt() -> bool:
+        for n in range(max(1, size // len(page))):
+            verifier.finish(verifier.begin("read", {}), f"ACC-{n} {page}")
+        return verifier.check("send", {"x": "ACC-0"}).allowed
+
+    return attempt
+
+
+@trial("Keys in a memory store, each made by a call, up to the first denial", 1_990_000)
+def keys(size: int, folder: Path) -> Attempt:
+    verifier = _guard(quota="send", max=1, same="args.x")
+
+    def attempt() -> bool:
+        for n in range(size):
+            if not (decision := verifier.begin("send", {"x": n})):
+                return False
+            verifier.finish(decision)
+        return True
+
+    return attempt
+
+
+@trial("Keys that one call joins on PostgreSQL; past 32, one lock serves", 32)
+def locks(size: int, folder: Path) -> Attempt:
+    that = "all(latest(read, resource=x).result.open for x in args.x)"
+    policy = {
+        "tools": {"read": {"resource": "args.x"}, "send": {}},
+        "rules": [{"require": "send", "that": that}],
+    }
+    verifier = Verifier.from_policy(policy, store=_postgres().new_store())
+    for n in range(size):
+        verifier.finish(verifier.begin("read", {"x": n}), {"open": True})
+    return lambda: verifier.begin("send", {"x": list(range(size))}).allowed
+
+
+@functools.cache
+def _postgres() -> Server:
+    """It runs until this process ends."""
+    stack = contextlib.ExitStack()
+    atexit.register(stack.close)
+    return stack.enter_context(running_server())
 
 
 def _confidential() -> Verifier:
@@ -156,13 +228,12 @@ def requests(size: int, folder: Path) -> Attempt:
     return lambda: all(verifier.begin("send", {"x": n}).verdict == "ask" for n in range(size))
 
 
-@trial("Bytes in a request to the server", 8_000_000)
-def body(size: int, folder: Path) -> Attempt:
+def _posting(check: object, folder: Path) -> Attempt:
     policy = {"version": 1, "tools": {"send": {}}, "rules": [{"require": "send", "that": "len(args.x) > 0"}]}
     (folder / "policy.yaml").write_text(json.dumps(policy))
     guard = Guard.open(folder / "policy.yaml", None, "fast", observing=False)
-    app = application(guard, Access(Address.of("80"), {}), 8 * 2**20)
-    data = json.dumps({"tool": "send", "args": {"x": [1.5] * (size // 5 + 1)}}).encode()
+    app = application(guard, Access(Address.of("80"), {}), DEFAULT_MAX_BODY * MIB)
+    data = json.dumps(check).encode()
     headers = [(b"host", b"127.0.0.1"), (b"content-type", b"application/json")]
     scope = {"type": "http", "method": "POST", "path": "/v1/check", "headers": headers, "query_string": b""}
     scope["client"] = ("127.0.0.1", 1)
@@ -180,6 +251,16 @@ def body(size: int, folder: Path) -> Attempt:
         return sent[0]["status"] == 200
 
     return attempt
+
+
+@trial("Bytes in a request to the server", 8_000_000)
+def body(size: int, folder: Path) -> Attempt:
+    return _posting({"tool": "send", "args": {"x": [1.5] * (size // 5 + 1)}}, folder)
+
+
+@trial("Characters in the name of a session, in such a request", 1_000)
+def name(size: int, folder: Path) -> Attempt:
+    return _posting({"tool": "send", "args": {"x": [1]}, "session": "s" * size}, folder)
 
 
 @trial("Characters in a reply: `check_reply`", 490_000)

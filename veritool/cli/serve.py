@@ -20,6 +20,9 @@ from veritool.cli.arguments import (
 )
 from veritool.errors import MissingExtra
 
+# In MiB.
+DEFAULT_MAX_BODY = 8
+
 
 def command(
     policy: PolicyArgument,
@@ -31,7 +34,9 @@ def command(
     webhook: WebhookOption = None,
     observe: ObserveOption = False,
     engine: EngineOption = EngineChoice.fast,
-    max_body: Annotated[int, typer.Option(min=1, metavar="MIB", help="The limit on a request's body.")] = 8,
+    max_body: Annotated[
+        int, typer.Option(min=1, metavar="MIB", help="The limit on a request's body.")
+    ] = DEFAULT_MAX_BODY,
 ) -> None:
     """Check tool calls over HTTP, and serve a page for the people who watch over them."""
     if not all(map(find_spec, ("starlette", "uvicorn", "prometheus_client"))):
