@@ -1,12 +1,12 @@
-"""Policies with every kind of rule and option, and random traces that try to break what is proved of them."""
+"""Policies over the whole language, in which the last rule often follows from the others, or nearly so."""
+
+import contextlib
+import math
 
 from tests.analysis import language
-from tests.analysis.worlds import small_rule
-from veritool.actions.engine.engine import Engine
-from veritool.analysis.sandbox import Sandbox
+from tests.analysis.worlds import policy_of, small_rule
+from veritool import PolicyError
 
-SECRETS = ("NX4471902", "QZ8830175")
-TRACES, STEPS = 60, 14
 _ACTIONS = {"A": "a", "B": "b", "C": "c"}
 
 
@@ -33,8 +33,44 @@ def _plain_rule(rng):
     return rule
 
 
+def _text_rule(rng):
+    return language.rule(rng, language.TextExpressions)
+
+
+def _entailed_rule(rng):
+    predicate = rng.choice(["good", "good", "-good", "seen", "listed"])
+    term = rng.choice(["args.r", "args.r", "resource", "args.xs.r", "context.role", "lower(args.t)"])
+    when = {"when": language.Expressions(rng, looks_back=True).condition(0)} if rng.random() < 0.25 else {}
+    return {"entailed": rng.choice("cca"), "claim": f"{predicate}({term})", **when}
+
+
+def is_small(args):
+    return args["n"] <= 1
+
+
+def is_x(args):
+    return args.get("r") == "x"
+
+
+def _rarer_options(rng, made):
+    """At most one that the rule's own generator leaves out."""
+    kind = next(name for name in made if name not in ("same", "across_sessions"))
+    keys = ["agent", "session", "args", "args.n", "context.role", "lower(args.t)", ["agent", "resource"]]
+    options = [{"when": rng.choice([is_small, is_x, "args.n > 1"])}]
+    options += [{"same": rng.choice(keys)}] * 3 * (kind not in ("provenance", "confidential", "entailed"))
+    options += {
+        "approval": [{"quorum": 2, "approvers": ["p", "q"]}],
+        "monotonic": [{"value": "args.n - len(args.xs)"}],
+        "obligation": [{"within": 2}],
+        "require": [{"that": rng.choice([is_small, is_x])}],
+    }.get(kind, [])
+    return rng.choice(options) if rng.random() < 0.2 else {}
+
+
 def rule(rng):
-    made = rng.choice([language.rule] * 4 + [_plain_rule] * 5 + [_flow_rule])(rng)
+    makers = [language.rule] * 3 + [_text_rule] * 3 + [_plain_rule] * 5 + [_flow_rule, _entailed_rule]
+    made = rng.choice(makers)(rng)
+    made |= _rarer_options(rng, made)
     if rng.random() < 0.15:
         made["across_sessions"] = rng.random() < 0.5
     if rng.random() < 0.12 and "obligation" not in made:
@@ -45,83 +81,113 @@ def rule(rng):
 def _kin(rng, original):
     """A rule of the same kind on the same calls, which takes one or two options from another such."""
     kind = next(name for name in original if name not in ("same", "across_sessions"))
-    other = next(made for made in iter(lambda: rule(rng), None) if kind in made)
+    return _changed(rng, original, next(made for made in iter(lambda: rule(rng), None) if kind in made))
+
+
+def _changed(rng, original, other):
     changed = rng.sample(sorted({*original, *other}), rng.choice([1, 1, 2]))
     kept = {name: value for name, value in original.items() if name not in changed}
     return kept | {name: other[name] for name in changed if name in other}
 
 
+def _quota(rng, **given):
+    def sometimes(**options):
+        return {name: value for name, value in options.items() if rng.random() < 0.15}
+
+    rare = sometimes(
+        same=rng.choice(["resource", "agent", ["agent", "resource"]]),
+        when=rng.choice(["args.n > 1", "args.n <= 1", "args.r == 'x'", "len(args.xs) < 2"]),
+        count_failed=True,
+        across_sessions=True,
+    )
+    value = rng.choice([1, 1, 1, "args.n", "args.n", "args.n + 1", "args.n * 0.5"])
+    window = rng.choice([{}, {"within": 1}, {"within": 2}, {"within": 2}, {"within": 3}])
+    guards = rng.choice(["c", "c", "c", "c", "a", ["a", "c"]])
+    return {
+        "quota": guards,
+        "max": rng.choice([0, 1, 1, 2, 2, 1.5]),
+        "value": value,
+        **window,
+        **rare,
+        **given,
+    }
+
+
+def _quotas_and_a_sum(rng):
+    """The last quota has about the least `max` that follows from the others, if any does."""
+    first = _quota(rng)
+    halves = [[{"when": "args.n > 1"}, {"when": "args.n <= 1"}], [{"quota": "a"}, {"quota": "c"}]]
+    parts = rng.choice([[{}], [{}], [{}], *halves])
+    quotas = [first | {"max": rng.choice([first["max"], 1])} | part for part in parts]
+    goal = first | rng.choice([{}, {"within": rng.choice([1, 2, 3, 4])}, {"within": 3}])
+    goal |= {"quota": ["a", "c"]} if "quota" in parts[0] else {}
+    most = sum(quota["max"] for quota in quotas)
+    most *= math.ceil(goal["within"] / first["within"]) if "within" in first else 1
+    others = [rng.choice([_quota, rule])(rng) for _ in range(rng.choice([0, 0, 1]))]
+    if first["value"] == 1 and rng.random() < 0.5:
+        others.append({"require": goal["quota"], "that": "0 <= args.n <= 2"})
+        goal, most = goal | {"value": "args.n"}, most * 2
+    goal |= {"max": max(0, most + rng.choice([0, 0, 0, 0, 1, -0.5, -1]))}
+    return [*others, *quotas, _changed(rng, goal, _quota(rng)) if rng.random() < 0.4 else goal]
+
+
+def _named(rules):
+    return [made | {"name": f"rule {index}"} for index, made in enumerate(rules)]
+
+
+def sums(rng):
+    return language.loadable(lambda: _named(_quotas_and_a_sum(rng)))
+
+
 def rules_and_a_likely_consequence(rng):
-    """The last rule is near to the one before it, or says what two others might add up to."""
+    """The last rule is near to the one before it, or says what some others might add up to."""
 
     def make():
+        if rng.random() < 0.15:
+            return sums(rng)
         first = next(made for made in iter(lambda: rule(rng), None) if "obligation" not in made)
         pair = [first, rng.choice([language.near_copy, _kin, _kin])(rng, first)]
         rng.shuffle(pair)
         if rng.random() < 0.2:
             pair = [_plain_rule(rng) for _ in range(3)]
-        listed = [rule(rng) for _ in range(rng.choice([0, 0, 1, 2]))] + pair
-        return [made | {"name": f"rule {index}"} for index, made in enumerate(listed)]
+        return _named([rule(rng) for _ in range(rng.choice([0, 0, 1, 2]))] + pair)
 
     return language.loadable(make)
 
 
-def _well_formed(rng, depth=1):
-    record = {"n": rng.choice([0, 1, 1, 2, 3]), "r": rng.choice("xxy")}
-    if depth:
-        record["xs"] = [_well_formed(rng, 0) for _ in range(rng.choice([1, 1, 2]))]
-        record["m"] = {name: rng.choice([1, 2, 3]) for name in "xy"}
-    return record
+def _setting_change(rng, setting):
+    tools, name = setting["tools"], rng.choice("abc")
+    declared = rng.choice(
+        [
+            {name: tools[name] | {"resource": rng.choice(["lower(args.t)", "result.r", "args.n", is_x])}},
+            {name: {option: value for option, value in tools[name].items() if option != "resource"}},
+            {name: tools[name] | {"succeeded": rng.choice(["result.n >= 2", "has(result.r)", is_small])}},
+            {name: tools[name] | {"adds": rng.choice(["seen(args.r)", "seen(result.r)", "barred(args.r)"])}},
+            {"d": {"action": rng.sample("abc", rng.choice([1, 2])), "resource": "args.r"}},
+            {f"{name}(large)": tools[name] | {"action": name}},
+        ]
+    )
+    others = [{"unknown_tools": "allow"}, {"succeeded": "result.n < 3"}, {"timezone": "+01:00"}]
+    others.append({"facts": f"{setting['facts']} {rng.choice(['seen(x).', 'barred(y).'])}"})
+    return setting | rng.choice(
+        [{"tools": tools | declared}, {"tools": tools | declared}, rng.choice(others)]
+    )
 
 
-def steps(rng, *, well_formed=False):
-    """Each trace leans to some tools, and may keep to one session and one record, so that calls meet."""
-    tools, session = rng.choices("abc", k=4), rng.choice([None, "x"])
-    usual, overlap, running = rng.choice([None, _well_formed(rng)]), rng.choice([0, 0.4]), []
-    for number, step in enumerate(language.steps(rng, STEPS)):
-        if "tool" in step:
-            step |= {"tool": rng.choice([*tools, step["tool"]]), "session": session or step["session"]}
-            if usual or well_formed:
-                step["args"] = usual if usual and rng.random() < 0.8 else _well_formed(rng)
-                step["context"] = {"role": rng.choice("xy")}
-            step["args"] = step["args"] | {"s": rng.choice(SECRETS)}
-        if step.get("result"):
-            step["result"] |= {"s": rng.choice(SECRETS)}
-        if "tool" in step and "result" in step and rng.random() < overlap:
-            running.append({"finish": -number - 1, "outcome": step["outcome"], "result": step.pop("result")})
-            step |= {"outcome": "running", "id": -number - 1}
-        while "reset" in step and running:
-            yield running.pop()
-        yield step
-        if running and rng.random() < 0.4:
-            yield running.pop(rng.randrange(len(running)))
-        if rng.random() < 0.12:
-            who = {"agent": rng.choice("pqr"), "session": session or "y"}
-            yield rng.choice([{"release": rng.choice("xy"), **who}, {"user": rng.choice(SECRETS), **who}])
+def setting_for(rng, rules, changes, setting=None):
+    """All of a policy but its rules. It is so many changes from `setting`, or from that of `language`."""
+    setting = setting or {"tools": language.TOOLS, **language.SETTINGS}
+    if any("entailed" in made for made in rules) and "adds" not in setting["tools"]["b"]:
+        adding = {"b": setting["tools"]["b"] | {"adds": "seen(result.r)"}}
+        setting = setting | {"tools": setting["tools"] | adding}
+    for _ in range(changes):
+        with contextlib.suppress(PolicyError):
+            policy(rules, changed := _setting_change(rng, setting))
+            setting = changed
+    return setting
 
 
-def broken_by(sandbox, step):
-    """The rules that a call would break now, whatever their effects."""
-    sandbox.play({name: step[name] for name in ("at",) if name in step})
-    call = sandbox.call(step)
-    parts = (part for part in call.parts if part.test and not part.test(call.scope, call, part))
-    return {part.step.monitor.rule.name: part.step.monitor.rule.effect for part in parts}
-
-
-def calls(rng, policies, admits, **options):
-    """Each call of many random traces: the trace up to it, and what it breaks under each policy.
-
-    A call joins its trace only if `admits` is true of what it breaks under the first.
-    """
-    engines = [Engine(policy) for policy in policies]
-    for _ in range(TRACES):
-        sandboxes, done = [Sandbox(engine) for engine in engines], []
-        for step in steps(rng, **options):
-            if "tool" in step:
-                broken = [broken_by(sandbox, step) for sandbox in sandboxes]
-                yield [*done, step], broken
-                if not admits(broken[0]):
-                    continue
-            done.append(step)
-            for sandbox in sandboxes:
-                sandbox.play(step, enforcing=())
+def policy(rules, setting):
+    cases = (name for name in setting["tools"] if "(" in name)
+    definitions = [{"name": name, "require": name, "that": "args.n >= 2"} for name in cases]
+    return policy_of([*definitions, *rules], **setting)

@@ -13,6 +13,7 @@ TOOLS = {
 SETTINGS = {
     "constants": {"limit": {"x": 1, "y": 2, "1": 3}, "steps": [2, 1], "names": ["x", "z"]},
     "let": {"found": "latest(b, resource=args.r).result"},
+    "facts": "listed(x). seen(z). barred(z). good(R) :- seen(R). -good(R) :- barred(R).",
 }
 
 
@@ -54,7 +55,7 @@ class Expressions:
                 (f"e{depth}, f{depth}", f"zip({source}, {rng.choice(self.roots)}.xs)", f"f{depth}"),
             ]
         )
-        within = Expressions(rng, (inner, inner, inner, *self.roots), self.looks_back)
+        within = type(self)(rng, (inner, inner, inner, *self.roots), self.looks_back)
         more = f" if {within.condition(0)}" if rng.random() < 0.25 else ""
         more += f" for _ in {rng.choice(['steps', 'args.xs'])}" if rng.random() < 0.1 else ""
         return f"{body(within, depth - 1)} for {target} in {source}{more}"
@@ -74,7 +75,7 @@ class Expressions:
             lambda: f"{{'x': {number()}, 'y': 2}}[{self.name(depth)}]",
             lambda: f"{self.record(depth)}.m[{self.name(depth)}]",
             lambda: f"len({self.record(depth)}.xs)",
-            lambda: f"{rng.choice(['sum', 'min', 'max', 'len'])}([{self.loop(depth, Expressions.number)}])",
+            lambda: f"{rng.choice(['sum', 'min', 'max', 'len'])}([{self.loop(depth, type(self).number)}])",
             lambda: "now()" if self.looks_back else number(),
         )
 
@@ -92,17 +93,65 @@ class Expressions:
         nested = [
             lambda: f"not ({condition()})",
             lambda: f"({condition()} {rng.choice(['and', 'or'])} {condition()})",
-            *[lambda: f"{rng.choice(['all', 'all', 'any'])}({self.loop(depth, Expressions.condition)})"] * 2,
+            *[lambda: f"{rng.choice(['all', 'all', 'any'])}({self.loop(depth, type(self).condition)})"] * 2,
         ]
         return self.one_of(*simple, *(nested * 2 if depth > 0 else ()))
 
 
-def rule(rng):
+class TextExpressions(Expressions):
+    """Also with the functions on text, for records that have a `t`, and with the rarer operators."""
+
+    def text(self, depth):
+        earlier = ["latest(USER).text", "latest(b).text"] if self.looks_back else []
+        own = ["text"] * 3 * ("result" in self.roots)
+        return self.rng.choice([*[f"{self.record(depth)}.t"] * 6, *earlier, *own])
+
+    def found(self, depth):
+        """A list."""
+        return self.one_of(
+            lambda: f"{self.rng.choice(['links', 'emails', 'commands'])}({self.text(depth)})",
+            lambda: f"keys({self.record(depth)}.m)",
+            lambda: f"fields({self.record(depth)}.m, '{self.rng.choice('xy')}')",
+            lambda: f"{self.record(depth)}.xs.r",
+        )
+
+    def name(self, depth):
+        if self.rng.random() < 0.5:
+            return super().name(depth)
+        earlier = ["latest(a).agent", "latest(b).context.role", "latest(b).resource"] * self.looks_back
+        applied = [f"{function}({self.text(depth)})" for function in ("lower", "path", "host")]
+        return self.rng.choice([*applied, *earlier, self.text(depth), "agent", "'p'"])
+
+    def number(self, depth):
+        if self.rng.random() < 0.6:
+            return super().number(depth)
+        return self.one_of(
+            lambda: f"{self.rng.choice(['time', 'duration', 'len'])}({self.text(depth)})",
+            lambda: f"len({self.found(depth)})",
+            lambda: f"(now() - {self.number(0)})" if self.looks_back else f"sum({self.record(depth)}.xs.n)",
+            lambda: f"{self.rng.choice(['sum', 'min', 'max'])}({self.record(depth)}.xs.n)",
+            lambda: f"count({self.record(depth)}.xs.r, '{self.rng.choice('xy')}')",
+        )
+
+    def condition(self, depth):
+        if self.rng.random() < 0.55:
+            return super().condition(depth)
+        return self.one_of(
+            lambda: f"matches({self.text(depth)}, '{self.rng.choice(['x', '^x'])}')",
+            lambda: f"{self.name(0)} {self.rng.choice(['in', 'not in'])} {self.found(depth)}",
+            lambda: f"{self.name(0)} {self.rng.choice(['in', '<', '>='])} {self.text(depth)}",
+            lambda: f"0 < {self.number(depth - 1)} <= 2",
+            lambda: f"{self.number(depth - 1)} {self.rng.choice(['>', '!='])} 1",
+            lambda: f"({self.condition(depth - 1)}) == true",
+        )
+
+
+def rule(rng, expressions=Expressions):
     def sometimes(**options):
         return {name: value for name, value in options.items() if rng.random() < 0.25}
 
-    own, late = Expressions(rng), Expressions(rng, looks_back=True)
-    where = {"where": Expressions(rng, ("args", "result")).condition(rng.choice([0, 0, 1]))}
+    own, late = expressions(rng), expressions(rng, looks_back=True)
+    where = {"where": expressions(rng, ("args", "result")).condition(rng.choice([0, 0, 1]))}
     common = sometimes(same="resource", across_sessions=True)
     guarded, other = rng.choice("acc"), rng.choice("abb")
     enabling = sometimes(stale_after=rng.choice("ac"), within=2, when=late.condition(0))
@@ -128,7 +177,7 @@ def near_copy(rng, original):
     option = rng.choice(
         [name for name in original if name in ("that", "where", "when", "value")] * 3 + [None]
     )
-    if option and (found := list(_CHANGED.finditer(text := original[option]))):
+    if isinstance(text := original.get(option), str) and (found := list(_CHANGED.finditer(text))):
         one = rng.choice(found)
         return original | {option: f"{text[: one.start()]}{_CHANGES[one[0]]}{text[one.end() :]}"}
     optional = ("same", "across_sessions", "when", "where", "within", "stale_after", "once", "quorum")
