@@ -1,6 +1,7 @@
 """`--save DIR` writes queries that another solver decides as the index says."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from veritool.actions.policy.policy_file import read_rule
 from veritool.analysis.diff import diff
 from veritool.analysis.prove import prove
 from veritool.analysis.queries import Claim, Query, save_claims
+from veritool.analysis.saved_files import CHECKSUM
 from veritool.cli.app import run
 from veritool.errors import InputError
 
@@ -57,6 +59,7 @@ def test_the_command_writes_format_1(command):
     assert checked(Path("out")) == checked(RELEASED) == checked(RELEASED, ask_z3) == expected
     assert layout(Path("out")) == layout(RELEASED)
     assert run(["test", "out/traces.yaml"]) == 0
+    assert command("--save", str(shutil.copytree(RELEASED, "earlier"))) == 1
 
 
 def test_saving_again_leaves_no_old_query_and_keeps_other_files(command):
@@ -86,8 +89,52 @@ def test_a_file_of_the_users_is_not_replaced(command, capsys, name, text):
     Path("out").mkdir()
     Path("out", name).write_text(text)
     assert command("--save", "out") == 2
-    assert f"{name}: this file is not from an earlier save" in capsys.readouterr().err
+    assert f"{name}: this file is not as an earlier save left it" in capsys.readouterr().err
     assert contents("out") == {name: text.encode()}
+
+
+@pytest.mark.parametrize(
+    ("destination", "name", "old", "new"),
+    [
+        ("out", "traces.yaml", 'expect: "allow"', 'expect: "deny"'),
+        ("out/cases.yaml", "cases.yaml", 'expect: "allow"', 'expect: "deny"'),
+        ("out/cases.yaml", "cases.yaml", "sha256", "mine"),
+        ("out", "query-004.smt2", "(check-sat)", "(check-sat)(get-model)"),
+        ("out", "queries.json", '"proved"', '"proved, and audited"'),
+    ],
+)
+def test_nor_is_one_that_was_edited(command, capsys, destination, name, old, new):
+    Path("out").mkdir()
+    assert command("--save", destination) == command("--save", destination) == 1
+    file = Path("out", name)
+    file.write_text(file.read_text().replace(old, new))
+    before = contents("out")
+    Path("goals.yaml").write_text(GOALS.splitlines()[1])
+    assert command("--save", destination) == 2
+    assert f"{name}: this file is not as an earlier save left it" in capsys.readouterr().err
+    assert contents("out") == before
+
+
+@pytest.mark.parametrize("destination", ["out", "out/traces.yaml"])
+def test_an_edited_trace_stays_and_hinders_nothing_once_all_is_proved(command, destination):
+    Path("out").mkdir()
+    command("--save", destination)
+    Path("out/traces.yaml").write_text(edited := Path("out/traces.yaml").read_text() + "# mended\n")
+    Path("goals.yaml").write_text(GOALS.splitlines()[0])
+    assert command("--save", destination) == 0
+    assert Path("out/traces.yaml").read_text() == edited
+
+
+def test_what_is_no_edit(command):
+    Path("goals.yaml").write_text(GOALS.replace("one build", f'"{CHECKSUM}"'))
+    Path("out").mkdir()
+    Path("out/traces.yaml").touch()
+    assert command("--save", "out") == 1
+    saved = contents("out")
+    for name, content in saved.items():
+        Path("out", name).write_bytes(content.replace(b"\n", b"\r\n"))
+    assert command("--save", "out") == 1
+    assert contents("out") == saved and CHECKSUM in checked(Path("out"))
 
 
 @pytest.mark.parametrize("link", [False, True])
@@ -98,9 +145,9 @@ def test_nor_is_one_that_was_put_among_saved_queries(tmp_path, link):
         (tmp_path / "query-001.smt2").rename(tmp_path / "mine")
         (tmp_path / "query-001.smt2").symlink_to("mine")
     else:
-        (tmp_path / "query-007.smt2").write_text("mine")
+        shutil.copy(tmp_path / "query-001.smt2", tmp_path / "query-007.smt2")
     before = contents(tmp_path)
-    with pytest.raises(InputError, match="not from an earlier save"):
+    with pytest.raises(InputError, match="earlier save"):
         save_claims(tmp_path, claims * 2)
     assert contents(tmp_path) == before
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from veritool.analysis.saved_files import CHECKSUM, check_replaceable, write_saved
 from veritool.errors import InputError
 from veritool.files import StrPath
 from veritool.smt.terms import Command, Script, render
@@ -55,32 +56,18 @@ class Claim(NamedTuple):
     queries: Sequence[Query]
 
 
-def _listed_files(index: Path) -> set[str]:
-    """The index and its queries, or nothing if `save_claims` did not write it."""
-    try:
-        saved = json.loads(index.read_bytes())
-        names = {query["file"] for claim in saved["claims"] for query in claim["queries"]}
-        return {INDEX, *names} if saved["version"] == FORMAT_VERSION else set()
-    except (FileNotFoundError, ValueError, LookupError, TypeError, RecursionError):
-        return set()
-
-
-def replaceable_files(folder: StrPath, beside: str | None = None) -> list[Path]:
-    """What an earlier save left in the folder. Raises if another file has a name that a save uses.
-
-    beside: a further file that the caller writes, which is an earlier save's if the index is
-    """
-    path = Path(folder)
-    if not os.path.isdir(path):
+def replaceable_files(folder: StrPath) -> list[Path]:
+    """The queries and index that an earlier save left in the folder. Raises if one is not as it was left."""
+    if not os.path.isdir(folder):
         return []
     try:
-        listed = _listed_files(path / INDEX)
-        found = sorted(f for f in path.iterdir() if f.name in (INDEX, beside) or _QUERY.fullmatch(f.name))
+        found = sorted(f for f in Path(folder).iterdir() if f.name == INDEX or _QUERY.fullmatch(f.name))
     except OSError as error:
         raise InputError(f"cannot read this folder: {error.strerror}", str(folder)) from None
     for file in found:
-        if file.is_symlink() or not listed or file.name not in {*listed, beside}:
-            raise InputError("this file is not from an earlier save; move it, or save elsewhere", str(file))
+        if file.is_symlink() or not file.is_file():
+            raise InputError("this is not a file from an earlier save; move it, or save elsewhere", str(file))
+        check_replaceable(file)
     return found
 
 
@@ -90,17 +77,19 @@ def save_claims(folder: StrPath, claims: Iterable[Claim]) -> None:
     for claim in claims:
         entries = []
         for query in claim.queries:
-            files[name := f"query-{len(files) + 1:03}.smt2"] = query.text
+            files[name := f"query-{len(files) + 1:03}.smt2"] = f"{query.text}; {CHECKSUM}\n"
             entries.append({"file": name, "answer": query.answer, "shows": query.shows})
         listed.append({**claim._asdict(), "queries": entries})
-    files[INDEX] = json.dumps({"version": FORMAT_VERSION, "claims": listed}, indent=2) + "\n"
+    files[INDEX] = (
+        json.dumps({"version": FORMAT_VERSION, "claims": listed, "checksum": CHECKSUM}, indent=2) + "\n"
+    )
     path, earlier = Path(folder), replaceable_files(folder)
     try:
         path.mkdir(parents=True, exist_ok=True)
-        # The index goes last and comes first, so that a save which is cut short can be made again.
-        for old in reversed(earlier):
+        # The index goes first and comes last, so that a save which is cut short has none.
+        for old in earlier:
             old.unlink()
-        for name, text in sorted(files.items()):
-            (path / name).write_bytes(text.encode())
+        for name, text in files.items():
+            write_saved(path / name, text)
     except OSError as error:
         raise InputError(f"cannot write this folder: {error.strerror}", str(folder)) from None

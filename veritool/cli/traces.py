@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from veritool.analysis.queries import replaceable_files
+from veritool.analysis.saved_files import CHECKSUM, check_replaceable, write_saved
 from veritool.analysis.targets import Trace
 from veritool.analysis.wording import SavedCase, calls, scenario_text, trace_lines
 from veritool.cli.output import console, plain
@@ -58,19 +59,25 @@ def check_destination(path: Path | None, inputs: Sequence[Path]) -> None:
     file = _scenario_file(path)
     if file.exists() and any(given.exists() and file.samefile(given) for given in inputs):
         raise InputError("--save would overwrite this input", str(file))
-    replaceable_files(path, beside=file.name)
+    replaceable_files(path)
 
 
 def save(path: Path | None, cases: Sequence[SavedCase], save_queries: Callable[[Path], None]) -> None:
-    """No scenario file is written where there is no trace."""
-    if path is not None and _is_folder(path):
-        save_queries(path)
-    if path is None or not cases:
+    """No scenario file is written where there is no trace, so an edited one is then no hindrance."""
+    if path is None:
         return
     file = _scenario_file(path)
+    if cases:
+        check_replaceable(file)
+    if _is_folder(path):
+        save_queries(path)
+    if not cases:
+        return
     folder = file.resolve().parent
     placed = [case._replace(policy=os.path.relpath(Path(case.policy).resolve(), folder)) for case in cases]
     try:
-        file.write_text(scenario_text(placed), encoding="utf-8")
+        write_saved(
+            file, f"{scenario_text(placed)}# Once this is edited, --save leaves it alone. {CHECKSUM}\n"
+        )
     except OSError as error:
         raise InputError(f"cannot write this file: {error.strerror}", str(file)) from None
