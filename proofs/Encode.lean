@@ -4,3 +4,4 @@ import Encode.Claims.Conformal
 import Encode.Claims.Horn
 import Encode.Actions.Policy
 import Encode.Analysis.Induction
+import Encode.Analysis.Totals

@@ -27,4 +27,6 @@ import Thm.Certificates.Calls
 import Thm.Actions.Solver
 import Thm.Analysis.Example
 import Thm.Analysis.Verdicts
+import Thm.Analysis.Policies
+import Thm.Analysis.Together
 import Thm.Expressions.Meanings

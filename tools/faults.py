@@ -39,6 +39,10 @@ def _analysis(what: str, file: str, right: str, wrong: str) -> Fault:
     return Fault(f"analysis: {what}", f"analysis/{file}", right, wrong, "queries_of_a_proof")
 
 
+def _totals(what: str, right: str, wrong: str) -> Fault:
+    return Fault(f"totals: {what}", "analysis/totals.py", right, wrong, "generated_sums")
+
+
 def _claims(what: str, file: str, right: str, wrong: str, tests: str) -> Fault:
     return Fault(f"claims: {what}", f"claims/{file}", right, wrong, tests)
 
@@ -587,4 +591,7 @@ FAULTS = (
         "[keyed, sourced]",
     ),
     _analysis("a later call cancels", "symbolic/history_encoder.py", "all_of([before, role])", "role"),
+    _totals("a piece that is left over is free", "math.ceil(", "math.floor("),
+    _totals("an exempt call takes a share", "_governs(encoder, o, call)", "call.exists"),
+    _totals("only the last call must see the others", "self._never(3, unseen", "self._never(2, unseen"),
 )

@@ -22,6 +22,7 @@ TIE_TESTS = (
     "tests/actions/encode/test_encoder.py",
     "tests/actions/encode/test_unrolling.py",
     "tests/analysis/test_lean_tie.py",
+    "tests/analysis/test_totals_tie.py",
     "tests/claims/test_theorem_ties.py",
 )
 _PASSED, _FAILED = 0, 1

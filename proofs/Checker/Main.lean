@@ -1,6 +1,7 @@
 import Checker.Actions.Examples
 import Checker.Actions.Requests
 import Checker.Analysis.Requests
+import Checker.Analysis.Totals
 import Checker.Certificates.Request
 import Checker.Claims.Examples
 import Checker.Example
@@ -26,6 +27,7 @@ def answer (request : Json) : Except String Json := do
   | "program" => Actions.answerProgram request
   | "support" => Analysis.answerSupport request
   | "joined" => Analysis.answerJoined request
+  | "totals" => Analysis.answerTotals request
   | "closure" => Claims.closure request
   | "horn" => Claims.horn request
   | "conformal" => Claims.conformal request

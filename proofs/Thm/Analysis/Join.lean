@@ -33,7 +33,7 @@ theorem Judgement.verdict_eval (placed : Placed ρ frame trace filling) (describ
   cases filling judgement.slot <;> simp
 
 /-- A text comes from a constant, an atom or a field. -/
-private theorem source_of_text {term : Actions.Term} {atoms picked text} (value : term.eval atoms picked = .text text none) :
+theorem source_of_text {term : Actions.Term} {atoms picked text} (value : term.eval atoms picked = .text text none) :
     term = .constant (.text text none) ∨ .text text none ∈ atoms ∨ ∃ index, ∃ row ∈ picked index, .text text none ∈ row.fields := by
   have listed {values : List Actions.Value} {index} (own : values.getD index .none = .text text none) : .text text none ∈ values :=
     List.mem_of_getElem? (i := index) (by cases found : values[index]? <;> simp_all)
