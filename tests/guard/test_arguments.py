@@ -23,6 +23,7 @@ from pydantic import (
     SecretStr,
     StringConstraints,
     TypeAdapter,
+    create_model,
     validate_call,
 )
 from typing_extensions import TypedDict
@@ -478,3 +479,72 @@ def test_rules_that_come_between_the_tools_are_checked_against_later_ones():
         v.tool("find", action="read")(lambda orders: None)
     with pytest.raises(PolicyError, match="'order' of peek, which is redacted"):
         v.register_tool("peek", action="read", redact="order")
+
+
+AT_A_PATH = Field(validation_alias=AliasPath("others", "cc"))
+
+
+class Copies(TypedDict, total=False):
+    copy_to: Annotated[str, AT_A_PATH]
+
+
+@validate_call
+def by_parameter(copy_to: Annotated[str | None, AT_A_PATH] = None, **more):
+    return copy_to
+
+
+@validate_call
+def by_default(copy_to: str | None = Field(None, validation_alias=AliasPath("others", "cc")), **more):
+    return copy_to
+
+
+@validate_call
+def by_keywords(**copies: Unpack[Copies]):
+    return copies.get("copy_to")
+
+
+@pytest.mark.parametrize("function", [by_parameter, by_default, by_keywords])
+@pytest.mark.parametrize("values", ["args.copy_to", "fields(args, '^cc$')", "fields(args, 'copy_to')"])
+def test_a_parameter_is_followed_to_its_alias_path(function, values):
+    send = told_of_ann(values).wrap(function, "send")
+    assert send() is None and send(others=(given := {"cc": "ann@corp.com"})) == "ann@corp.com"
+    assert given == {"cc": "ann@corp.com"}
+    for more in ({}, {"copy_to": "ann@corp.com"}):
+        with pytest.raises(Blocked):
+            send(others={"cc": "eve@evil.example"}, **more)
+
+
+def test_a_rule_names_the_parameter_and_not_its_alias_path():
+    with pytest.raises(PolicyError, match=r"args\.others\.cc, but send lacks it.*copy_to"):
+        told_of_ann("args.others.cc").wrap(by_parameter, "send")
+
+
+def test_a_secret_is_not_kept_at_its_alias_path(tmp_path):
+    class Login(BaseModel):
+        key: Annotated[SecretStr, AT_A_PATH]
+
+    def login(nested: Login, **more: Unpack[TypedDict("More", {"key": Annotated[SecretStr, AT_A_PATH]})]): ...
+
+    v = Verifier(store=tmp_path / "state.db")
+    v.tool()(login)({"others": {"cc": "made-up-1"}}, others={"cc": "made-up-2"})
+    v.tool("send", redact="copy_to")(by_parameter)(others={"cc": "made-up-3", "bcc": "shown"})
+    assert "shown" in str(v.history()) and "made-up" not in str(v.history())
+
+
+@pytest.mark.parametrize("mark", [{"writeOnly": True}, {"format": "password"}])
+@pytest.mark.parametrize(
+    ("hint", "value"),
+    [
+        (Secret[str], "made-up-77123"),
+        (Secret[int], 77123),
+        (Secret[int] | None, 77123),
+        (Secret[list[int]] | None, [77123]),
+        (Secret[Letter], {"to": "77123"}),
+    ],
+)
+def test_a_schema_alone_marks_a_secret(tmp_path, mark, hint, value):
+    schema = create_model("Login", key=(hint, Field(json_schema_extra=mark))).model_json_schema()
+    v = Verifier(store=tmp_path / "state.db")
+    v.register_tool("login")
+    v.finish(decision := v.begin("login", {"key": value}, schema=schema))
+    assert "login" in str(v.history()) and "77123" not in str(v.history()) + str(decision.as_dict())

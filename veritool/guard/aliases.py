@@ -52,6 +52,11 @@ def aliases_of(annotation: Any, default: Any) -> list[str]:
     return [alias for field in (default, *get_args(annotation)) for alias in _aliases(field)]
 
 
+def alias_paths_of(annotation: Any, default: Any) -> list[list[str | int]]:
+    """The same, for the aliases that lead into an argument."""
+    return [path for field in (default, *get_args(annotation)) for path in _paths(field) if len(path) > 1]
+
+
 def _aliases(field: object) -> Iterator[str]:
     """The first is the one that a schema shows."""
     return (path[0] for path in _paths(field) if len(path) == 1 and isinstance(path[0], str))

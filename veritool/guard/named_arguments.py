@@ -171,6 +171,10 @@ def _gap(signature: Signature, path: Path) -> Gap | None:
     """None if the tool has the path, or may have it."""
     if ".".join(path) in signature.shapes:
         return None  # a dot may be part of a name
+    for own, places in signature.alias_paths.items() if isinstance(signature, FunctionSignature) else ():
+        # The parameter may also be given by position, and a rule would not find it there.
+        if path[0] != own and any(path[: len(place)] == tuple(place) for place in places):
+            return Gap(".".join(path), [own], True)
     is_function = isinstance(signature, FunctionSignature)
     naming = signature.naming if isinstance(signature, FunctionSignature) else Naming()
     names = signature.names if isinstance(signature, FunctionSignature) else {}

@@ -16,6 +16,7 @@ from veritool.actions.language.capture import MAX_DEPTH, Omitted, Secret, respel
 from veritool.actions.language.functions import parsed
 from veritool.actions.language.values import to_key
 from veritool.guard import formats
+from veritool.guard.alias_paths import found_at, replaced_at
 
 Schema = Mapping[str, Any]
 
@@ -92,10 +93,10 @@ class Shape:
         self.options = list(_options(schema, self._root, 0)) or [Option(None, {})]
         self._children: dict[int, Shape] = {}
         self._is_secret = view != "tool" and any(
-            self._text_type(option) == formats.SECRET for option in self.options
+            option.schema.get("writeOnly") is True for option in self.options
         )
         self._is_secret_whole = any(
-            option.kind in ("object", "array", None) and option.schema.get("format") == "password"
+            option.kind in ("object", "array", None) and option.schema.get("writeOnly") is True
             for option in self.options
         )
         is_open = any(option.kind not in _TYPES for option in self.options)
@@ -107,6 +108,7 @@ class Shape:
             if kind not in (dict, list)
             and not (kind is str and self._text_type(option) not in (None, formats.SECRET))
         } | ({str, int, float, bool} if is_open else set())
+        self._typed = frozenset(self._final)
         if self._is_secret:
             self._final -= {str, int, float}
 
@@ -126,7 +128,9 @@ class Shape:
         if kind is list:
             return self._array(value, depth)
         if self._is_secret and kind in (str, int, float, bytes):
-            return Secret(value.decode(errors="surrogateescape") if kind is bytes else value)
+            value = value.decode(errors="surrogateescape") if kind is bytes else value
+            typed = value if type(value) in self._typed else self._scalar(value, depth)
+            return typed if type(typed) is Secret else Secret(typed)
         if kind is tuple:
             items = self._array(list(value), depth)
             return tuple(items) if type(items) is list else items
@@ -166,7 +170,7 @@ class Shape:
             for name, value in given.items()
         }
         if self._view == "annotations":
-            converted |= self._at_alias_paths(given, schema, depth)
+            converted = self._with_alias_paths(converted, given, schema, depth)
         elif len(converted.keys() & listed) < len(listed):
             # A schema shows one of a field's names, so an unlisted name may stand for any field.
             in_doubt = is_closed(schema) and not given.keys() <= listed.keys()
@@ -185,17 +189,17 @@ class Shape:
             return converted
         return respelt(converted, {self._usual_name(name, schema): item for name, item in converted.items()})
 
-    def _at_alias_paths(self, given: dict[Any, Any], schema: Schema, depth: int) -> dict[str, Any]:
-        found: dict[str, Any] = {}
+    def _with_alias_paths(self, converted: Any, given: dict[Any, Any], schema: Schema, depth: int) -> Any:
+        """Each is converted where it stands, as it may be a secret, and also goes by its field's name."""
         for name, about in properties_of(schema).items():
             paths = about.get(ALIAS_PATHS, ()) if isinstance(about, Mapping) else ()
-            if values := [value for path in paths for value in _at(given, path)]:
-                is_alone = len(values) == 1 and given.keys().isdisjoint(spellings(name, about))
-                is_within = len(values) == 1 and all(path[0] == name for path in paths) and not about[ALIASES]
-                found[name] = (
-                    self.child(about).convert(values[0], depth + 1) if is_alone or is_within else TWICE
-                )
-        return found
+            found = [(path, value) for path in paths for value in found_at(given, path)]
+            for path, value in found:
+                converted = replaced_at(converted, path, value := self.child(about).convert(value, depth + 1))
+                is_within = all(path[0] == name for path in paths) and not about[ALIASES]
+                is_alone = len(found) == 1 and (is_within or given.keys().isdisjoint(spellings(name, about)))
+                converted[name] = value if is_alone else TWICE
+        return converted
 
     def _usual_name(self, name: Any, schema: Schema) -> Any:
         """pydantic's schema of a mapping does not say so when its keys are numbers."""
@@ -255,14 +259,6 @@ class Shape:
         return formats.PERHAPS_DECIMAL if is_decimal else None
 
 
-def _at(value: Any, path: list[str | int]) -> list[Any]:
-    """What is there, if anything."""
-    try:
-        return [functools.reduce(lambda inner, step: inner[step], path, value)]
-    except (LookupError, TypeError):
-        return []
-
-
 def _by_any_name(schema: Schema) -> dict[str, Any]:
     properties = properties_of(schema)
     return {**{one: it for name, it in properties.items() for one in spellings(name, it)}, **properties}
@@ -282,6 +278,16 @@ def _may_describe(schema: Schema, given: Mapping[str, Any]) -> bool:
 
 
 def _options(schema: Any, root: Schema, depth: int) -> Iterator[Option]:
+    """A secret has either of two marks. Then all that its schema allows comes as `writeOnly`."""
+    options = _alternatives(schema, root, depth)
+    if isinstance(schema, Mapping) and (
+        schema.get("writeOnly") is True or schema.get("format") == "password"
+    ):
+        return (Option(kind, {**about, "writeOnly": True}) for kind, about in options)
+    return options
+
+
+def _alternatives(schema: Any, root: Schema, depth: int) -> Iterator[Option]:
     if not isinstance(schema, Mapping) or depth > 8:
         yield Option(None, {})
     elif isinstance(reference := schema.get("$ref"), str):

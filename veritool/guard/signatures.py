@@ -6,16 +6,19 @@ import contextlib
 import functools
 import inspect
 import typing
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
 from veritool.actions.language.capture import Omitted
 from veritool.actions.language.functions import parsed
+from veritool.guard.alias_paths import AliasPath, found_at, replaced_at
 from veritool.guard.annotations import annotation_of, schema_of
 from veritool.guard.naming import Naming, SchemaNaming
-from veritool.guard.schemas import ALIASES, Schema, Shape
+from veritool.guard.schemas import ALIASES, TWICE, Schema, Shape
 
 Converter = Callable[[Any], Any]
+_MOVED = Omitted("found under its parameter's name")
 
 
 class Signature(Protocol):
@@ -100,8 +103,20 @@ class FunctionSignature:
         return names
 
     @functools.cached_property
+    def alias_paths(self) -> Mapping[str, Sequence[AliasPath]]:
+        """For the parameters that may be given within another argument, where that is."""
+        paths = {}
+        for name, hint in self._annotations.items():
+            if name in self._fields or any(map(_is_field, typing.get_args(hint))):
+                from veritool.guard.aliases import alias_paths_of
+
+                paths[name] = alias_paths_of(hint, self._fields.get(name))
+        return {name: found for name, found in paths.items() if found}
+
+    @functools.cached_property
     def has_aliases(self) -> bool:
-        return any(names[1:] for names in self.names.values()) or ALIASES in str(self._schemas)
+        is_renamed = any(names[1:] for names in self.names.values())
+        return is_renamed or bool(self.alias_paths) or ALIASES in str(self._schemas)
 
     def _converter(self, hint: Any, shape: Shape) -> Converter:
         return shape.convert if self._config is None else _validating(hint, self._config, shape.convert)
@@ -134,7 +149,27 @@ class FunctionSignature:
             args.clear()
             args.update(named)
 
+    def _follow_alias_paths(self, args: dict[str, Any]) -> None:
+        """A value moves to its parameter. It also stays, converted, if the policy may look where it stood."""
+        # `validate_call` takes an alias before a default. Of another function, that is not known.
+        follows = self._config is not None and self._config.get("validate_by_alias", True)
+        defaults = {p.name: p.default for p in self._parameters if follows}
+        given = {
+            name: value for name, value in args.items() if name not in defaults or value is not defaults[name]
+        }
+        for name, paths in self.alias_paths.items():
+            found = [(path, value) for path in paths for value in found_at(given, path)]
+            for path, value in found:
+                is_read = self.naming.patterns or any(
+                    read[:1] in ((), (path[0],)) for read in self.naming.paths
+                )
+                left = self.shapes[name].convert(value) if is_read else _MOVED
+                args.update(replaced_at(args, path, left))
+                args[name] = value if len(found) == 1 and given.keys().isdisjoint(self.names[name]) else TWICE
+
     def convert(self, args: dict[str, Any], rename: bool = True) -> dict[str, Any]:
+        if self.alias_paths:
+            self._follow_alias_paths(args)
         for name, final, convert in self._converters:
             if name in args and type(args[name]) is not final:
                 args[name] = convert(args[name])
@@ -206,8 +241,10 @@ def _validating(hint: Any, config: Any, otherwise: Converter) -> Converter:
     from pydantic import TypeAdapter
 
     try:
-        # A model may not be given a config directly.
-        validate = TypeAdapter(tuple[hint], config=config).validate_python
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # that an alias has no effect here
+            # A model may not be given a config directly.
+            validate = TypeAdapter(tuple[hint], config=config).validate_python
     except Exception:
         return otherwise
 
