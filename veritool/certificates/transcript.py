@@ -97,9 +97,8 @@ class Transcript(MemoryReplay):
             if part.step.test is None:
                 continue
             if isinstance(monitor.rule, rules.ProvenanceInvariant):
-                # No text mentions the empty value, which stands for one that could not be read.
-                named = [self._mentions.want(self._scope_of(place, twin), value) for value in part.subject]
-                view["values"] = named + [""] * bool(twin.faults)
+                scope = self._scope_of(place, twin)
+                view["values"] = [self._mentions.want(scope, value) for value in part.subject]
             elif place in self._leaks:
                 self._leaks[place].send(part.subject, view)
             elif isinstance(monitor, EntailmentMonitor) and None not in part.subject:

@@ -88,13 +88,12 @@ class ConfidentialMonitor(Monitor):
                 self.table, functools.partial(_secrets, parts, _Paths(self.rule.name, paths)), always=True
             )
         if step.test is not None:
-            step.subject = functools.partial(_sent, GuardedValues(self.rule.values))
+            step.subject = functools.partial(_sent, GuardedValues(self.rule.values, tool.resource))
         return step
 
 
 def _sent(values: GuardedValues, call: Call, part: Part) -> Sent:
-    data = values.data(call)
-    return Sent(Omitted("unreadable") if call.faults else data)
+    return Sent(values.data(call))
 
 
 class _Paths:

@@ -11,7 +11,8 @@ from veritool.actions.engine.summary import RECENT_CALLS, Cell, Summary, Total
 from veritool.actions.engine.violations import Violation
 from veritool.actions.engine.wording import PlacedCondition, Wording, show, why_unusable
 from veritool.actions.language.calls import USER, Call, Scope
-from veritool.actions.language.capture import Secret, capture
+from veritool.actions.language.capture import Omitted, Secret, capture
+from veritool.actions.language.definitions import as_written
 from veritool.actions.language.evaluation import was_given_up
 from veritool.actions.language.expressions import Expression
 from veritool.actions.language.functions import leaves
@@ -75,9 +76,10 @@ class _Explanation:
         return f"{written} has no value" + (f" (the call has {similar!r})" if similar else "")
 
     def unmet(self, condition: Expression, answer: bool | None) -> str:
-        # To word it in detail, what was too much work would be done again.
-        if condition.node is None or (answer is None and was_given_up(self.call)):
+        if condition.node is None:
             return f"{'cannot tell whether' if answer is None else 'needs'} {condition.written}"
+        if answer is None and was_given_up(self.call):  # to say more, that work would be done again
+            return f"cannot tell whether {as_written(condition.node, inside=True)}"
         self.call.history = Lookback(self.monitor.summaries, self.scope, self.call, self.part.key)
         if (node := condition.node) not in self.monitor.explained:
             self.monitor.explained[node] = PlacedCondition(node, self.monitor.translation.places)
@@ -217,7 +219,7 @@ class _Explanation:
             value for value in self.part.subject if self.monitor.source_of(self.scope, value) is None
         ]
         self.values["unfounded"] = unfounded
-        if not unfounded:
+        if self.call.faults and all(type(value) is Omitted for value in unfounded):
             return "its values could not be read"
         shown = unfounded[:_SHOWN_VALUES]
         echo = next(

@@ -32,10 +32,10 @@ class ProvenanceMonitor(Monitor):
 
     def _check(self) -> Test:
         def every_value_has_a_source(scope: Scope, call: Call, part: Part) -> bool:
-            for value in part.subject:
+            for value in part.subject:  # noqa: SIM110 (a generator is slower)
                 if self.source_of(scope, value) is None:
                     return False
-            return not call.faults
+            return True
 
         return every_value_has_a_source
 
@@ -61,8 +61,8 @@ class ProvenanceMonitor(Monitor):
 
     def questions(self, scope: Scope, call: Call, part: Part, engine: str = "fast") -> list[Question]:
         (base,) = super().questions(scope, call, part, engine)
-        # With nothing to look up there is nothing to ask, unless `when` or a value could not be read.
-        unreadable = call.faults or self.when(scope, call, part) is None
+        # With nothing to look up there is nothing to ask, unless `when` could not be read.
+        unreadable = self.when(scope, call, part) is None
         sources = [self.source_of(scope, value) for value in part.subject] + ([None] if unreadable else [])
         found = [() if source is None else (row_of(source.call),) for source in sources]
         return [base._replace(rows=(rows, *base.rows[1:])) for rows in found]
@@ -72,7 +72,7 @@ class ProvenanceMonitor(Monitor):
         if (parts := counted_parts(self.rule.sources, tool)) is not None:
             step.also_adds(self.corpus, functools.partial(_source, parts, self.rule.echoes))
         if step.test is not None:
-            step.subject = GuardedValues(self.rule.values).scalars
+            step.subject = GuardedValues(self.rule.values, tool.resource).scalars
         return step
 
 

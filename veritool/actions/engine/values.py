@@ -17,21 +17,27 @@ _TEXT = frozenset({str})
 
 
 class GuardedValues:
-    """What is there and cannot be read comes as `Omitted`."""
+    """What is there and cannot be read comes as `Omitted`. `resource` is that of the tool."""
 
-    def __init__(self, expressions: Iterable[Expression]) -> None:
+    def __init__(self, expressions: Iterable[Expression], resource: Expression | None) -> None:
+        self._resource = resource
         self._readers = [(one, _unreadable(one.form, one.form) if one.form else None) for one in expressions]
 
     def data(self, call: Call) -> list[Any]:
         """Captured, with the names in its mappings."""
         data: list[Any] = []
         for expression, is_unreadable in self._readers:
+            # The faults of other rules say nothing of these values.
+            others, call.faults = call.faults, ()
             found = expression.evaluate(call)
+            if self._resource is not None and call.resource is None and "resource" in expression.roots:
+                self._resource.evaluate(call)
+            own, call.faults = call.faults, others + call.faults
             if type(found) is list and _TEXT.issuperset(map(type, found)):
                 data += found
             else:
                 data.append(found if type(found) is str else capture(found))
-            if is_unreadable is not None and is_unreadable(call, found):
+            if own or (is_unreadable is not None and is_unreadable(call, found)):
                 data.append(Omitted(f"unreadable {expression.written}"))
         return data
 
