@@ -590,6 +590,15 @@ FAULTS = (
         "[when.is_true, keyed, sourced]",
         "[keyed, sourced]",
     ),
+    _analysis(
+        "no two events share a time", "symbolic/events.py", "le(its_time, time))", "lt(its_time, time))"
+    ),
+    _analysis(
+        "a support finishes before the call",
+        "induction.py",
+        "lt(event.start, last.start)",
+        "lt(event.finish, last.start)",
+    ),
     _analysis("a later call cancels", "symbolic/history_encoder.py", "all_of([before, role])", "role"),
     _totals("a piece that is left over is free", "math.ceil(", "math.floor("),
     _totals("an exempt call takes a share", "_governs(encoder, o, call)", "call.exists"),

@@ -3,6 +3,7 @@
 Lean is given only what the events' data say. `proofs/Checker/Analysis/Requests.lean` reads the requests.
 """
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
@@ -14,8 +15,12 @@ from veritool.analysis.induction import InductionAttempt
 from veritool.analysis.search import Unrolled
 from veritool.analysis.symbolic import history_encoder
 from veritool.analysis.symbolic.builder import IncrementalSolver
+from veritool.analysis.symbolic.events import SymbolicHistory
 from veritool.analysis.symbolic.history_encoder import HistoryEncoder, tool_named
 from veritool.certificates.policy import rule_record
+
+# Nothing else in a proof picks rows, or assumes anything of positions.
+_ONLY_LEANS = re.compile(r"\(define-fun picked|\(assert .* (start|finish)\.")
 
 
 def monitor_record(space, monitor, joins=None):
@@ -43,6 +48,14 @@ def _noting(read, notes, value=lambda given: given):
 
 
 @dataclass
+class Slots:
+    """The layout of one history's free events, and the lines that made them, but for stand-ins."""
+
+    layout: dict = field(default_factory=lambda: {"slots": [], "required": 0})
+    lines: list = field(default_factory=list)
+
+
+@dataclass
 class Built:
     """What one encoder built, and the lines that the solver was sent of it."""
 
@@ -56,7 +69,19 @@ class Watcher:
     def __init__(self, monkeypatch):
         self.built, self._sights, self._steps = defaultdict(Built), {}, []
         self.compared = set()  # each rule that had rows, with its part in the query
+        self.slots, add_free = defaultdict(Slots), SymbolicHistory.add_free
         watcher = self
+
+        def add_noted(history, names, *, optional=False, **options):
+            slots, known = self.slots[history], len(history.builder.commands)
+            event = add_free(history, names, optional=optional, **options)
+            slots.lines += [
+                line for line in history.builder.commands[known:] if "define-fun that" not in line
+            ]
+            slots.layout["slots"].append(names)
+            slots.layout |= {**options, "sparse": history.sparse}
+            slots.layout["required"] += not optional
+            return event
 
         class NotedStep(StepEncoder):
             def __init__(self, label, rule, codes, call, rows):
@@ -65,6 +90,7 @@ class Watcher:
                 watcher._steps.append(self)
 
         monkeypatch.setattr(history_encoder, "StepEncoder", NotedStep)
+        monkeypatch.setattr(SymbolicHistory, "add_free", add_noted)
         for owner, name, after in (
             (HistoryEncoder, "_sight", self._sight),
             (HistoryEncoder, "seen", self._seen),
@@ -169,20 +195,18 @@ class Watcher:
         records = [self._judgement(space, encoder, *pair) for pair in asked]
         if kind == "induction" and goal:
             request["goal"] = records[0]
-        texts = {text for monitor, _ in asked for text in rule_texts(monitor.core)}
+        texts = {text for monitor, _ in asked for text in rule_texts(monitor.core)} | {USER}
         codes = encoder.history.builder.codes
         answer = lean.ask(
             "joined",
             query=built.sent,
-            events=[
-                {"present": event.exists, **{name: getattr(event, name) for name in _MOMENTS}}
-                for event in events
-            ],
+            layout=self.slots[encoder.history].layout,
             codes=[(text, codes[text]) for text in texts if text in codes],
             assumed=records["goal" in request :],
             **request,
         )
         assert answer["read"] == built.sent
+        assert answer["laid"] == self.slots[encoder.history].lines
         assert answer["verdicts"] == [built.verdicts[pair] for pair in asked]
         assert not set(answer["written"]) - set(built.sent)
         assert answer["valid"]
@@ -192,11 +216,8 @@ class Watcher:
         if kind == "induction":
             assert answer["slots"] == [list(event.does) for event in events]
             facts = set(built.sent) - set(answer["written"])
-            assert not [line for line in facts if line.startswith("(define-fun picked")]
+            assert not [line for line in facts if _ONLY_LEANS.match(line)]
         return kind
 
     def check_all(self):
         return [kind for encoder in list(self.built) if (kind := self.check(encoder))]
-
-
-_MOMENTS = ("start", "finish", "start_time", "finish_time")

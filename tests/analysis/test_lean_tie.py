@@ -10,12 +10,14 @@ from tests.analysis import attacks, language
 from tests.analysis.lean_tie import Watcher, monitor_record
 from tests.analysis.worlds import policy_of, seeds
 from veritool.actions.engine.engine import Engine
+from veritool.actions.language.calls import USER
 from veritool.actions.policy.policy_file import read_rule
 from veritool.analysis import induction
 from veritool.analysis.diff import diff
 from veritool.analysis.lint import lint
 from veritool.analysis.prove import prove
 from veritool.analysis.support import admitting_support, denying_support
+from veritool.analysis.symbolic.events import RESET
 from veritool.analysis.targets import TraceSpace
 
 APPROVED = {"approval": "c", "by": "b", "where": "result.n > 1", "once": True, "stale_after": "b"}
@@ -120,6 +122,23 @@ def test_the_queries_about_provenance_in_every_form(watcher):
     watcher.check_all()
     met = {(form, part) for rule, part in watcher.compared for form, has in FORMS.items() if has(rule)}
     assert met == set(itertools.product(FORMS, ["goal", "induction", "search"]))
+
+
+def test_the_slots_of_a_proof_in_every_layout(watcher):
+    lock = {"exclusive": "c", "hold": "release", "across_sessions": True}
+    told = {"ordering": "c", "requires": ["USER", "a", "b"], "require_all": False}
+    for rules, goal in (
+        ([lock, told | {"within": 2}], told | {"within": 3}),
+        ([told], told | {"when": "true"}),
+    ):
+        assert prove(language.policy(rules), [read_rule(goal)], max_calls=3)
+    watcher.check_all()
+    layouts = [
+        watcher.slots[encoder.history].layout for encoder, built in watcher.built.items() if built.sent
+    ]
+    for option in ("timed", "sessions"):
+        assert len({(layout["sparse"], layout[option]) for layout in layouts}) == 4
+    assert {USER, RESET} <= {name for layout in layouts for names in layout["slots"] for name in names}
 
 
 def test_a_slot_too_few_is_noticed(watcher, monkeypatch):

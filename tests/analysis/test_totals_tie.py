@@ -13,6 +13,7 @@ from tests.analysis.lean_tie import Watcher, monitor_record
 from tests.analysis.worlds import SCALE, policy_of
 from veritool.actions.encode.encoder import rule_texts
 from veritool.actions.engine.engine import Engine
+from veritool.actions.language.calls import USER
 from veritool.actions.policy.policy_file import load_policy, read_rule
 from veritool.analysis import totals
 from veritool.analysis.diff import diff
@@ -24,7 +25,6 @@ from veritool.analysis.symbolic.builder import ScriptBuilder
 from veritool.analysis.targets import Target, TraceSpace
 
 BILLS = Path(__file__).parents[2] / "examples" / "bills"
-MOMENTS = ("start", "finish", "start_time", "finish_time")
 
 
 class Proved(NamedTuple):
@@ -69,8 +69,8 @@ class TotalsWatcher(Watcher):
         texts = {text for monitor in (attempt._goal, *attempt.kept) for text in rule_texts(monitor.core)}
         return {
             "query": self.built[encoder].sent,
-            "events": [{"present": one.exists, **{at: getattr(one, at) for at in MOMENTS}} for one in events],
-            "codes": [(text, codes[text]) for text in texts if text in codes],
+            "layout": self.slots[encoder.history].layout,
+            "codes": [(text, codes[text]) for text in {*texts, USER} if text in codes],
             "goal": judgement(attempt._goal, -1),
             "assumed": [judgement(monitor, slot) for monitor in attempt.kept for slot in range(len(events))],
             "others": [judgement(*pair) for pair in others],
@@ -107,7 +107,7 @@ class TotalsWatcher(Watcher):
             assert set(written["definitions"]) == {
                 one for one in sent if one.startswith("(define-fun picked")
             }
-            assert all(list(event.does) == answer["slot"] for event in encoder.history.events)
+            assert written["laid"] == self.slots[encoder.history].lines
 
     def compare_all(self):
         for proved in self.proved:

@@ -42,9 +42,9 @@ def values (label : List Nat) : Reader (Nat → Veritool.Actions.Symbolic.Value)
       number := ← field json "number" (term sorts), code := ← field json "code" (term sorts) }) json
   return fun index => (given.lookup index).getD (namedValue (label ++ [index]))
 
-def event : Reader Event := fun json => do
-  let term name := field json name (term sorts)
-  return ⟨← field json "present" (formula sorts), ← term "start", ← term "finish", ← term "start_time", ← term "finish_time"⟩
+def layout : Reader Layout := fun json => do
+  let flag name := field json name Json.getBool?
+  return ⟨← field json "slots" (list strings), ← field json "required" Json.getNat?, ← flag "sparse", ← flag "timed", ← flag "sessions"⟩
 
 def sight (label : List Nat) : Reader Sight := fun json => do
   let term name := field json name (term sorts)
@@ -74,7 +74,6 @@ def judgement : Reader Judgement := fun json => do
 
 /-- A formula's stand-in is the `that` which the script defines as it, and a term's the `this`. -/
 def frame (script : Smt.Script) : Reader Frame := fun json => do
-  let events ← field json "events" (list (event sorts))
   let codes ← field json "codes" (entries Json.getStr? rational)
   let names : Std.HashMap String Smt.Name := script.foldl (init := {}) fun names => fun
     | .defineBool name value => if name.stem = "that" then names.insert value.render name else names
@@ -84,12 +83,12 @@ def frame (script : Smt.Script) : Reader Frame := fun json => do
   let declared (variables : List Smt.Variable) := variables.all fun own =>
     name own.name.render == own.name && sorts[own.name.render]? == some (own matches .real _)
   return {
-    event := (events.getD · ⟨.bool false, .num 0, .num 0, .num 0, .num 0⟩), code := fun text => (codes.lookup text).getD 0
+    layout := ← field json "layout" layout, code := fun text => (codes.lookup text).getD 0
     named := fun formula => ((names[formula.render]?.filter fun _ => declared formula.variables).map .var).getD formula
     namedTerm := fun term => ((names[term.render]?.filter fun _ => declared term.variables).map .var).getD term }
 
-/-- `{query, events, codes, assumed}`, and for a proof by induction `{goal, target, dead}`: the lines of the query as
-they were `read`, those that Lean has `written` itself, each verdict, the slots, and whether the theorems apply. -/
+/-- `{query, layout, codes, assumed}`, and for a proof by induction `{goal, target, dead}`: the lines of the query as
+they were `read`, those that Lean has `written` itself, those of them that are `laid` out for the slots, each verdict, the slots, and whether the theorems apply. -/
 def answerJoined (request : Json) : Except String Json := do
   let (query, sorts) ← field request "query" (strings · >>= script)
   let target ← optionalField request "target" strings
@@ -97,8 +96,9 @@ def answerJoined (request : Json) : Except String Json := do
     frame := ← frame sorts query request, target := target.getD [], dead := (← optionalField request "dead" strings).getD []
     goal := ← optionalField request "goal" (judgement sorts), assumed := ← field request "assumed" (list (judgement sorts)) }
   let lines (script : Smt.Script) := toJson (script.map (·.render))
-  return Json.mkObj [("read", lines query), ("written", lines (if target.isSome then attempt.script else attempt.definitions)),
+  return Json.mkObj [("read", lines query), ("written", lines (if target.isSome then attempt.script else attempt.frame.script ++ attempt.definitions)),
+    ("laid", lines attempt.frame.script),
     ("verdicts", toJson (attempt.judgements.map (·.verdict attempt.frame |>.render))), ("slots", toJson attempt.slots),
-    ("valid", if target.isSome then decide attempt.Valid else attempt.judgements.all (·.Valid))]
+    ("valid", if target.isSome then decide attempt.Valid else attempt.frame.layout.Valid && attempt.judgements.all (·.Valid attempt.frame))]
 
 end Veritool.Checker.Analysis

@@ -7,7 +7,7 @@ namespace Veritool.Checker.Analysis
 open Lean (Json toJson)
 open Veritool.Analysis
 
-/-- `{query, events, codes, goal, assumed, others}`. The query is read only for its names and their sorts. -/
+/-- `{query, layout, codes, goal, assumed, others}`. The query is read only for its names and their sorts. -/
 def sequence : Reader Sequence := fun json => do
   let (query, sorts) ← field json "query" (Actions.strings · >>= script)
   return {
@@ -17,13 +17,13 @@ def sequence : Reader Sequence := fun json => do
 def group : Reader Group := fun json =>
   return ⟨← field json "monitor" monitor, ← field json "pair" sequence, ← field json "triple" sequence⟩
 
-/-- `{goal, kept, alone, groups, covers}`: the lines that Lean writes of each query, the tools of a slot, and whether the theorem applies. -/
+/-- `{goal, kept, alone, groups, covers}`: the lines that Lean writes of each query, and whether the theorem applies. -/
 def answerTotals (request : Json) : Except String Json := do
   let totals : Totals := ⟨← field request "goal" monitor, ← field request "kept" (list monitor), ← field request "alone" sequence,
     ← field request "groups" (list group), ← field request "covers" sequence⟩
   let lines (script : Smt.Script) := toJson (script.map (·.render))
   let queries := totals.parts.map fun (sequence, claims) =>
-    Json.mkObj [("definitions", lines sequence.definitions), ("assertions", lines (sequence.assertions claims))]
-  return Json.mkObj [("queries", toJson queries), ("slot", toJson totals.slot), ("valid", decide totals.Valid)]
+    Json.mkObj [("laid", lines sequence.frame.script), ("definitions", lines sequence.definitions), ("assertions", lines (sequence.assertions claims))]
+  return Json.mkObj [("queries", toJson queries), ("valid", decide totals.Valid)]
 
 end Veritool.Checker.Analysis

@@ -64,6 +64,11 @@ def restClaims (goal : Judgement) : List Formula :=
       0 < sight.slot && sight.slot ≤ attempt.goalSlots.length
     [.le (.num 0) total, anyOf [.eq total (.num 0), allOf (.bool (!attempt.goalSlots.isEmpty) :: own.map (·.1.picked))]]
 
+/-- The call that is looked for starts last. -/
+def last : List Formula :=
+  (List.range' 1 (attempt.slots.length - 1)).map fun slot =>
+    implies (attempt.frame.event slot).present (.lt (attempt.frame.event slot).start (attempt.frame.event 0).start)
+
 def claims : List Formula :=
   attempt.assumed.map (·.verdict attempt.frame) ++
     attempt.goal.toList.flatMap fun goal => negation (goal.verdict attempt.frame) :: attempt.restClaims goal
@@ -71,17 +76,18 @@ def claims : List Formula :=
 def definitions : Script := attempt.judgements.flatMap (·.definitions attempt.frame)
 
 /-- The query is these commands, and the facts about the events' data. -/
-def script : Script := attempt.definitions ++ (attempt.claims.filter (!·.isLiteral true)).map .assert
+def script : Script := attempt.frame.script ++ assertions attempt.last ++ attempt.definitions ++ assertions attempt.claims
 
 /-- What can be told from the attempt alone. The checker decides it of each query. -/
 def Valid : Prop :=
-  (∀ judgement ∈ attempt.judgements, judgement.Valid) ∧
+  (∀ judgement ∈ attempt.judgements, judgement.Valid attempt.frame) ∧
   (∀ judgement ∈ attempt.assumed, judgement.rest.isNone) ∧
   (∀ goal ∈ attempt.goal.toList, goal.slot = 0 ∧ (List.range (attempt.goalSlots.length + 1)).all goal.enablers.contains ∧
     goal.rest.isSome = goal.monitor.isQuota ∧
     (goal.rest.isSome → attempt.goalSlots.length ≤ goal.monitor.counted ∧ goal.filed.isEmpty ∧ 0 ∈ goal.reads)) ∧
   inOrder (attempt.goalSlots.length + 1) (attempt.assumed.map attempt.demand) ∧
-  inOrder attempt.supportSlots.length (attempt.approvals.map attempt.replacement)
+  inOrder attempt.supportSlots.length (attempt.approvals.map attempt.replacement) ∧
+  attempt.frame.layout.Valid ∧ attempt.frame.layout.slots = attempt.slots ∧ attempt.frame.layout.required = 1 ∧ attempt.frame.layout.sparse
   deriving Decidable
 
 end Attempt

@@ -1,5 +1,5 @@
 import Encode.Actions.Step
-import Spec.Analysis.Support
+import Encode.Analysis.Layout
 
 /-! Joining steps: each rule's verdict on each of some free events, with the other events for its rows.
 What the events' data say is given as terms. `veritool/analysis/symbolic/history_encoder.py` mirrors it. -/
@@ -7,21 +7,6 @@ What the events' data say is given as terms. `veritool/analysis/symbolic/history
 namespace Veritool.Analysis
 open Actions (Selector CoreRule Condition Symbolic.Row Symbolic.Value Symbolic.Call Symbolic.Step Symbolic.Pick)
 open Smt (Formula Term Script allOf anyOf negation)
-
-/-- The terms of one slot. -/
-structure Event where
-  present : Formula
-  start : Term
-  finish : Term
-  startTime : Term
-  finishTime : Term
-
-structure Frame where
-  event : Nat → Event
-  code : String → Rat
-  /-- A short stand-in, so that what is used often is written once. -/
-  named : Formula → Formula
-  namedTerm : Term → Term
 
 /-- What the data of the event in `slot` say to one selector, supposing that it came earlier. -/
 structure Sight where
@@ -126,10 +111,11 @@ def admitted : Formula :=
 def verdict : Formula :=
   frame.named (allOf (judgement.filed ++ [anyOf [negation judgement.guarded, judgement.admitted frame]]))
 
-/-- The rule is one that can deny, and each look-up is one that the support has room for. -/
+/-- The rule is one that can deny, it has times if it needs them, and each look-up is one that the support has room for. -/
 def Valid : Prop :=
   (judgement.monitor.WellFormed ∧ judgement.monitor.rule.kind.obliges = false) ∧ (judgement.monitor.isProvenance → judgement.rest.isNone) ∧
-    ∀ lookup ∈ judgement.lookups, judgement.monitor.late ∧ lookup.key ∈ judgement.monitor.keys lookup.index
+    (∀ lookup ∈ judgement.lookups, judgement.monitor.late ∧ lookup.key ∈ judgement.monitor.keys lookup.index) ∧
+    (judgement.guarded.isLiteral false ∨ ∀ selector ∈ judgement.monitor.rule.core.selectors, selector.window.isSome → frame.layout.timed)
   deriving Decidable
 
 end Judgement

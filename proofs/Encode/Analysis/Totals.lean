@@ -75,9 +75,9 @@ def premises : List Formula :=
     sequence.frame.named (allOf [(event slot).present, earlier (event slot).start (event (slot + 1)).start])) ++
       sequence.assumed.map (·.verdict sequence.frame)
 
-def assertions (claims : List Formula) : Script := ((sequence.premises ++ claims).filter (!·.isLiteral true)).map .assert
+def assertions (claims : List Formula) : Script := Analysis.assertions (sequence.premises ++ claims)
 
-def query (claims : List Formula) : Script := sequence.facts ++ sequence.definitions ++ sequence.assertions claims
+def query (claims : List Formula) : Script := sequence.frame.script ++ (sequence.facts ++ sequence.definitions) ++ sequence.assertions claims
 
 /-- The goal denies the call with no earlier one in sight. -/
 def alone : List Formula := [negation (sequence.goal.verdict sequence.frame)]
@@ -100,8 +100,9 @@ def tooLarge : List Formula :=
 /-- It has so many calls, and asks about these quotas in these slots. What it assumes needs no support. -/
 def Valid (goal : Monitor) (kept : List Monitor) (calls : Nat) (others : List (Monitor × Nat)) : Prop :=
   sequence.goal.monitor = goal ∧ sequence.goal.slot + 1 = calls ∧ sequence.others.map (fun other => (other.monitor, other.slot)) = others ∧
-    (∀ judgement ∈ sequence.judgements, judgement.Valid ∧ judgement.rest.isNone) ∧
-    ∀ judgement ∈ sequence.assumed, judgement.monitor ∈ kept ∧ judgement.monitor.admitting = []
+    (∀ judgement ∈ sequence.judgements, judgement.Valid sequence.frame ∧ judgement.rest.isNone) ∧
+    (∀ judgement ∈ sequence.assumed, judgement.monitor ∈ kept ∧ judgement.monitor.admitting = []) ∧
+    sequence.frame.layout.Valid ∧ sequence.frame.layout = ⟨List.replicate calls (goal.toolsWith goal.rule.guards), calls, true, true, true⟩
   deriving Decidable
 
 end Sequence

@@ -3,7 +3,7 @@ import Thm.Analysis.Verdicts
 /-! One proof by induction with nothing trusted, which shows that the hypotheses of `induction_sound` can be met together.
 
 The policy has `deploy` require `test`, and `test` require `build`. The goal has `deploy` require `build`. The query is modelled
-on the one that `prove` sends, with other names for its variables and with each stand-in written out. -/
+on the one that `prove` sends, with other labels and with each stand-in written out. -/
 
 namespace Veritool.Analysis.Pipeline
 open Actions
@@ -29,17 +29,13 @@ def Plain (history : History) : Prop := ∀ event ∈ history, match event with
 
 def monitor (a b : Nat) : Monitor := { rule := rule a b, tools := [0, 1, 2].map fun slot => (tool slot, [tool slot]) }
 
-def real (stem : String) (slot : Nat) : Smt.Term := .var ⟨stem, [slot]⟩
-
-def flag (stem : String) (slot : Nat) : Formula := .var ⟨stem, [slot]⟩
-
-def present (slot : Nat) : Formula := if slot = 0 then .bool true else flag "present" slot
-
 def frame : Frame where
-  event slot := ⟨present slot, real "start" slot, real "finish" slot, .num 0, .num 0⟩
+  layout := { slots := [[tool 0], [tool 1], [tool 2]], required := 1, sparse := true, timed := false, sessions := false }
   code _ := 0
   named := id
   namedTerm := id
+
+def present (slot : Nat) : Formula := if slot = 0 then .bool true else flag "present" slot
 
 def sight (slot : Nat) : Sight :=
   { slot, candidate := present slot, resets := fun _ => .bool false, agent := real "agent" slot, amount := .num 0, field := fun _ => {}
@@ -51,13 +47,6 @@ def judgement (a b : Nat) : Judgement :=
 
 def attempt : Attempt :=
   { frame, target := [tool 0], dead := [], goal := judgement 0 2, assumed := [judgement 0 1, judgement 1 2] }
-
-/-- Each event finishes after it starts, no two start or finish together, and the one in slot 0 starts last. -/
-def facts : Script :=
-  [0, 1, 2].map (fun slot => .assert (.le (real "start" slot) (real "finish" slot))) ++
-  [(0, 1), (0, 2), (1, 2)].flatMap (fun (a, b) =>
-    [.assert (.not (.eq (real "finish" a) (real "finish" b))), .assert (.not (.eq (real "start" a) (real "start" b)))]) ++
-  [1, 2].map fun slot => .assert (.or [.not (present slot), .lt (real "start" slot) (real "start" 0)])
 
 def source (history : History) : Source :=
   { history, resource := fun _ _ _ _ => none, items := fun _ _ _ => []
@@ -75,7 +64,7 @@ private theorem defined {σ : Smt.Assignment} {a b : Nat} (later : b = 1 ∨ b =
   have : b ≠ 0 := by omega
   simp [Judgement.definitions, Judgement.step, Judgement.stepOf, Symbolic.Step.definitions, judgement, monitor, rule, Rule.core,
     Rule.kindSelectors, Kind.selectors, OrderingOptions.selector, staleResets, Judgement.reads, Condition.reads, Kind.check,
-    Condition.someOf, Smt.Command.Holds, Symbolic.Step.pickedName, Symbolic.picks, Judgement.row, sight, frame, later, this,
+    Condition.someOf, Smt.Command.Holds, Symbolic.Step.pickedName, Symbolic.picks, Judgement.row, sight, frame, later, this, Frame.event, Layout.event,
     Symbolic.Row.hasStatus, Status.any, Symbolic.acceptsAgent, Symbolic.inWindow, Symbolic.statusCode, earlier, real, flag, present,
     Formula.eval, Smt.Term.eval, enables]
   grind
@@ -88,14 +77,14 @@ private theorem verdict {σ : Smt.Assignment} {a b : Nat} :
     Symbolic.isOne, Monitor.isProvenance, Symbolic.Step.pickedName, frame, Formula.eval]
 
 /-- What the solver answers. -/
-theorem unsat : Smt.Unsat (facts ++ attempt.script) := by
+theorem unsat : Smt.Unsat attempt.script := by
   rintro ⟨σ, models⟩
-  simp only [Attempt.script, Smt.models_append, Smt.models_map] at models
-  have claimed (claim) (member : claim ∈ attempt.claims) : claim.eval σ = true := by
-    cases literal : claim.isLiteral true
-    · exact models.2.2 claim (by simp [member, literal])
-    · exact Formula.eval_of_isLiteral _ literal
-  have definitions := models.2.1
+  simp only [Attempt.script, Smt.models_append, models_assertions] at models
+  have ⟨⟨⟨layout, _⟩, definitions⟩, claimed⟩ := models
+  have lasts : (Formula.le (real "start" 1) (real "finish" 1)).eval σ = true :=
+    models_assertions.1 ((Smt.models_append ..).1 (List.forall_mem_flatMap.1 layout 1 (by decide))).2 _ List.mem_cons_self
+  clear models layout
+  simp only [Formula.eval, Smt.Term.eval, real, decide_eq_true_eq] at lasts
   simp [Attempt.definitions, Attempt.judgements, attempt, defined] at definitions
   simp [Attempt.claims, attempt, verdict, present, flag, Formula.eval, Attempt.restClaims, show (judgement 0 2).rest = none from rfl] at claimed
   simp only [enables] at definitions
@@ -152,51 +141,57 @@ private theorem fields_eq (plain : Plain history) {record} (member : record ∈ 
     have : ending.2.views = [] := plain _ (List.mem_of_mem_take (List.mem_of_getElem? this))
     simp [Watch.row, Record.result, finish, Finish.view, this]
 
-/-! The assignment that describes a filling. An empty slot, and a finish that never comes, lie past the end of the history. -/
+/-! The assignment that describes a filling. -/
 section
-variable (history filling)
+variable (history suspect filling)
 
-private def start (slot : Nat) : Nat := (filling slot).getD (history.length + slot)
+/-- The user has the code 0. -/
+private def agents : List String :=
+  user :: [0, 1, 2].map fun slot => ((source history).call (((source history).trace suspect).startOf filling slot)).agent
 
-private def ending (slot : Nat) : Option (Nat × Finish) := (filling slot).bind history.finishOf
-
-private def finish (slot : Nat) : Nat := ((ending history filling slot).map (·.1)).getD (history.length + slot)
-
-private def agents : List String := [0, 1, 2].map fun slot => ((source history).call (start history filling slot)).agent
-
-private def data : Smt.Assignment where
-  real name :=
-    let slot := name.indices.headD 0
-    if name.stem = "start" then start history filling slot else if name.stem = "finish" then finish history filling slot
-    else (agents history filling).idxOf ((source history).call (start history filling slot)).agent
-  bool name :=
-    let slot := name.indices.headD 0
-    if name.stem = "present" then (filling slot).isSome
-    else (ending history filling slot).any (·.2.outcome == if name.stem = "returned" then .ok else .failed)
+/-- The slots' own values, and whether each call failed. -/
+private def data : Smt.Assignment :=
+  withSlots frame.layout ((source history).trace suspect) filling (↑·) ((agents history suspect filling).idxOf ·)
+    ⟨fun name => ((filling (name.indices.headD 0)).bind history.finishOf).any (·.2.outcome == .failed), fun _ => 0⟩
 
 private def reading : Symbolic.Reading where
-  σ.real := (data history filling).real
-  σ.bool name := if name.stem = "picked" then enables (data history filling) (name.indices.getD 0 0) (name.indices.getD 1 0)
-    else (data history filling).bool name
-  known := agents history filling
-  code text := (agents history filling).idxOf text
+  σ.real := (data history suspect filling).real
+  σ.bool name := if name.stem = "picked" then enables (data history suspect filling) (name.indices.getD 0 0) (name.indices.getD 1 0)
+    else (data history suspect filling).bool name
+  known := agents history suspect filling
+  code text := (agents history suspect filling).idxOf text
   distinct one first other second same := by
-    have same : (agents history filling).idxOf one = (agents history filling).idxOf other := by exact_mod_cast same
     rw [← List.getElem_idxOf (List.idxOf_lt_length_iff.2 first), ← List.getElem_idxOf (List.idxOf_lt_length_iff.2 second)]
-    simp only [same]
+    simp only [Rat.natCast_inj.1 same]
 
 end
 
-private theorem start_eval : (real "start" a).eval (reading history filling).σ = start history filling a := by
-  simp [real, Smt.Term.eval, reading, data]
-
-private theorem finish_eval : (real "finish" a).eval (reading history filling).σ = finish history filling a := by
-  simp [real, Smt.Term.eval, reading, data]
+private theorem pinned : Pinned (reading history suspect filling) frame ((source history).trace suspect) filling (↑·) :=
+  have pins : Pins (data history suspect filling) .. := pins_withSlots ..
+  { pins with
+    named := fun _ => rfl, namedTerm := fun _ => rfl
+    userCode := (congrArg Nat.cast List.idxOf_cons_self).symm }
 
 private theorem agent_text (few : a < 3) (filled : filling a = some position) (found : history[position]? = some (.start call)) :
-    (reading history filling).Text (real "agent" a) call.agent := by
-  have own : call.agent = ((source history).call (start history filling a)).agent := by simp [Source.call, source, start, filled, found]
-  exact ⟨List.mem_map.2 ⟨a, by simp; omega, own.symm⟩, by simp [real, Smt.Term.eval, reading, data, own]⟩
+    (reading history suspect filling).Text (real "agent" a) call.agent := by
+  have own : call.agent = ((source history).call position).agent := by simp only [Source.call, source, found]
+  refine ⟨.tail _ (List.mem_map.2 ⟨a, by simp; omega, by rw [Trace.startOf, filled, own]; rfl⟩), ?_⟩
+  rw [real, Smt.Term.eval, pinned.agent filled, own]; rfl
+
+private theorem models : Smt.Models (reading history suspect filling).σ attempt.definitions := by
+  simp [Attempt.definitions, Attempt.judgements, attempt, defined]
+  simp [reading, enables]
+
+private theorem regular (plain : Plain history) : (source history).Regular false := by
+  have other position : (source history).tool position ∈ ["", tool 0, tool 1, tool 2] := by
+    cases found : history[position]? with
+    | none => simp only [source, found]; exact List.mem_cons_self
+    | some event =>
+      cases event
+      · exact .tail _ (actions_eq plain found).2
+      all_goals simp only [source, found]; exact List.mem_cons_self
+  exact ⟨fun timed => (by cases timed), fun position same => absurd (same ▸ other position) (by decide),
+    fun position same => absurd (same ▸ other position) (by decide)⟩
 
 /-- What it comes to that the attempt admits a filling. -/
 private structure Filled (history : History) (filling : Filling) (last : Nat) : Prop where
@@ -229,74 +224,14 @@ namespace Filled
 variable (h : Filled history filling last)
 include h
 
-private theorem within (filled : filling a = some position) : position < history.length :=
-  have ⟨_, _, _, found, _⟩ := h.call filled
-  (List.getElem?_eq_some_iff.1 found).1
-
-private theorem present_eval : (present a).eval (reading history filling).σ = (filling a).isSome := by
+private theorem present_eval : (present a).eval (reading history suspect filling).σ = (filling a).isSome := by
   unfold present
-  split <;> simp [*, h.first, flag, Formula.eval, reading, data]
-
-omit h in
-private theorem finish_cases (history filling slot) :
-    (ending history filling slot = none ∧ finish history filling slot = history.length + slot) ∨
-    ∃ report, filling slot = some report.start ∧ report.start < finish history filling slot ∧ finish history filling slot < history.length ∧
-      history[finish history filling slot]? = some (.finish report) ∧ history.finishOf report.start = some (finish history filling slot, report) := by
-  cases ends : ending history filling slot with
-  | none => simp [finish, ends]
-  | some pair =>
-    obtain ⟨position, filled, found⟩ := Option.bind_eq_some_iff.1 ends
-    have := finishOf_some (position := pair.1) (report := pair.2) found
-    have := (List.getElem?_eq_some_iff.1 this.1).1
-    refine .inr ⟨pair.2, ?_⟩
-    simp only [finish, ends, Option.map_some, Option.getD_some]
-    grind
-
-private theorem placed : Placed (reading history filling) frame ((source history).trace suspect) filling where
-  named _ := rfl
-  namedTerm _ := rfl
-  present _ := h.present_eval
-  starts one other := by simp [frame, start_eval, Rat.natCast_lt_natCast, start, one, other]
-  finished {_ _ c _} one other := by
-    have := h.within other
-    simp only [frame, start_eval, finish_eval, Rat.natCast_lt_natCast, start, finish, ending, one, other, Source.trace, source, Option.bind_some]
-    cases history.finishOf c <;> simp
-    omega
-  finishes one other first second := by
-    simp only [Source.trace, source] at first second
-    simp only [frame, finish_eval, Rat.natCast_lt_natCast, finish, ending, one, other, Option.bind_some, first, second, Option.getD_some]
-
-private theorem models : Smt.Models (reading history filling).σ (facts ++ attempt.definitions) := by
-  have ordered slot : start history filling slot ≤ finish history filling slot := by
-    have := finish_cases history filling slot
-    have := @h.within _ _ slot
-    cases own : filling slot <;> grind [start]
-  have apart a b (other : a ≠ b) : finish history filling a ≠ finish history filling b ∧ start history filling a ≠ start history filling b := by
-    constructor
-    · have := finish_cases history filling a
-      have := finish_cases history filling b
-      have := @h.distinct a b
-      grind
-    · have := @h.within _ _ a
-      have := @h.within _ _ b
-      have := @h.distinct a b
-      cases one : filling a <;> cases two : filling b <;> grind [start]
-  have before slot (other : slot ≠ 0) : filling slot = none ∨ start history filling slot < start history filling 0 := by
-    cases own : filling slot with
-    | none => exact .inl rfl
-    | some position =>
-      have := (h.call own).2.1
-      have := (apart slot 0 other).2
-      simp only [start, own, h.first, Option.getD_some] at *
-      omega
-  refine (Smt.models_append ..).2 ⟨?_, ?_⟩
-  · simp [facts, Smt.Command.Holds, Formula.eval, start_eval, finish_eval, h.present_eval, Rat.natCast_le_natCast, Rat.natCast_lt_natCast,
-      Rat.natCast_inj, ordered, apart, before]
-  · simp [Attempt.definitions, Attempt.judgements, attempt, defined]
-    simp [reading, enables]
+  split
+  next first => rw [first, h.first, Formula.eval]; rfl
+  next => rw [flag, Formula.eval, pinned.present]
 
 private theorem sighted (few : b < 3) :
-    Sighted (reading history filling) frame ((source history).trace suspect) filling [sight b] (watch a b).selector position
+    Sighted (reading history suspect filling) filling [sight b] (watch a b).selector position
       (((source history).past position).calls.map (watch a b).row) := by
   have candidate {record slot} (member : record ∈ ((source history).past position).calls) (filled : filling slot = some record.start) :
       ((watch a b).row record).candidate ↔ b = slot := by
@@ -304,7 +239,7 @@ private theorem sighted (few : b < 3) :
     obtain rfl : other = record.call := by simpa using own.symm.trans (of_record member).2
     have : ∀ b < 3, ∀ slot < 3, tool b = tool slot ↔ b = slot := by decide
     simp [Watch.row, Watch.candidate, watch, Rule.plays, Call.does, actions, this b few slot small]
-  refine ⟨nofun, by simp, List.forall_mem_map.2 fun record member slot filled own => ?_,
+  refine ⟨by simp, List.forall_mem_map.2 fun record member slot filled own => ?_,
     List.forall_mem_singleton.2 <| List.forall_mem_map.2 fun record member (filled : filling b = some record.start) => ?_,
     List.forall_mem_singleton.2 fun earlier before filled unseen => ?_⟩
   · exact ⟨_, List.mem_singleton_self _, (candidate member filled).1 (own.resolve_right nofun)⟩
@@ -314,7 +249,7 @@ private theorem sighted (few : b < 3) :
       have whole : history.finishOf record.start = _ :=
         (Option.filter_eq_some_iff.1 (((mem_calls_iff.1 member).2.trans (finishOf_take ..)).symm.trans own)).1
       cases outcome : report.outcome <;>
-        simp [sight, Smt.Term.eval, Formula.eval, flag, reading, data, ending, filled, whole, Watch.row, Record.status, own, outcome,
+        simp [sight, Smt.Term.eval, Formula.eval, flag, reading, data, withSlots, Source.trace, source, filled, whole, Watch.row, Record.status, own, outcome,
           Outcome.status, Symbolic.statusCode]
     · rw [fields_eq h.plain member]
       exact Symbolic.Value.none_is
@@ -323,7 +258,7 @@ private theorem sighted (few : b < 3) :
       mem_calls_iff.2 ⟨by simpa [Source.past, source, List.getElem?_take, before] using own, rfl⟩
 
 private theorem describes (few : b < 3) :
-    (judgement a b).Describes (reading history filling) frame ((source history).trace suspect) filling := by
+    (judgement a b).Describes (reading history suspect filling) frame ((source history).trace suspect) filling := by
   cases filled : filling a with
   | none => exact ⟨by simp [judgement, filled], by simp [judgement, filled, h.present_eval], by simp [judgement, filled]⟩
   | some position =>
@@ -355,10 +290,10 @@ private theorem describes (few : b < 3) :
 end Filled
 
 /-- The query is faithful to each history, whether or not it keeps the policy or the goal. -/
-theorem faithful (plain : Plain history) (isCall : ((source history).trace suspect).isCall last) : attempt.Faithful ((source history).trace suspect) facts last :=
+theorem faithful (plain : Plain history) (isCall : ((source history).trace suspect).isCall last) : attempt.Faithful ((source history).trace suspect) [] last :=
   fun filling admits =>
     have h := filled plain isCall admits
-    ⟨reading history filling, h.models, h.placed, by simpa [Attempt.judgements, attempt] using
+    ⟨reading history suspect filling, models, pinned, by simpa [Attempt.judgements, attempt] using
       ⟨h.describes (by omega), h.describes (by omega), h.describes (by omega)⟩⟩
 
 /-- In a history of any length whose calls the policy allowed, the goal allows each `deploy`. -/
@@ -369,7 +304,7 @@ theorem deploy_follows_build (plain : Plain history)
   have own {position call} (found : history[position]? = some (.start call)) : (source history).call position = call := by
     simp only [Source.call, source, found]
   refine Classical.byContradiction fun denied => no_history valid (fun _ => faithful plain ⟨_, found⟩) unsat
-    ⟨⟨_, found⟩, by simp [source, found, deploys, attempt, tool], ?_, fun _ _ _ => List.not_mem_nil, ?_, ?_⟩
+    ⟨regular plain, ⟨_, found⟩, by simp [source, found, deploys, attempt, tool], ?_, fun _ _ _ => List.not_mem_nil, ?_, ?_⟩
   · have each a b : (source history).Declared (monitor a b) ∧ ∀ position, (source history).Itemised (monitor a b) position :=
       ⟨declared plain, fun _ provenance => by cases provenance⟩
     exact List.forall_mem_cons.2 ⟨each .., List.forall_mem_cons.2 ⟨each .., List.forall_mem_singleton.2 (each ..)⟩⟩

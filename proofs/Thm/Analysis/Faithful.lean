@@ -13,9 +13,29 @@ structure Trace where
   isCall : Nat → Prop
   tool : Nat → String
   finish : Nat → Option Nat
+  /-- The time at any position. -/
   startTime : Nat → Int
   finishTime : Nat → Int
   inquiry : Monitor → Nat → Inquiry
+  length : Nat
+  agent : Nat → String
+  succeeded : Nat → Bool
+  /-- It tells sessions apart, and one that has ended from the next of its name. -/
+  session : Nat → Nat
+
+/-- An event that a slot can hold: any but a finish. -/
+def Trace.Opens (trace : Trace) (position : Nat) : Prop := position < trace.length ∧ ∀ call, trace.finish call ≠ some position
+
+/-- The events are in order, as those of any history are. Their times need be only if the query is `timed`. -/
+structure Trace.Orderly (trace : Trace) (timed : Bool) : Prop where
+  opens : ∀ {call}, trace.isCall call → trace.Opens call
+  finish : ∀ {call finish}, trace.finish call = some finish → call < finish ∧ finish < trace.length ∧ trace.finishTime call = trace.startTime finish
+  once : ∀ {one other finish}, trace.finish one = some finish → trace.finish other = some finish → one = other
+  epoch : timed → ∀ position, 0 ≤ trace.startTime position
+  clock : timed → ∀ {one other}, one ≤ other → trace.startTime one ≤ trace.startTime other
+  message : ∀ {call}, trace.Opens call → trace.tool call = Actions.user →
+    trace.finish call = some (call + 1) ∧ trace.startTime (call + 1) = trace.startTime call ∧ trace.agent call = Actions.user ∧ trace.succeeded call
+  reset : ∀ {position later}, trace.tool position = reset → position < later → trace.session position ≠ trace.session later
 
 /-- The rule's inquiry about the call has the earlier calls of the trace, as they stood when it started. -/
 structure Trace.Asks (trace : Trace) (monitor : Monitor) (call : Nat) : Prop where
@@ -31,9 +51,41 @@ structure Trace.Asks (trace : Trace) (monitor : Monitor) (call : Nat) : Prop whe
 /-- The call in each slot, if there is one. -/
 abbrev Filling := Nat → Option Nat
 
+/-- An empty slot lies past the end of the trace. -/
+def Trace.startOf (trace : Trace) (filling : Filling) (slot : Nat) : Nat := (filling slot).getD (trace.length + slot)
+
+/-- So does a finish that never comes. A message finishes where it starts. -/
+def Trace.finishOf (trace : Trace) (filling : Filling) (slot : Nat) : Nat :=
+  match filling slot with
+  | some call => if trace.tool call = Actions.user then call else (trace.finish call).getD (trace.length + slot)
+  | none => trace.length + slot
+
+/-- Each slot's variables have its event's own values. `place` gives a number for each position. -/
+structure Pins (σ : Smt.Assignment) (code : String → Rat) (layout : Layout) (trace : Trace) (filling : Filling) (place : Nat → Rat) : Prop where
+  present : ∀ slot, σ.bool ⟨"present", [slot]⟩ = (filling slot).isSome
+  does : ∀ slot index, σ.bool ⟨"does", [slot, index]⟩ = (filling slot).any fun call => some (trace.tool call) == (layout.tools slot)[index]?
+  start : ∀ slot, σ.real ⟨"start", [slot]⟩ = place (trace.startOf filling slot)
+  finish : ∀ slot, σ.real ⟨"finish", [slot]⟩ = place (trace.finishOf filling slot)
+  startTime : ∀ slot, σ.real ⟨"start_time", [slot]⟩ = trace.startTime (trace.startOf filling slot)
+  finishTime : ∀ slot, σ.real ⟨"finish_time", [slot]⟩ = trace.startTime (trace.finishOf filling slot)
+  session : ∀ {slot call}, filling slot = some call → σ.real ⟨"session", [slot]⟩ = trace.session call
+  agent : ∀ {slot call}, filling slot = some call → σ.real ⟨"agent", [slot]⟩ = code (trace.agent call)
+  /-- A call that returned may still have failed, by its tool's `succeeded`. -/
+  returned : ∀ {slot call}, filling slot = some call → trace.succeeded call → σ.bool ⟨"returned", [slot]⟩ = true
+
 variable (ρ : Reading) (frame : Frame) (trace : Trace) (filling : Filling)
 
-/-- The slots' starts and finishes are in the order of their calls'. -/
+/-- The slots have their own values, and each stand-in the value of what it stands for. -/
+structure Pinned (place : Nat → Rat) : Prop extends Pins ρ.σ ρ.code frame.layout trace filling place where
+  named : ∀ formula, (frame.named formula).eval ρ.σ = formula.eval ρ.σ
+  namedTerm : ∀ term, (frame.namedTerm term).eval ρ.σ = term.eval ρ.σ
+  userCode : frame.code Actions.user = ρ.code Actions.user
+
+def Timed : Prop := ∀ slot call, filling slot = some call →
+  (frame.event slot).startTime.eval ρ.σ = trace.startTime call ∧
+    ((trace.finish call).isSome → (frame.event slot).finishTime.eval ρ.σ = trace.finishTime call)
+
+/-- The slots' starts and finishes are in the order of their calls'. `Pinned.placed` proves it. -/
 structure Placed : Prop where
   named : ∀ formula, (frame.named formula).eval ρ.σ = formula.eval ρ.σ
   namedTerm : ∀ term, (frame.namedTerm term).eval ρ.σ = term.eval ρ.σ
@@ -44,10 +96,7 @@ structure Placed : Prop where
     ((frame.event a).finish.eval ρ.σ < (frame.event b).start.eval ρ.σ ↔ (trace.finish c).any (· < d))
   finishes : ∀ {a b c d f g}, filling a = some c → filling b = some d → trace.finish c = some f → trace.finish d = some g →
     ((frame.event a).finish.eval ρ.σ < (frame.event b).finish.eval ρ.σ ↔ f < g)
-
-def Timed : Prop := ∀ slot call, filling slot = some call →
-  (frame.event slot).startTime.eval ρ.σ = trace.startTime call ∧
-    ((trace.finish call).isSome → (frame.event slot).finishTime.eval ρ.σ = trace.finishTime call)
+  timed : frame.layout.timed → Timed ρ frame trace filling
 
 /-- The sight says of a call what its row does. Of a call that is still running, it may say what its result will be. -/
 structure Sight.Is (sight : Sight) (selector : Selector) (row : Row) : Prop where
@@ -60,7 +109,6 @@ structure Sight.Is (sight : Sight) (selector : Selector) (row : Row) : Prop wher
 
 /-- The sights are those of the slots' calls, to a selector that has these rows at this position. -/
 structure Sighted (sights : List Sight) (selector : Selector) (position : Nat) (rows : List Row) : Prop where
-  timed : selector.window.isSome → Timed ρ frame trace filling
   nodup : (sights.map (·.slot)).Nodup
   complete : ∀ row ∈ rows, ∀ slot, filling slot = some row.start → row.candidate ∨ true ∈ row.resets →
     ∃ sight ∈ sights, sight.slot = slot
@@ -92,9 +140,9 @@ structure Judgement.Is (judgement : Judgement) (inquiry : Inquiry) : Prop where
   agent : ρ.Text judgement.agent inquiry.agent
   keyed : judgement.keyed.eval ρ.σ = inquiry.keyed
   sights : ∀ index ∈ judgement.reads, ∀ selector, judgement.monitor.rule.core.selectors[index]? = some selector →
-    Sighted ρ frame trace filling (judgement.sights index) selector inquiry.position (inquiry.rows index 0)
+    Sighted ρ filling (judgement.sights index) selector inquiry.position (inquiry.rows index 0)
   lookups : ∀ lookup ∈ judgement.lookups, ∀ selector, judgement.monitor.rule.core.selectors[lookup.index]? = some selector →
-    Sighted ρ frame trace filling lookup.sights selector inquiry.position (inquiry.rows lookup.index lookup.key)
+    Sighted ρ filling lookup.sights selector inquiry.position (inquiry.rows lookup.index lookup.key)
   /-- The atoms need be right only if each `latest` and `happened` in them finds what it does in the whole trace. -/
   atoms : (∀ lookup ∈ judgement.lookups, ∀ lookback, judgement.monitor.rule.lookback lookup.index = some lookback →
       ∃ found, lookup.Picks ρ frame filling judgement found ∧
@@ -110,7 +158,7 @@ structure Judgement.Describes (judgement : Judgement) : Prop where
   filed : judgement.filed.all (·.eval ρ.σ) = (filling judgement.slot).all (trace.inquiry judgement.monitor · |>.filed)
   guarded : judgement.guarded.eval ρ.σ = (filling judgement.slot).any (trace.inquiry judgement.monitor · |>.guarded)
   inquiry : ∀ call, filling judgement.slot = some call → (trace.inquiry judgement.monitor call).guarded →
-    judgement.Is ρ frame trace filling (trace.inquiry judgement.monitor call)
+    judgement.Is ρ frame filling (trace.inquiry judgement.monitor call)
 
 /-- The calls that these rules look back at from the last, at any remove. -/
 inductive Trace.Reaches (monitors : List Monitor) (last : Nat) : Nat → Prop
@@ -127,10 +175,10 @@ structure Attempt.Admits (attempt : Attempt) (last : Nat) : Prop where
   typed : ∀ slot call, filling slot = some call → ∃ tools, attempt.slots[slot]? = some tools ∧ trace.tool call ∈ tools
   reached : ∀ slot call, filling slot = some call → trace.Reaches (attempt.judgements.map (·.monitor)) last call
 
-/-- **What is trusted of a query.** However calls of the trace are put in its slots, some assignment describes
-them, and makes the definitions and the `facts` true. The facts are the commands that Lean does not write. -/
+/-- **What is trusted of a query.** However calls of the trace are put in its slots, some assignment that gives the slots
+their own values describes the calls' data, and makes the definitions and the `facts` true. The facts are the commands that Lean does not write. -/
 def Attempt.Faithful (attempt : Attempt) (facts : Smt.Script) (last : Nat) : Prop :=
   ∀ filling, attempt.Admits trace filling last → ∃ ρ : Reading, Smt.Models ρ.σ (facts ++ attempt.definitions) ∧
-    Placed ρ attempt.frame trace filling ∧ ∀ judgement ∈ attempt.judgements, judgement.Describes ρ attempt.frame trace filling
+    Pinned ρ attempt.frame trace filling (↑·) ∧ ∀ judgement ∈ attempt.judgements, judgement.Describes ρ attempt.frame trace filling
 
 end Veritool.Analysis

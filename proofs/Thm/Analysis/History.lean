@@ -23,10 +23,15 @@ def representative (suspect : String) (items : List String) : Option String :=
 namespace Source
 variable (source : Source) (suspect : String) (monitor : Monitor) (position : Nat)
 
+/-- The time of the last event so far that has one. -/
+def clock : Nat → Int
+  | 0 => (source.history[0]?.bind (·.time)).getD 0
+  | position + 1 => (source.history[position + 1]?.bind (·.time)).getD (clock position)
+
 def call : Call :=
   match source.history[position]? with
   | some (.start call) => call
-  | _ => { actions := [] }
+  | _ => { actions := [], time := source.clock position }
 
 def past : History := source.history.take position
 
@@ -61,6 +66,21 @@ def inquiry : Inquiry :=
     keyed := (call.view monitor.rule).key.isSome, atoms := (call.view monitor.rule).atoms
     sought := fun part => (representative suspect (source.items monitor position part)).map (source.has monitor position) }
 
+def sessionAt : Option String :=
+  match source.history[position]? with
+  | some (.start call) => call.session
+  | some (.release _ _ session) | some (.reset session) => session
+  | _ => none
+
+/-- The earlier event is in a session of the same name, which has not ended since. -/
+def Together (earlier : Nat) : Prop :=
+  source.sessionAt earlier = source.sessionAt position ∧
+    ∀ between ∈ List.range position, earlier ≤ between → source.history[between]? ≠ some (.reset ((source.sessionAt position).getD ""))
+  deriving Decidable
+
+/-- A session goes by the position of its first event. -/
+def session : Nat := ((List.range position).find? (source.Together position ·)).getD position
+
 /-- The history, with `suspect` standing for each list that has it. -/
 def trace : Trace where
   isCall position := ∃ call, source.history[position]? = some (.start call)
@@ -69,6 +89,17 @@ def trace : Trace where
   startTime position := (source.call position).time
   finishTime start := ((source.history.finishOf start).map (·.2.time)).getD 0
   inquiry := source.inquiry suspect
+  length := source.history.length
+  agent position := (source.call position).agent
+  succeeded start := (source.history.finishOf start).any (·.2.outcome == .ok)
+  session := source.session
+
+/-- Messages and the ends of sessions are as the guard records them. If times matter, they start from 0 and never run backwards. -/
+structure Regular (timed : Bool) : Prop where
+  times : timed → Chronological source.history ∧ ∀ event ∈ source.history, ∀ time ∈ event.time, 0 ≤ time
+  message : ∀ position, source.tool position = user → (source.call position).agent = user ∧
+    ∃ report, source.history.finishOf position = some (position + 1, report) ∧ report.outcome = .ok ∧ report.time = (source.call position).time
+  reset : ∀ position, source.tool position = reset → ∃ session, source.history[position]? = some (.reset session)
 
 /-- Each call has the actions that the rule's policy gives its tool. -/
 def Declared : Prop :=
@@ -205,5 +236,78 @@ theorem history_asks (wellFormed : monitor.WellFormed) (declared : source.Declar
     have finish := (mem_calls_iff.1 real).2.trans (finishOf_take ..)
     refine ⟨⟨_, (of_record real).2⟩, ?_, by simp [Source.trace, Source.call, Watch.row, (of_record real).2], ?_⟩ <;>
       simp only [Watch.row, Source.trace, finish] <;> cases source.history.finishOf record.start <;> simp [Option.filter_some]
+
+private theorem time_eq : (source.call position).time = source.clock position := by
+  unfold Source.call
+  split
+  next found => cases position <;> rw [Source.clock, found] <;> rfl
+  next => rfl
+
+private theorem clock_eq {time : Int} (own : source.history[position]?.bind (·.time) = some time) : source.clock position = time := by
+  cases position <;> rw [Source.clock, own] <;> rfl
+
+/-- The clock shows 0, or the time of an event so far. -/
+private theorem clock_cases (source : Source) (position : Nat) : source.clock position = 0 ∨
+    ∃ earlier ≤ position, source.history[earlier]?.bind (·.time) = some (source.clock position) := by
+  induction position with
+  | zero => cases own : source.history[0]?.bind (·.time) <;> rw [Source.clock, own]; exact .inl rfl; exact .inr ⟨_, Nat.le_refl _, own⟩
+  | succ position ih =>
+    cases own : source.history[position + 1]?.bind (·.time) <;> rw [Source.clock, own]
+    · exact ih.imp_right (.imp fun _ => .imp_left Nat.le_succ_of_le)
+    · exact .inr ⟨_, Nat.le_refl _, own⟩
+
+private theorem session_spec (source : Source) (position) : source.session position ≤ position ∧ source.Together position (source.session position) := by
+  unfold Source.session
+  cases found : (List.range position).find? (source.Together position ·)
+  · exact ⟨Nat.le_refl _, rfl, fun _ before after => absurd (List.mem_range.1 before) (Nat.not_lt.2 after)⟩
+  · exact ⟨Nat.le_of_lt (List.mem_range.1 (List.mem_of_find?_eq_some found)), of_decide_eq_true (List.find?_some found :)⟩
+
+/-- The theorem on the slots' order holds of each history. -/
+theorem history_orderly {timed} (regular : source.Regular timed) : (source.trace suspect).Orderly timed := by
+  have ends {call finish} (own : (source.trace suspect).finish call = some finish) : ∃ report, source.history.finishOf call = some (finish, report) ∧
+      source.history[finish]? = some (.finish report) ∧ report.start = call ∧ call < finish ∧ (source.call finish).time = report.time := by
+    obtain ⟨⟨_, report⟩, found, rfl⟩ := Option.map_eq_some_iff.1 own
+    have ⟨event, start, after⟩ := finishOf_some found
+    exact ⟨report, found, event, start, after, time_eq.trans (clock_eq (by rw [event]; rfl))⟩
+  have epoch (on : timed) {position : Nat} {time : Int} (own : source.history[position]?.bind (·.time) = some time) : 0 ≤ time :=
+    have ⟨_, found, own⟩ := Option.bind_eq_some_iff.1 own
+    (regular.times on).2 _ (List.mem_of_getElem? found) _ own
+  refine ⟨fun ⟨_, found⟩ => ⟨(List.getElem?_eq_some_iff.1 found).1, fun _ own => ?_⟩, fun own => ?_, fun one other => ?_, fun on position => ?_,
+    fun on one other before => ?_, fun {call} _ message => ?_, fun {position later} ends after same => ?_⟩
+  · obtain ⟨_, _, event, _⟩ := ends own
+    cases found.symm.trans event
+  · obtain ⟨_, found, event, _, after, time⟩ := ends own
+    exact ⟨after, (List.getElem?_eq_some_iff.1 event).1, by simp only [Source.trace, found, time]; rfl⟩
+  · obtain ⟨_, _, first, rfl, _⟩ := ends one
+    obtain ⟨_, _, second, rfl, _⟩ := ends other
+    cases first.symm.trans second; rfl
+  · refine Int.le_trans ?_ (Int.le_of_eq time_eq.symm)
+    exact (clock_cases source position).elim (fun zero => Int.le_of_eq zero.symm) fun ⟨_, _, own⟩ => epoch on own
+  · show (source.call one).time ≤ (source.call other).time
+    rw [time_eq, time_eq]
+    induction before with
+    | refl => exact Int.le_refl _
+    | @step position _ ih =>
+      refine Int.le_trans ih ?_
+      rw [Source.clock]
+      cases own : source.history[position + 1]?.bind (·.time)
+      · exact Int.le_refl _
+      rcases clock_cases source position with zero | ⟨earlier, before, first⟩
+      · exact zero ▸ epoch on own
+      obtain ⟨_, one, first⟩ := Option.bind_eq_some_iff.1 first
+      obtain ⟨_, two, second⟩ := Option.bind_eq_some_iff.1 own
+      obtain ⟨_, rfl⟩ := List.getElem?_eq_some_iff.1 one
+      obtain ⟨_, rfl⟩ := List.getElem?_eq_some_iff.1 two
+      exact List.pairwise_iff_getElem.1 (List.pairwise_filterMap.1 (regular.times on).1) _ _ _ _ (Nat.lt_succ_of_le before) _ first _ second
+  · obtain ⟨agent, report, found, ok, time⟩ := regular.message call message
+    have finish : (source.trace suspect).finish call = some (call + 1) := congrArg (Option.map Prod.fst) found
+    obtain ⟨_, same, _, _, _, own⟩ := ends finish
+    cases found.symm.trans same
+    exact ⟨finish, own.trans time, agent, by simp only [Source.trace, found, Option.any_some, ok]; rfl⟩
+  · obtain ⟨name, found⟩ := regular.reset position ends
+    have ⟨before, first, _⟩ := session_spec source position
+    have ⟨_, second, open_⟩ := session_spec source later
+    rw [← show source.session position = source.session later from same] at second open_
+    exact open_ position (List.mem_range.2 after) before (by rw [← second, first, Source.sessionAt, found]; rfl)
 
 end Veritool.Analysis

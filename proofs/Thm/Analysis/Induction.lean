@@ -1,5 +1,6 @@
 import Thm.Analysis.Join
 import Thm.Analysis.Lemmas.Slots
+import Thm.Analysis.Order
 
 /-! If the query of a proof by induction is unsatisfiable, no trace of any length reaches its target. -/
 
@@ -74,19 +75,39 @@ private theorem rest_claims (h : Judging ρ attempt.frame trace filling goal las
   obtain ⟨row, member, rfl⟩ := List.mem_map.1 listed
   exact same.trans (by rw [looking.real_eq.2 ⟨(own row member).1, filled⟩]; rfl)
 
+private theorem seated (valid : attempt.Valid) (reached : attempt.ReachedBy trace last) (admits : attempt.Admits trace filling last) :
+    Seated attempt.frame.layout trace filling := by
+  have ⟨layout, slots, required, _⟩ := valid.2.2.2.2.2
+  refine ⟨layout, reached.orderly, admits.distinct, fun filled => ⟨reached.orderly.opens (reached.reached (admits.reached _ _ filled)).1, ?_⟩,
+    fun slot first => by rw [(by omega : slot = 0), admits.first]; rfl⟩
+  obtain ⟨_, listed, member⟩ := admits.typed _ _ filled
+  rwa [Layout.tools, List.getD, slots, listed]
+
+private theorem last_claims (reached : attempt.ReachedBy trace last) (admits : attempt.Admits trace filling last)
+    (placed : Placed ρ attempt.frame trace filling) : ∀ claim ∈ attempt.last, claim.eval ρ.σ = true :=
+  List.forall_mem_map.2 fun slot member => by
+    rw [implies_eval, placed.present, Smt.Formula.eval]
+    cases filled : filling slot with
+    | none => rfl
+    | some call =>
+      refine decide_eq_true ((placed.starts filled admits.first).2 (Nat.lt_of_le_of_ne (reached.reached (admits.reached _ _ filled)).2 ?_))
+      exact fun same => Nat.ne_of_gt (List.mem_range'_1.1 member).1 (admits.distinct filled (same ▸ admits.first))
+
 /-- A trace that reaches the target gives a model of the query. So after `unsat` there is none, of any length. -/
 theorem induction_sound {facts : Smt.Script} (valid : attempt.Valid) (faithful : attempt.Faithful trace facts last)
     (unsat : Smt.Unsat (facts ++ attempt.script)) : ¬attempt.ReachedBy trace last := by
   intro reached
   obtain ⟨filling, admits, ⟨support, goalHas, stands⟩, assumed, settled⟩ := reached.fill valid
-  obtain ⟨ρ, models, placed, describes⟩ := faithful filling admits
+  obtain ⟨ρ, models, pinned, describes⟩ := faithful filling admits
+  have scales := Layout.scales_of_sparse (filling := filling) valid.2.2.2.2.2.2.2.2
+  have placed := pinned.placed (seated valid reached admits) scales
   have judging {judgement call} (member : judgement ∈ attempt.judgements) (judged : filling judgement.slot = some call) :
       Judging ρ attempt.frame trace filling judgement call :=
     ⟨valid.1 _ member, placed, admits.distinct, reached.asks _ member _ (reached.reached (admits.reached _ _ judged)).1, judged,
       fun _ own => models _ (List.mem_append_right _ (List.mem_flatMap.2 ⟨_, member, own⟩)), describes _ member⟩
   refine unsat ⟨ρ.σ, ?_⟩
-  rw [Attempt.script, ← List.append_assoc, Smt.models_append, Smt.models_map]
-  suffices ∀ claim ∈ attempt.claims, claim.eval ρ.σ = true from ⟨models, fun _ member => this _ (List.mem_filter.1 member).1⟩
+  simp only [Attempt.script, Smt.models_append, models_assertions] at models ⊢
+  refine ⟨models.1, ⟨⟨pinned.models (seated valid reached admits) scales, last_claims reached admits placed⟩, models.2⟩, ?_⟩
   simp only [Attempt.claims, List.forall_mem_append, List.forall_mem_map, List.forall_mem_flatMap, List.forall_mem_cons]
   refine ⟨fun judgement member => ?_, fun goal member => ?_⟩
   · have describes := describes _ (Attempt.assumed_mem member)

@@ -9,7 +9,7 @@ open Actions.Symbolic (Reading Selects compared)
 
 /-- The assignment describes a judgement, whose slot holds `call`. -/
 structure Judging (ρ : Reading) (frame : Frame) (trace : Trace) (filling : Filling) (judgement : Judgement) (call : Nat) : Prop where
-  valid : judgement.Valid
+  valid : judgement.Valid frame
   placed : Placed ρ frame trace filling
   distinct : filling.Distinct
   asks : trace.Asks judgement.monitor call
@@ -58,12 +58,19 @@ namespace Judging
 variable (h : Judging ρ frame trace filling judgement call)
 include h
 
+theorem timed (guarded : (inquiry).guarded) :
+    ∀ selector ∈ judgement.monitor.rule.core.selectors, selector.window.isSome → frame.layout.timed :=
+  h.valid.2.2.2.resolve_left fun never => by
+    have own := h.describes.guarded
+    rw [Smt.Formula.eval_of_isLiteral _ never, h.judged, Option.any_some, guarded] at own
+    cases own
+
 theorem looking (guarded : (inquiry).guarded) {index key selector sights}
     (found : judgement.monitor.rule.core.selectors[index]? = some selector)
-    (sighted : Sighted ρ frame trace filling sights selector (inquiry).position ((inquiry).rows index key)) :
+    (sighted : Sighted ρ filling sights selector (inquiry).position ((inquiry).rows index key)) :
     Looking ρ frame trace filling judgement call index key selector sights :=
   have is := h.describes.inquiry call h.judged guarded
-  ⟨h.placed, h.distinct, h.asks, h.judged, found,
+  ⟨h.placed, h.timed guarded _ (List.mem_of_getElem? found), h.distinct, h.asks, h.judged, found,
     fun _ member => is.known _ (List.mem_append_right _ (List.mem_flatMap.2 ⟨_, List.mem_of_getElem? found, member⟩)),
     is.agent, by rwa [h.asks.position] at sighted⟩
 
@@ -71,7 +78,7 @@ theorem atoms (guarded : (inquiry).guarded) (looks : judgement.monitor.late → 
     (judgement.atom index).Is ρ ((inquiry).atoms.getD index .none) := by
   have is := h.describes.inquiry call h.judged guarded
   refine is.atoms (fun lookup member lookback found => ?_) index
-  have ⟨late, key⟩ := h.valid.2.2 lookup member
+  have ⟨late, key⟩ := h.valid.2.2.1 lookup member
   have selector := (Actions.lookback_selector found).2
   have looking := h.looking guarded selector (is.lookups lookup member _ selector)
   refine ⟨_, ⟨?_, fun _ => looking.covers⟩, looks late _ _ (by rwa [Inquiry.rule, h.asks.own]) _ (by rwa [h.asks.own])⟩

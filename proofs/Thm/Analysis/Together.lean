@@ -22,6 +22,7 @@ private theorem judged (admitted : policy.Admits (source.past last)) (before : p
 /-- The attempt's query is `unsat`, and is faithful to the history. It assumes `own` rules of the call, and the policy's of earlier ones. -/
 structure Attempt.Settles (attempt : Attempt) (source : Source) (own policy : Policy) (last : Nat) : Prop where
   valid : attempt.Valid
+  regular : source.Regular attempt.frame.layout.timed
   tool : source.tool last ∈ attempt.target
   declared : ∀ judgement ∈ attempt.judgements, source.Declared judgement.monitor ∧ ∀ position, source.Itemised judgement.monitor position
   assumes : ∀ judgement ∈ attempt.assumed, judgement.monitor.rule ∈ if judgement.slot = 0 then own else policy
@@ -34,7 +35,7 @@ theorem Attempt.Settles.keeps {attempt : Attempt} (h : attempt.Settles source ow
     ∃ goal ∈ attempt.goal, goal.monitor.rule.allows (source.past last).scan (source.call last) := by
   obtain ⟨_, faithful, unsat⟩ := h.unsat
   refine Classical.byContradiction fun denied => no_history h.valid faithful unsat
-    ⟨isCall, h.tool, h.declared, alive, fun judgement member position isCall before => ?_,
+    ⟨h.regular, isCall, h.tool, h.declared, alive, fun judgement member position isCall before => ?_,
       fun goal member => Bool.eq_false_iff.2 fun allows => denied ⟨goal, member, allows⟩⟩
   have known := h.assumes _ member
   split at known <;> rename_i slot <;> simp only [slot, if_true, if_false] at before
@@ -78,17 +79,11 @@ theorem history_charges (admitted : policy.Admits (source.past last)) (member : 
     rw [Rule.amount, Rule.value, adds.1]
     rfl
 
-private theorem timely (ordered : Chronological source.history) (isCall : source.IsCall last) : (source.trace suspect).Timely last := by
-  intro position before earlier
-  obtain ⟨_, one⟩ := List.getElem?_eq_some_iff.1 (Source.IsCall.starts earlier)
-  obtain ⟨_, two⟩ := List.getElem?_eq_some_iff.1 isCall.starts
-  exact List.pairwise_iff_getElem.1 (List.pairwise_filterMap.1 ordered) position last ‹_› ‹_› before _ (congrArg Event.time one) _ (congrArg Event.time two)
-
 /-- `totals_sound`, by the guard's own verdicts: after any history that the policy admits, the goal allows each call that the kept rules do. -/
 theorem quota_implied {totals : Totals} (valid : totals.Valid) (unsat : ∀ part ∈ totals.parts, Smt.Unsat (part.1.query part.2))
     (faithful : ∀ suspect, totals.Faithful (source.trace suspect) last)
     (rules : ∀ monitor ∈ totals.goal :: totals.kept, monitor.rule ∈ policy ∧ source.Declared monitor ∧ ∀ position, source.Itemised monitor position)
-    (admitted : policy.Admits (source.past last)) (ordered : Chronological source.history)
+    (admitted : policy.Admits (source.past last)) (regular : source.Regular true)
     (isCall : source.IsCall last) (tool : source.tool last ∈ totals.slot)
     (allowed : ∀ monitor ∈ totals.kept, monitor.rule.allows (source.past last).scan (source.call last)) :
     totals.goal.rule.allows (source.past last).scan (source.call last) := by
@@ -96,7 +91,7 @@ theorem quota_implied {totals : Totals} (valid : totals.Valid) (unsat : ∀ part
   have verdict {monitor} (member : monitor ∈ totals.goal :: totals.kept) position :=
     inquiry_allows (formed _ member).1 (formed _ member).2 ((rules _ member).2.2 position)
   refine (verdict List.mem_cons_self last).2 fun suspect => totals_sound valid (faithful suspect) unsat
-    ⟨isCall, tool, timely ordered isCall, fun _ member _ _ => history_asks (formed _ member).1 (rules _ member).2.1,
+    ⟨isCall, tool, history_orderly regular, fun _ member _ _ => history_asks (formed _ member).1 (rules _ member).2.1,
       fun monitor member _ before _ => ?_, fun monitor member position before isCall => ?_⟩
   · obtain ⟨adds, known⟩ : monitor.Adds ∧ monitor ∈ totals.goal :: totals.kept := by
       obtain rfl | other := List.mem_cons.1 member

@@ -1,4 +1,5 @@
 import Thm.Analysis.Join
+import Thm.Analysis.Order
 import Thm.Analysis.Quotas
 
 /-! If the queries of a proof about a sum are unsatisfiable, the goal denies no call that the other rules allow. -/
@@ -6,9 +7,10 @@ import Thm.Analysis.Quotas
 namespace Veritool.Analysis
 open Actions.Symbolic (Reading)
 
-/-- **What is trusted of a query.** Some assignment describes these calls, and makes the definitions and the facts true. -/
+/-- **What is trusted of a query.** Some assignment that gives the slots their own values describes these calls' data,
+and makes the definitions and the facts true. -/
 def Sequence.Faithful (sequence : Sequence) (trace : Trace) (calls : List Nat) : Prop :=
-  ∃ ρ : Reading, Smt.Models ρ.σ (sequence.facts ++ sequence.definitions) ∧ Placed ρ sequence.frame trace (calls[·]?) ∧
+  ∃ ρ : Reading, Smt.Models ρ.σ (sequence.facts ++ sequence.definitions) ∧ Pinned ρ sequence.frame trace (calls[·]?) (↑·) ∧
     ∀ judgement ∈ sequence.judgements, judgement.Describes ρ sequence.frame trace (calls[·]?)
 
 /-- The first query is faithful to the last call, and each other to any of the calls that the goal adds up, in their order. -/
@@ -21,7 +23,7 @@ def Totals.Faithful (totals : Totals) (trace : Trace) (last : Nat) : Prop :=
 structure Totals.KeptBy (totals : Totals) (trace : Trace) (last : Nat) : Prop where
   isCall : trace.isCall last
   tool : trace.tool last ∈ totals.slot
-  timely : trace.Timely last
+  orderly : trace.Orderly true
   asks : ∀ monitor ∈ totals.goal :: totals.kept, ∀ call, trace.isCall call → trace.Asks monitor call
   charges : ∀ monitor ∈ totals.goal :: totals.others, ∀ call ≤ last, trace.isCall call → trace.Charges monitor call
   allowed : ∀ monitor ∈ totals.kept, ∀ call ≤ last, trace.isCall call → (trace.inquiry monitor call).allows
@@ -77,11 +79,6 @@ private theorem reads_first : 0 ∈ judgement.reads := by
   rw [Judgement.reads, adds.1]
   simp [Actions.Kind.check, Actions.Condition.reads, Actions.Term.reads]
 
-theorem timed (governed : (trace.inquiry judgement.monitor call).governed) (window : judgement.monitor.quota.within.isSome) :
-    Timed ρ frame trace filling :=
-  have ⟨_, found, _, own, _⟩ := adds.selector
-  ((h.describes.inquiry call h.judged (Bool.and_eq_true_iff.1 governed).1).sights 0 (reads_first adds) _ found).timed (own ▸ window)
-
 /-- Nothing cancels a call that a quota counts, so it is counted whichever others are in the slots. -/
 theorem counts_eval (governed : (trace.inquiry judgement.monitor call).governed) {slot earlier} (filled : filling slot = some earlier) :
     (judgement.counts frame slot).eval ρ.σ ↔ earlier ∈ (trace.inquiry judgement.monitor call).counted := by
@@ -116,16 +113,23 @@ variable {totals : Totals} {sequence : Sequence} {calls : List Nat}
 /-- Calls that were allowed meet the premises of a query. So after `unsat`, an assignment that describes them makes a claim false. -/
 private theorem refuted {others claims} (valid : sequence.Valid totals.goal totals.kept calls.length others)
     (known : ∀ other ∈ others, other.1 ∈ totals.kept) (kept : totals.KeptBy trace last) (sorted : calls.Pairwise (· < ·))
-    (real : ∀ call ∈ calls, call ≤ last ∧ trace.isCall call) (faithful : sequence.Faithful trace calls) (unsat : Smt.Unsat (sequence.query claims)) :
+    (real : ∀ call ∈ calls, (call ≤ last ∧ trace.isCall call) ∧ trace.tool call ∈ totals.slot)
+    (faithful : sequence.Faithful trace calls) (unsat : Smt.Unsat (sequence.query claims)) :
     ∃ ρ : Reading, ¬claims.all (·.eval ρ.σ) ∧ ∀ judgement ∈ sequence.judgements, ∀ call, calls[judgement.slot]? = some call →
       Judging ρ sequence.frame trace (calls[·]?) judgement call := by
-  obtain ⟨own, length, listed, each, assumed⟩ := valid
-  obtain ⟨ρ, models, placed, describes⟩ := faithful
+  obtain ⟨own, length, listed, each, assumed, fits, layout⟩ := valid
+  obtain ⟨ρ, models, pinned, describes⟩ := faithful
   have distinct : Filling.Distinct (calls[·]?) := fun one two =>
     (List.getElem?_inj (List.getElem?_eq_some_iff.1 one).1 (sorted.imp Nat.ne_of_lt)).1 (one.trans two.symm)
+  have seated : Seated sequence.frame.layout trace (calls[·]?) := by
+    refine ⟨fits, layout ▸ kept.orderly, distinct, fun filled => (real _ (List.mem_of_getElem? filled)).imp (kept.orderly.opens ·.2) fun tool => ?_,
+      fun _ short => by rw [List.getElem?_eq_getElem (by rwa [layout] at short)]; rfl⟩
+    rwa [layout, Layout.tools, List.getD, List.getElem?_replicate, if_pos (List.getElem?_eq_some_iff.1 filled).1]
+  have scales : sequence.frame.layout.Scales (calls[·]?) (↑·) := Layout.scales_of_sparse (by rw [layout])
+  have placed := pinned.placed seated scales
   have judging judgement (member : judgement ∈ sequence.judgements) call (judged : calls[judgement.slot]? = some call) :
       Judging ρ sequence.frame trace (calls[·]?) judgement call := by
-    refine ⟨(each _ member).1, placed, distinct, kept.asks _ ?_ _ (real _ (List.mem_of_getElem? judged)).2, judged,
+    refine ⟨(each _ member).1, placed, distinct, kept.asks _ ?_ _ (real _ (List.mem_of_getElem? judged)).1.2, judged,
       fun _ own => models _ (List.mem_append_right _ (List.mem_flatMap.2 ⟨_, member, own⟩)), describes _ member⟩
     simp only [Sequence.judgements, List.mem_append, List.mem_cons] at member ⊢
     rcases member with (rfl | other) | member
@@ -133,8 +137,8 @@ private theorem refuted {others claims} (valid : sequence.Valid totals.goal tota
     · exact .inr (known _ (listed ▸ List.mem_map_of_mem other))
     · exact .inr (assumed _ member).1
   refine ⟨ρ, fun claimed => unsat ⟨ρ.σ, ?_⟩, judging⟩
-  rw [Sequence.query, Smt.models_append, Sequence.assertions, Smt.models_map]
-  suffices ∀ claim ∈ sequence.premises ++ claims, claim.eval ρ.σ = true from ⟨models, fun _ member => this _ (List.mem_filter.1 member).1⟩
+  rw [Sequence.query, Smt.models_append, Smt.models_append, Sequence.assertions, models_assertions]
+  refine ⟨⟨pinned.models seated scales, models⟩, ?_⟩
   simp only [Sequence.premises, List.forall_mem_append, List.forall_mem_map, List.mem_range]
   refine ⟨⟨fun slot short => ?_, fun judgement member => ?_⟩, List.all_eq_true.1 claimed⟩
   · have one := List.getElem?_eq_getElem (l := calls) (i := slot) (by omega)
@@ -145,7 +149,7 @@ private theorem refuted {others claims} (valid : sequence.Valid totals.goal tota
   | none => rw [Judgement.verdict_eval placed (describes _ all), judged]; rfl
   | some call =>
     have h := judging _ all _ judged
-    have ⟨before, isCall⟩ := real _ (List.mem_of_getElem? judged)
+    have ⟨⟨before, isCall⟩, _⟩ := real _ (List.mem_of_getElem? judged)
     refine h.of_admission (Option.isNone_iff_eq_none.1 (each _ all).2) (kept.allowed _ (assumed _ member).1 _ before isCall) fun _ admitted => ?_
     obtain ⟨_, fits, _, holds⟩ := admission_rests h.asks.tidy admitted
     rw [h.asks.own, (assumed _ member).2] at fits
@@ -171,15 +175,16 @@ private theorem refuted_part {others claims} (part : (sequence, claims) ∈ tota
     (sorted : calls.Pairwise (· < ·)) (added : ∀ call ∈ calls, call ∈ trace.added totals.goal last) :
     ∃ ρ : Reading, ¬claims.all (·.eval ρ.σ) ∧ ∀ judgement ∈ sequence.judgements, ∀ call, calls[judgement.slot]? = some call →
       Judging ρ sequence.frame trace (calls[·]?) judgement call :=
-  refuted own known kept sorted (fun _ member => (of_added valid kept (added _ member)).1)
+  refuted own known kept sorted (fun _ member => of_added valid kept (added _ member))
     (faithful.2 _ part calls own.2.1.symm sorted fun _ member => ⟨added _ member, (of_added valid kept (added _ member)).2⟩)
-    (unsat _ (List.mem_of_mem_tail part))
+    (unsat (sequence, claims) (List.mem_of_mem_tail part))
 
 /-- The first query leaves only the sum as a reason to deny. -/
 private theorem passes_alone : (trace.inquiry totals.goal last).filed ∧
     ((trace.inquiry totals.goal last).guarded → ∃ picked, (trace.inquiry totals.goal last).verdict picked) := by
   obtain ⟨ρ, fails, judging⟩ := refuted (calls := [last]) valid.2.1 (List.forall_mem_nil _) kept (List.pairwise_singleton ..)
-    (List.forall_mem_singleton.2 ⟨Nat.le_refl _, kept.isCall⟩) faithful.1 (unsat _ List.mem_cons_self)
+    (List.forall_mem_singleton.2 ⟨⟨Nat.le_refl _, kept.isCall⟩, kept.tool⟩) faithful.1
+    (unsat (totals.alone, totals.alone.alone) List.mem_cons_self)
   have ⟨own, slot, _⟩ := valid.2.1
   have h := judging totals.alone.goal List.mem_cons_self last (by rw [Nat.succ.inj slot]; rfl)
   simp only [Sequence.alone, List.all_cons, List.all_nil, Bool.and_true, Smt.eval_negation, Bool.not_eq_true, Bool.not_eq_false',
@@ -203,7 +208,7 @@ private theorem groups (governed : (trace.inquiry totals.goal last).governed) {g
     obtain ⟨ρ, fails, judging⟩ := refuted_part valid faithful unsat kept (claims := sequence.unseen group.monitor)
       (List.mem_append_left _ (List.mem_flatMap.2 ⟨group, member, List.mem_map.2 ⟨_, part, rfl⟩⟩)) own (by simpa using known) sorted
       fun _ member => (List.mem_append.1 member).elim (List.mem_append_left _ <| added _ ·) (List.mem_append_right _)
-    obtain ⟨goal, length, listed, _⟩ := own
+    obtain ⟨goal, length, listed, _, _, _, layout⟩ := own
     replace length : sequence.goal.slot = calls.length := by simpa using length
     simp only [List.map_eq_cons_iff, List.map_eq_nil_iff, Prod.mk.injEq] at listed
     obtain ⟨a, _, others, ⟨aOwn, aSlot⟩, b, _, rfl, ⟨bOwn, bSlot⟩, rfl⟩ := listed
@@ -218,7 +223,7 @@ private theorem groups (governed : (trace.inquiry totals.goal last).governed) {g
       List.forall_mem_nil _⟩
     · exact (hg.counts_eval (goal ▸ valid.1) (goal ▸ governed) ((List.getElem?_append_left short).trans (List.getElem?_eq_getElem short))).2
         (goal ▸ added _ (List.getElem_mem _))
-    · have timed := hb.timed (bOwn ▸ adds) (bOwn ▸ governsSecond) (by rw [bOwn, given]; rfl)
+    · have timed := hb.placed.timed (by rw [layout])
       simpa [(timed 0 _ zero).1, (timed 1 _ next).1, ← Rat.intCast_sub, Rat.intCast_lt_intCast] using near piece given
     · exact Bool.eq_false_iff.2 fun counts => unseen (bOwn ▸ (hb.counts_eval (bOwn ▸ adds) (bOwn ▸ governsSecond) zero).1 counts)
   obtain sooner | rfl := Nat.lt_or_eq_of_le (of_added valid kept two).1.1
@@ -267,7 +272,7 @@ theorem totals_sound : (trace.inquiry totals.goal last).allows := by
   rw [Inquiry.verdict_quota (charges.own.symm ▸ valid.1)] at passes ⊢
   refine passes.imp_right fun ⟨applies, value, given, positive, _⟩ => ⟨applies, value, given, positive, ?_⟩
   have governed : (trace.inquiry totals.goal last).governed := by simp [Inquiry.governed, guarded, applies.1]
-  have := sum_bounded (others := totals.others) charges.toAsks kept.timely valid.1
+  have := sum_bounded (others := totals.others) charges.toAsks (fun _ before _ => kept.orderly.clock rfl (Nat.le_of_lt before)) valid.1
     (List.forall_mem_map.2 fun group member =>
       have ⟨adds, known, covered, _⟩ := valid.2.2.2.1 group member
       ⟨adds, covered, groups valid faithful unsat kept governed member, fun _ added =>

@@ -193,6 +193,7 @@ theorem inquiry_allows (wellFormed : monitor.WellFormed) (checks : monitor.rule.
 
 /-- In the history, the call at `last` is what the attempt looks for. The verdicts are the guard's. -/
 structure Attempt.OccursIn (attempt : Attempt) (source : Source) (last : Nat) : Prop where
+  regular : source.Regular attempt.frame.layout.timed
   isCall : ∃ call, source.history[last]? = some (.start call)
   tool : source.tool last ∈ attempt.target
   declared : ∀ judgement ∈ attempt.judgements, source.Declared judgement.monitor ∧ ∀ position, source.Itemised judgement.monitor position
@@ -214,7 +215,7 @@ theorem Attempt.OccursIn.reachedBy {attempt : Attempt} {last : Nat} (h : attempt
     | some goal =>
       obtain ⟨suspect, denied⟩ := Classical.not_forall.1 (mt (verdict (goal_mem own) last).2 (Bool.eq_false_iff.1 (h.denied goal own)))
       exact ⟨suspect, fun _ same => Option.some.inj same ▸ Bool.eq_false_iff.2 denied⟩
-  exact ⟨suspect, h.isCall, h.tool, fun _ member _ _ => history_asks (valid.1 _ member).1.1 (h.declared _ member).1, h.alive,
+  exact ⟨suspect, history_orderly h.regular, h.isCall, h.tool, fun _ member _ _ => history_asks (valid.1 _ member).1.1 (h.declared _ member).1, h.alive,
     fun _ member position isCall before => (verdict (assumed_mem member) position).1 (h.allowed _ member position isCall before) suspect, denied⟩
 
 /-- After `unsat`, no history has the call that is looked for, however long it is and however many items its lists have. -/

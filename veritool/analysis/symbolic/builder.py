@@ -78,14 +78,14 @@ class ScriptBuilder:
         self.limits.check()
         return (next(self._numbers),)
 
-    def flag(self) -> Formula:
-        variable = terms.bool_var("flag", *self.label())
+    def flag(self, stem: str = "flag", *indices: int) -> Formula:
+        variable = terms.bool_var(stem, *(indices or self.label()))
         self.commands.append(terms.declare_bool(variable))
         self.variables.append(variable)
         return variable
 
-    def real(self) -> Term:
-        variable = terms.real_var("real", *self.label())
+    def real(self, stem: str = "real", *indices: int) -> Term:
+        variable = terms.real_var(stem, *(indices or self.label()))
         self.commands.append(terms.declare_real(variable))
         self.variables.append(variable)
         return variable

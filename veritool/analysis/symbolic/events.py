@@ -17,7 +17,7 @@ from veritool.analysis.symbolic.builder import ScriptBuilder, equal, implies
 from veritool.analysis.symbolic.containers import Containers
 from veritool.analysis.symbolic.data import Data, Datum, same_text
 from veritool.smt.folding import all_of, any_of, choose_term, negation
-from veritool.smt.terms import FALSE, TRUE, Formula, Term, boolean, iff, le, lt, num
+from veritool.smt.terms import FALSE, TRUE, Formula, Term, boolean, eq, iff, le, lt, num
 
 # Beside the names of tools and USER, what an event can be. No tool has a blank name.
 RELEASE, RESET = " ", "  "
@@ -89,30 +89,33 @@ class SymbolicHistory:
         self.numbers: set[Number] = set()
 
     def one_of(self, names: Sequence[str], exists: Formula = TRUE) -> dict[str, Formula]:
+        """For the next event."""
         if len(names) == 1:
             return {names[0]: exists}
-        does = {name: self.builder.flag() for name in names}
+        does = {name: self.builder.flag("does", len(self.events), at) for at, name in enumerate(names)}
         self.builder.at_most_one(does.values())
         self.builder.assume(iff(exists, any_of(does.values())))
         return does
 
     def add_free(self, names: Sequence[str], *, timed: bool, sessions: bool, optional: bool = False) -> Event:
-        builder = self.builder
-        exists = builder.flag() if optional else TRUE
-        start = builder.real() if self.sparse else num(len(self.events))
-        event = Event(self.one_of(names, exists), start, builder.real())
-        event.exists, event.agent, event.returned, event.refused = (
-            exists,
-            builder.real(),
-            builder.flag(),
-            builder.flag(),
-        )
+        """proofs/Encode/Analysis/Layout.lean writes the same lines. `Pinned.models` proves them true."""
+        builder, slot = self.builder, len(self.events)
+        start = builder.real("start", slot) if self.sparse else num(slot)
+        event = Event({}, start, builder.real("finish", slot))
+        event.agent = builder.real("agent", slot)
         if sessions:
-            event.session = builder.real()
+            event.session = builder.real("session", slot)
         if timed:
-            event.start_time, event.finish_time = builder.real(), builder.real()
-        instant = all_of([equal(start, event.finish), equal(event.start_time, event.finish_time)])
-        message = all_of([instant, event.returned, equal(event.agent, num(builder.codes[USER]))])
+            event.start_time = builder.real("start_time", slot)
+            event.finish_time = builder.real("finish_time", slot)
+        if optional:
+            event.exists = builder.flag("present", slot)
+        event.returned, event.refused = builder.flag("returned", slot), builder.flag("refused", slot)
+        event.does = self.one_of(names, event.exists)
+        instant = all_of(
+            [eq(start, event.finish), eq(event.start_time, event.finish_time) if timed else TRUE]
+        )
+        message = all_of([instant, event.returned, eq(event.agent, num(builder.codes[USER]))])
         builder.assume(le(start, event.finish), implies(event.is_any([USER]), message))
         if timed:
             builder.assume(le(ZERO, event.start_time), le(event.start_time, event.finish_time))
@@ -123,12 +126,13 @@ class SymbolicHistory:
 
     def _order(self, one: Event, other: Event, timed: bool) -> None:
         builder = self.builder
-        builder.assume(negation(equal(one.finish, other.finish)))
+        builder.assume(negation(eq(one.finish, other.finish)))
         if self.sparse:
-            builder.assume(negation(equal(one.start, other.start)))
+            builder.assume(negation(eq(one.start, other.start)))
         else:
             # To go on in a session that has been reset is to go on in a new one.
-            builder.assume(implies(one.is_any([RESET]), negation(equal(one.session, other.session))))
+            shared = TRUE if one.session == other.session else eq(one.session, other.session)
+            builder.assume(implies(one.is_any([RESET]), negation(shared)))
         if timed:
             moments = [((e.start, e.start_time), (e.finish, e.finish_time)) for e in (other, one)]
             for (position, time), (its_position, its_time) in itertools.product(*moments):

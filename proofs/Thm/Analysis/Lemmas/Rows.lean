@@ -74,13 +74,14 @@ theorem selects_of_map {α} {ρ : Reading} (row : α → Actions.Symbolic.Row) (
 structure Looking (ρ : Reading) (frame : Frame) (trace : Trace) (filling : Filling) (judgement : Judgement)
     (call index key : Nat) (selector : Selector) (sights : List Sight) : Prop where
   placed : Placed ρ frame trace filling
+  timed : selector.window.isSome → frame.layout.timed
   distinct : filling.Distinct
   asks : trace.Asks judgement.monitor call
   judged : filling judgement.slot = some call
   found : judgement.monitor.rule.core.selectors[index]? = some selector
   known : ∀ text ∈ selector.among.getD [], text ∈ ρ.known ∧ frame.code text = ρ.code text
   agent : ρ.Text judgement.agent (trace.inquiry judgement.monitor call).agent
-  sighted : Sighted ρ frame trace filling sights selector call ((trace.inquiry judgement.monitor call).rows index key)
+  sighted : Sighted ρ filling sights selector call ((trace.inquiry judgement.monitor call).rows index key)
 
 namespace Looking
 variable {ρ : Reading} {frame : Frame} {trace : Trace} {filling : Filling} {judgement : Judgement} {call index key : Nat}
@@ -188,7 +189,7 @@ theorem inWindow (of : h.Of sight row) :
   cases window : selector.window with
   | none => simp
   | some _ =>
-    have timed := h.sighted.timed (by simp [window])
+    have timed := h.placed.timed (h.timed (by simp [window]))
     have ⟨_, finish, started, ended⟩ := h.asks.rows _ _ _ of.2.1
     have finished : (symbolic sight).timed.eval ρ.σ = _ := h.finished of
     have now : (judgement.call frame).now.eval ρ.σ = _ := (timed _ _ h.judged).1

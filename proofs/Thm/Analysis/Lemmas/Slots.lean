@@ -9,6 +9,7 @@ open Actions (Row)
 
 /-- The call at `last` is what the attempt looks for. -/
 structure Attempt.ReachedBy (attempt : Attempt) (trace : Trace) (last : Nat) : Prop where
+  orderly : trace.Orderly attempt.frame.layout.timed
   isCall : trace.isCall last
   tool : trace.tool last ∈ attempt.target
   asks : ∀ judgement ∈ attempt.judgements, ∀ call, trace.isCall call → trace.Asks judgement.monitor call
@@ -130,7 +131,7 @@ theorem fill (valid : attempt.Valid) : ∃ filling : Filling, attempt.Admits tra
   have slots : supports.map (·.1) = attempt.supportSlots := by simp [← supportsAre, supportSlots, firstSlots, secondSlots]
   obtain ⟨third, thirdSlots, proper'', stay, replaced⟩ := meet_demands attempt.replacement
     (fun _ call support => ∀ other, attempt.TakesBack trace last other call → ∃ other ∈ support, attempt.TakesBack trace last other call)
-    attempt.approvals supports proper' (by simpa [← slots] using valid.2.2.2.2) fun _ _ call _ => h.replacer_support call
+    attempt.approvals supports proper' (by simpa [← slots] using valid.2.2.2.2.1) fun _ _ call _ => h.replacer_support call
   have early {slot} (short : slot ≤ attempt.goalSlots.length) :
       Filled.at (supports ++ third) slot = Filled.at ([(attempt.target, some last)] ++ first) slot := by
     rw [← supportsAre, List.append_assoc _ second, Filled.at_append (by omega)]
