@@ -8,10 +8,8 @@ from collections.abc import Iterable
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-import snowballstemmer
-
 from veritool.answers import lexicon
-from veritool.answers.reading.words import stem as lemma_of
+from veritool.answers.reading.words import word_root
 from veritool.regexes import regex
 
 LISTS = lexicon.load("documents")
@@ -31,7 +29,6 @@ _LETTER = rf"(?:[^\W\d_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963])"
 _NOT = r"[nN]['’][tT]\b"
 _WORD = regex(rf"[{UNSPACED}]|\d++(?>(?:,\d{{3}}(?!\d))*)(?:\.\d++)?|{_NOT}|(?>(?:(?!{_NOT}){_LETTER})+)")
 _EMPHASIS = regex(r"(?<!\*)\*\*(?!\*)")
-_LONGEST_WORD = 40
 
 
 class Word(NamedTuple):
@@ -79,10 +76,7 @@ def _read(word: str) -> tuple[str, str]:
     if word[0].isdigit():
         whole, _, fraction = word.replace(",", "").partition(".")
         return word, f"{whole.lstrip('0') or '0'}.{fraction}".rstrip("0").rstrip(".")
-    if word in _FUNCTION_WORDS or len(word) > _LONGEST_WORD:
-        return word, word
-    # A stemmer keeps its place in the word as state, so threads cannot share one.
-    return word, snowballstemmer.stemmer("english").stemWord(lemma_of(word))
+    return word, word if word in _FUNCTION_WORDS else word_root(word)
 
 
 def is_denied_in(ours: list[Word], theirs: list[Word]) -> bool:

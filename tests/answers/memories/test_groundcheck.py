@@ -331,6 +331,14 @@ def test_what_may_be_a_paraphrase_is_unchecked_and_an_unknown_name_is_unsupporte
     assert "neural=True" in report.claims[0].reason and not report.passed
 
 
+@pytest.mark.parametrize(
+    ("memory", "answer"),
+    [("Lena is a nurse", "You have met Lena."), ("User has eight hens", "You feed 8 hens.")],
+)
+def test_a_name_that_opens_a_memory_and_a_figure_in_words_are_not_invented(memory, answer):
+    assert [claim.status for claim in verify(answer, [memory]).claims] == ["unchecked"]
+
+
 def test_not_yet_is_a_denial():
     assert not verify("Tom has signed the lease.", ["Tom has not yet signed the lease"]).passed
 

@@ -98,6 +98,13 @@ def particulars(fact: Fact) -> set[str]:
     return {f"&{key}" for key in (*names, *_DIGITS.findall(fact.text.replace(",", "")))}
 
 
+def mentions(fact: Fact) -> set[str]:
+    """Keys for what may be a claim's particular: a name has its capital even when it opens a sentence."""
+    values = (term.value for phrase in fact.phrases for term in phrase.terms if term.value)
+    words = (*(word_key(term.key) for term in fact.topic.terms[:1]), *(value.figure for value in values))
+    return particulars(fact) | {f"&{word}" for word in words}
+
+
 def given_up(fact: Fact) -> set[str]:
     """Keys for the names that it tells of as left for another: "moved from X to Y", "replaced X with Y"."""
     roles = {phrase.role for phrase in fact.phrases}
@@ -115,7 +122,7 @@ def keys_of(fact: Fact) -> set[str]:
     keys = {topic, *(f"{topic}|{word}" for word in words | _kinds(fact) | _labels(fact, is_claim=False))}
     keys |= {f"{topic}|={joined(phrase.terms)}" for phrase in fact.phrases}
     keys |= {f"~{about}|{fact.relation}" for about in shorter_subjects(fact)}
-    keys |= particulars(fact) | given_up(fact) | {f"%{root}" for root in offered_roots(fact)}
+    keys |= mentions(fact) | given_up(fact) | {f"%{root}" for root in offered_roots(fact)}
     if fact.is_denial:
         has_object = bool(fact.phrases) and fact.phrases[0].head.value is None and not fact.phrases[0].role
         keys.add(f"{topic}|!" if has_object else f"{topic}|!!")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from veritool.answers.memories import recall
 from veritool.answers.memories.conflicts import Dispute, are_opposed, best_first, disputes_of, is_later
-from veritool.answers.memories.index import FactIndex, given_up, particulars
+from veritool.answers.memories.index import FactIndex, given_up, mentions, particulars
 from veritool.answers.memories.memory import MemoryFact, entries_of
 from veritool.answers.reading.alignment import aligns, needed_roots
 from veritool.answers.reading.fact import UNREAD, Fact
@@ -102,7 +102,7 @@ def _in_other_words(index: FactIndex, claim: Fact, is_agents: bool) -> Assessmen
 def _is_invented(index: FactIndex, claim: Fact) -> bool:
     """Whether it has a name or a figure that no memory has. Any other claim may be a paraphrase."""
     return claim.relation != UNREAD and any(
-        not any(key in particulars(entry.fact) for entry in index.find([(key,)], _ENOUGH))
+        not any(key in mentions(entry.fact) for entry in index.find([(key,)], _ENOUGH))
         for key in particulars(claim)
     )
 

@@ -18,7 +18,6 @@ from veritool.answers.reading.parts import (
     VERB,
     Part,
     is_general,
-    is_plural,
     parts_of,
     plainly,
 )
@@ -35,7 +34,7 @@ from veritool.answers.reading.senses import (
 from veritool.answers.reading.slots import KIN, SLOTS
 from veritool.answers.reading.tenses import denies_then, holds_then
 from veritool.answers.reading.tokens import USER, Token
-from veritool.answers.reading.words import GRAMMAR, NOBODY, RIVALS, VERB_LISTS, listed
+from veritool.answers.reading.words import GRAMMAR, NOBODY, RIVALS, VERB_LISTS, is_plural, listed
 
 _READERS = listed(GRAMMAR["readers"])
 _EITHER_VOICE = frozenset(map(root_of, listed(VERB_LISTS["either_voice"])))
@@ -44,6 +43,7 @@ _LOOSE_ROLES = frozenset({"at", "when", "for", "with", "of", "how", "via", "by",
 _CORE_ROLES = frozenset({SUBJECT, VERB, OBJECT})
 _PEOPLE = KIN | SLOTS["occupation"].members
 _EVERY = frozenset({"every", "all"})
+_RULE_MOODS = ("can", "must", "should")
 _MOST_TERMS = 40
 
 
@@ -70,14 +70,7 @@ def offered_roots(fact: Fact) -> set[str]:
 def _marks_agree(evidence: Fact, claim: Fact) -> bool:
     if evidence.negated != claim.negated or (evidence.hedged and not claim.hedged):
         return False
-    moods = evidence.mood, claim.mood or "can" * (claim.hedged and evidence.mood == "can")
-    has_deadline = any(phrase.role == "within" for phrase in evidence.phrases)
-    is_weaker = not claim.negated and (
-        moods == ("must", "should")
-        or (moods == ("must", "can") and has_deadline)
-        or (moods == ("", "can") and _is_rule(evidence))
-    )
-    if moods[0] != moods[1] and not is_weaker:
+    if evidence.mood != claim.mood:
         return False
     if _is_rule(evidence) and claim.tense == "future":
         return True
@@ -137,14 +130,12 @@ class _Alignment:
         return True
 
     def _stands_for(self, theirs: Token, mine: Token) -> bool:
-        """What holds for customers holds for "you", and what holds until "they" ship, until "it" does."""
-        if (theirs.word, mine.word) == ("they", "it"):
-            return not self._home[theirs].in_subject and is_general(self._evidence)
+        """What customers can or must do, "you" can or must."""
         return (
             mine.key == USER
             and theirs.word in _READERS
             and self._evidence.topic.terms == (theirs,)
-            and self._evidence.mood in ("can", "must", "should")
+            and self._evidence.mood in _RULE_MOODS
             and is_general(self._evidence)
         )
 
@@ -153,18 +144,12 @@ class _Alignment:
         if term.tag == "possessive" and term.key == USER:
             owners = (t for other in self._theirs for t in other.terms if t.tag == "possessive")
             return _is_rule(evidence) and not any(owners)
-        if term.key in (USER, "we"):
-            # "It can be used" is "you can use it", and "it is offered" is "we offer it".
-            is_rule = evidence.mood in ("can", "must", "should")
-            is_theirs = is_rule if term.key == USER else evidence.relation == "be offer"
+        if term.key == USER:
+            # "It can be used" is "you can use it".
             has_doer = any(other.role == SUBJECT for other in self._theirs)
-            return part.role == SUBJECT and not has_doer and is_theirs and evidence.tense == "present"
-        if term.key in _EVERY:
-            is_subject = part.head.stem == evidence.topic.terms[-1].stem if evidence.topic.terms else False
-            return is_subject and is_general(evidence) and not evidence.negated
-        return term.word == "there" or (
-            term.word == "this" and part.in_subject and evidence.topic.is_definite
-        )
+            is_rule = evidence.mood in _RULE_MOODS and evidence.tense == "present"
+            return part.role == SUBJECT and is_rule and not has_doer
+        return term.word == "there"
 
     def _sources(self, part: Part) -> list[Part]:
         return list(dict.fromkeys(self._home[self._links[t]] for t in part.terms if t in self._links))
@@ -183,9 +168,7 @@ class _Alignment:
             # Whoever is "in charge" does not charge.
             return False
         if is_kept or is_given:
-            return (is_given or mine in light or bool(frames_of(self._claim))) and (
-                is_kept or theirs in light
-            )
+            return (is_given or mine in light) and (is_kept or theirs in light)
         # "It has free parking" and "its parking is free".
         if mine == "be" and "object" in frames_of(self._evidence):
             return self._mine[0].head.word == "there" or (subject is not None and subject.role == OBJECT)
@@ -210,10 +193,7 @@ class _Alignment:
                 part.role in _LOOSE_ROLES or (not is_same_verb and part.role in _CORE_ROLES)
             ):
                 return False
-            is_adverb = (
-                host is self._mine[0] and part.role == "by" and not part.is_party and not part.phrase.opener
-            )
-            return host.role == VERB or is_adverb or self._is_next(self._mine, host, part)
+            return host.role == VERB or self._is_next(self._mine, host, part)
         if (
             part.in_subject != source.in_subject
             and is_same_verb
@@ -259,8 +239,6 @@ class _Alignment:
             return False
         if VERB in (other.role, source.role) or (other.role == SUBJECT and not is_same_verb):
             return other.role in _LOOSE_ROLES | _CORE_ROLES | {"from"}
-        if other.role == OBJECT:
-            return not is_same_verb and source.in_subject
         return other.role in _LOOSE_ROLES | {"from"} and self._is_next(self._theirs, source, other)
 
     @staticmethod
@@ -323,12 +301,13 @@ class _Alignment:
         """ "A loan" may stand for loans, but "loans" are more than the loan, and than small loans."""
         mine = next(term for term, other in self._links.items() if other is part.head)
         own, theirs = self._home[mine], self._evidence
-        if is_plural(mine) and not is_plural(part.head) and own.head is mine and mine.tag != "pronoun":
+        is_many, was_many = is_plural(mine.word), is_plural(part.head.word)
+        if is_many and not was_many and own.head is mine and mine.tag != "pronoun":
             return False
         if theirs.negated and theirs.topic.is_definite and is_general(self._claim):
             return False
         is_rule = is_general(theirs) and (theirs.relation != "be" or not self._claim.topic.is_definite)
-        if is_plural(part.head) and not is_plural(mine) and not is_rule:
+        if was_many and not is_many and not is_rule:
             return False
         if part.head.is_name and lost and lost[-1].key in _PEOPLE and lost == list(part.terms[: len(lost)]):
             # "The poet Ann Lee" is Ann Lee.

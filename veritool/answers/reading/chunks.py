@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from veritool.answers.reading.rewording import implied
-from veritool.answers.reading.tokens import Token
+from veritool.answers.reading.tokens import Token, said_at
 from veritool.answers.reading.verbs import SUBORDINATE_TAGS, is_adverb
 from veritool.answers.reading.words import VERB_LISTS, is_participle, listed
 
 REPORTING = listed(VERB_LISTS["reporting"])
 ATTACHED = listed(VERB_LISTS["attached"])
 _BREAKS = frozenset({"joint", "pause", "stop", "contrast"})
-# The words without a tag at which a chunk may start.
-_TELLING_WORDS = ATTACHED | {"so", "who"}
 NOUN_STARTS = frozenset({"determiner", "possessive", "pronoun"})
 
 
@@ -24,10 +21,7 @@ class Chunk(NamedTuple):
     tokens: list[Token]
 
     def follows(self, *words: str) -> bool:
-        for joint in self.joints:  # noqa: SIM110
-            if joint.word in words or joint.tag in words:
-                return True
-        return False
+        return any(joint.word in words or joint.tag in words for joint in self.joints)
 
     @property
     def span(self) -> tuple[int, int]:
@@ -45,14 +39,8 @@ def split_chunks(tokens: list[Token]) -> list[Chunk]:
         current = chunks[-1].tokens
         following = tokens[position + 1] if position + 1 < len(tokens) else token
         if following.tag == "preposition" and _defines(current, token):
-            chunks.append(
-                Chunk(
-                    [implied("and", "joint", token.start)], [implied("is", "auxiliary", token.start), token]
-                )
-            )
-            continue
-        if not token.tag and token.word not in _TELLING_WORDS and token.stem not in REPORTING:
-            current.append(token)
+            joint, verb = said_at("and is", token.start)
+            chunks.append(Chunk([joint], [verb, token]))
             continue
         is_break = token.tag in _BREAKS or (token.word == "so" and following.tag in NOUN_STARTS)
         # A condition or a report governs all that "and" joins to it.
@@ -88,13 +76,9 @@ def _is_one_phrase(current: list[Token], joint: Token, following: Token) -> bool
     """As in "between Rome and Oslo", and "her favourite book is War and Peace"."""
     if joint.word != "and" or not current:
         return False
-    if (
-        following.is_name
-        and current[-1].is_name
-        and {"favorite", "is"} <= {t.key if t.key != "is" else t.word for t in current}
-    ):
-        return True
-    return any(earlier.word == "between" for earlier in current[-4:])
+    words = [token.key for token in current]
+    is_title = following.is_name and current[-1].is_name and "favorite" in words and "is" in words
+    return is_title or "between" in words[-4:]
 
 
 def _starts_attached_clause(token: Token, following: Token, current: list[Token]) -> bool:

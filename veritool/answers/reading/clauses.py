@@ -8,8 +8,7 @@ from itertools import pairwise
 from veritool.answers import lexicon
 from veritool.answers.reading.chunks import ATTACHED, NOUN_STARTS, Chunk, split_chunks, substitute
 from veritool.answers.reading.phrases import RATES
-from veritool.answers.reading.rewording import implied, without_cleft
-from veritool.answers.reading.tokens import USER, Token
+from veritool.answers.reading.tokens import USER, Token, implied
 from veritool.answers.reading.verbs import (
     SUBORDINATE_TAGS,
     VerbGroup,
@@ -19,11 +18,12 @@ from veritool.answers.reading.verbs import (
     read_verb_group,
     skip_adverbs,
 )
-from veritool.answers.reading.words import GRAMMAR, NOUN_LIKE, RIVALS, VERBS, listed, singular
+from veritool.answers.reading.words import GRAMMAR, NOUN_LIKE, RIVALS, VERBS, is_participle, is_plural, listed
 
 _TIME_OPENERS = listed(GRAMMAR["time_adverbs"]) | listed(GRAMMAR["time_pointers"]) - {"this", "each", "every"}
 _BARE_STATES = frozenset(lexicon.entries(GRAMMAR["bare_states"]))
 _ACTIVITIES = listed(GRAMMAR["activity_nouns"])
+_NO = ("no", "neither")
 _MOST_SUBJECTS = 8
 
 
@@ -79,16 +79,11 @@ class _Reader:
                 self.waiting.append(chunk)
 
     def _read_condition(self, chunk: Chunk) -> None:
-        if self._last:
-            for clause in self.clauses:
-                clause.condition = clause.condition + chunk.tokens
-            return
-        # Without a comma, the main clause starts at the last subject pronoun.
-        cut = max((i for i, token in enumerate(chunk.tokens) if token.word in ("i", "you", "we")), default=0)
-        cut = cut if cut > 2 and find_verb(chunk.tokens[1:cut]) else len(chunk.tokens)
-        self._condition = self._condition + chunk.tokens[:cut]
-        if chunk.tokens[cut:]:
-            self.read(Chunk([], chunk.tokens[cut:]))
+        """It governs the clauses before it, or if there are none, those that follow."""
+        for clause in self.clauses:
+            clause.condition = clause.condition + chunk.tokens
+        if not self._last:
+            self._condition = self._condition + chunk.tokens
 
     def _starts_with_verb(self, chunk: Chunk) -> bool:
         tokens = chunk.tokens
@@ -117,6 +112,7 @@ class _Reader:
         ):
             return False
         if not following and not position and earlier.rest:
+            # A lone word is more often the next item of a list.
             return verb.form == "past" or (verb.lemma not in NOUN_LIKE and verb.form == earlier.verb.form)
         is_third = earlier.verb.form == "third" and not earlier.verb.has_helper
         return verb.form != ("plain" if is_third else "third" if earlier.verb.form == "plain" else "")
@@ -135,14 +131,18 @@ class _Reader:
         )
 
     def _is_unknown_verb(self, token: Token, following: list[Token]) -> bool:
-        if not self._last or not following or not is_plain_word(token) or token.word.endswith("ing"):
+        """As in "and relieves the pain", "and renovated in 1998"."""
+        if not (self._last and following and is_plain_word(token)) or token.key in _TIME_OPENERS:
             return False
+        if following[0].tag == "preposition":
+            # After "was filled with chairs bought in Rome", it may tell of the chairs.
+            verb, has_rival = self._last[0].verb, any(is_participle(t.word) for t in self._last[0].rest)
+            return is_participle(token.word) and verb.passive and not (verb.negated or has_rival)
+        if following[0].tag:
+            return following[0].tag in ("determiner", "possessive") and not token.word.endswith("ing")
         # "And relieves pain": a plural seldom stands in front of another noun.
-        is_third = singular(token.word) != token.word and not following[0].tag and not is_adverb(following[0])
-        is_third = is_third and (following[0].value is not None or self._last[0].verb.form == "third")
-        return (
-            is_third or following[0].tag in ("determiner", "possessive")
-        ) and token.key not in _TIME_OPENERS
+        is_third = following[0].value is not None or self._last[0].verb.form == "third"
+        return is_third and is_plural(token.word) and not is_adverb(following[0])
 
     def _read_predicate(self, chunk: Chunk) -> None:
         """A verb whose subject came earlier, or is the user: "Works at Acme", "Never deploy on Fridays"."""
@@ -166,11 +166,11 @@ class _Reader:
 
     def _read_clause(self, chunk: Chunk) -> bool:
         opening = _opening_length(chunk.tokens)
-        tokens = without_cleft(chunk.tokens[opening:])
-        is_plural = bool(self.waiting) and chunk.follows("and", "or", "nor")
+        tokens = chunk.tokens[opening:]
+        has_several = bool(self.waiting) and chunk.follows("and", "or", "nor")
         is_item = bool(self._last) and not self.waiting and not chunk.follows("stop")
         guess = not is_item or (bool(tokens) and (tokens[0].is_name or tokens[0].word in ("the", USER)))
-        start = find_verb(tokens, is_plural=is_plural, guess=guess)
+        start = find_verb(tokens, has_several=has_several, guess=guess)
         if start is None or (is_item and tokens[0].word in ("a", "an") and tokens[start].tag != "auxiliary"):
             return False
         # In "her hobby is hiking", the hobby does not hike.
@@ -199,10 +199,7 @@ class _Reader:
             elif not subjects and _opening_length(tokens) == len(tokens):
                 self._fronted = self._fronted + tokens
             elif subjects and not last and len(self.waiting) == 2 and not chunk.follows("joint"):
-                if all(token.is_name for token in tokens) and subjects[0][0].tag == "possessive":
-                    subjects[0] = subjects[0] + tokens
-                else:
-                    self.clauses.append(Clause(subjects[0], VerbGroup(), tokens, chunk.span, chunk.joint))
+                self.clauses.append(Clause(subjects[0], VerbGroup(), tokens, chunk.span, chunk.joint))
             else:
                 subjects.append(tokens)
         subjects += [last] if last else []
@@ -215,9 +212,6 @@ class _Reader:
             return
         first = self.waiting[0] if self.waiting else chunk
         span = first.span[0], chunk.span[1]
-        if self._fronted and any(token.word == "neither" for token in self._fronted):
-            self._fronted = [token for token in self._fronted if token.word != "neither"]
-            verb.negated = not verb.negated
         if subjects and subjects[0][0].word == "neither" and len(subjects[0]) > 1:
             subjects[0], verb.negated = subjects[0][1:], not verb.negated
         self.waiting = []
@@ -231,12 +225,7 @@ class _Reader:
     def _read_relative(self, chunk: Chunk) -> None:
         """Who and which speak of the noun before them."""
         noun = self.waiting[-1].tokens if self.waiting else _last_noun(self._last[0])
-        if (
-            self._last
-            and not self.waiting
-            and self._last[0].verb.lemma == "be"
-            and chunk.tokens[0].word == "who"
-        ):
+        if chunk.tokens[0].word == "who" and not self.waiting and self._last[0].verb.lemma == "be":
             noun = self._last[0].subject
         tokens = chunk.tokens[1:]
         if chunk.tokens[0].word == "where" and (start := find_verb(tokens)) and noun:
@@ -271,14 +260,10 @@ class _Reader:
         for adverb in tokens[:opening]:
             verb.absorb(adverb)
         verb.negated = verb.negated != chunk.follows("contrast")
-        is_denial = verb.negated or any(token.word in ("no", "neither") for token in earlier.rest)
+        has_no = any(token.word in _NO for token in earlier.rest)
+        is_denial = verb.negated or has_no
         rest, added = substitute(earlier.rest, tokens[opening:])
-        if (
-            is_denial
-            and chunk.follows("or", "nor")
-            and not verb.negated
-            and earlier.rest[0].word in ("no", "neither")
-        ):
+        if chunk.follows("or", "nor") and not verb.negated and has_no and earlier.rest[0].word in _NO:
             verb.negated = rest[0] is not earlier.rest[0]
         if chunk.follows("or") and not is_denial and verb.mood != "can":
             verb.hedged = True
@@ -345,8 +330,6 @@ def _opening_length(tokens: list[Token]) -> int:
 
 def _last_noun(clause: Clause) -> list[Token]:
     rest = clause.rest
-    if len(rest) > 2 and rest[-2].word in ("named", "called"):
-        return rest[-1:]
     cut = max((i for i, token in enumerate(rest) if token.tag == "preposition"), default=-1)
     noun = rest[cut + 1 :]
     if clause.verb.lemma == "have" and cut < 0 and noun:

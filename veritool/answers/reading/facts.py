@@ -53,7 +53,7 @@ def facts_of(tokens: list[Token], sentence: Sentence, mentions: Antecedents) -> 
         verb = replace(tokens[last], word="is", stem="is", key="is", tag="auxiliary")
         clauses = read_clauses([*tokens[:last], verb, *tokens[last + 1 :]])
     facts = [fact for clause in clauses or () for fact in ClauseReading(clause, sentence, mentions).facts()]
-    return facts if len(facts) < 2 else list(dict.fromkeys(facts))
+    return list(dict.fromkeys(facts))
 
 
 def _unread(tokens: list[Token], sentence: Sentence) -> Fact:

@@ -3,35 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
+from functools import cache
 
-from veritool.answers.reading.converses import converses
+from veritool.answers import lexicon
 from veritool.answers.reading.fact import UNREAD, Fact
-from veritool.answers.reading.facts import facts_of
+from veritool.answers.reading.facts import facts_of, read_facts
 from veritool.answers.reading.phrases import UNDROPPABLE, Phrase
 from veritool.answers.reading.slots import BEGINS, ENDS, KIN, SLOTS, fill
 from veritool.answers.reading.subjects import Antecedents, Subject
-from veritool.answers.reading.tokens import USER, Token, tokenize
-from veritool.answers.reading.words import VERB_LISTS, listed
+from veritool.answers.reading.tokens import USER, said_at
+from veritool.answers.reading.words import NOBODY, VERB_LISTS, listed
 
 _MUTUAL = listed(VERB_LISTS["mutual"])
-_MEASURES = {slot.holds: slot for slot in SLOTS.values() if slot.measures and slot.name != "height"}
+_MEASURES = {"length": "length", "mass": "weight", "money": "price", "duration": "duration"}
+_OPPOSITES = [set(pair.split()) for pair in lexicon.entries(lexicon.load("comparisons")["opposites"])]
 _SPOUSES = frozenset({"wife", "husband", "spouse"})
-_TEAM, _MARRIED, _SPOUSE = tokenize("team married spouse")
+(_TEAM,) = said_at("team", 0)
 
 
 def with_implied(facts: list[Fact]) -> list[Fact]:
     """The facts, and after them those that they imply."""
     firm = [fact for fact in facts if not fact.inferred]
-    for fact in list(firm):
-        firm += _changes(fact)
-        firm += _reasons(fact)
+    firm += [state for fact in firm for state in (*_changes(fact), *_reasons(fact))]
     firm += [fact.moved_to(Subject(terms)) for fact in firm if fact.topic.is_we for terms in ((), (_TEAM,))]
-    loose = [
-        other._replace(inferred=True) for fact in firm if fact.relation != UNREAD for other in _loose(fact)
-    ]
+    loose = [other for fact in firm if fact.relation != UNREAD for other in _loose(fact)]
+    loose += [other for fact in facts for other in (*_complements(fact), *_reversed(fact))]
     loose += [fact for fact in facts if fact.inferred]
-    return firm + loose + [other for fact in facts for other in converses(fact)]
+    return firm + [fact._replace(inferred=True) for fact in loose]
 
 
 def _changes(fact: Fact) -> Iterator[Fact]:
@@ -64,10 +62,6 @@ def _loose(fact: Fact) -> Iterator[Fact]:
     topic = fact.topic
     yield from _possessions(fact)
     yield from _relatives(fact)
-    if fact.relation == "be" and topic.terms and not topic.is_person and len(fact.phrases) == 1:
-        place = fact.phrases[0]
-        if place.role == "at" and place.is_name:
-            yield fact._replace(relation="location", phrases=(place._replace(role=""),))
     if not fact.phrases or fact.phrases[0].role:
         return
     first, others = fact.phrases[0], fact.phrases[1:]
@@ -84,17 +78,16 @@ def _loose(fact: Fact) -> Iterator[Fact]:
         yield fact._replace(relation="be")
     if fact.relation == "run" and first.is_name:
         yield fact._replace(relation="use")
-    if fact.relation == "have" and first.head.key in _SPOUSES and len(first.terms) == 1:
-        yield fact._replace(relation="be", phrases=(_word(_MARRIED, first),))
-    if fact.slot == "spouse":
-        yield fact._replace(relation="be", phrases=(_word(_MARRIED, first),))
-        yield fact.moved_to(topic.part([_SPOUSE]))._replace(relation="name")
-    if fact.relation == "name" and topic.terms and topic.terms[-1].key in _SPOUSES:
+    if fact.slot == "spouse" or (fact.relation == "have" and first.key in _SPOUSES):
+        yield fact._replace(relation="be", phrases=(_object("married", fact),))
+    is_identity = fact.relation == "name" or (fact.relation == "be" and first.is_indefinite)
+    if is_identity and topic.terms and topic.terms[-1].key in _SPOUSES:
         yield fact.moved_to(topic.without(1))._replace(relation="spouse")
-    if fact.relation in _MUTUAL or fact.slot == "spouse":
-        yield fact.moved_to(Subject(first.terms))._replace(phrases=(_as_object(fact), *others))
     if fact.relation in ("be", "have"):
         yield from _turned(fact)
+    if fact.relation in _MUTUAL or fact.slot == "spouse":
+        partner = Phrase("", topic.terms) if topic.terms else _object(USER, fact)
+        yield fact.moved_to(Subject(first.terms))._replace(phrases=(partner, *others))
 
 
 def _possessions(fact: Fact) -> Iterator[Fact]:
@@ -112,7 +105,7 @@ def _possessions(fact: Fact) -> Iterator[Fact]:
     )
     yield having._replace(relation="have", phrases=(Phrase("", owned[:size]),))
     if owned[0].key in _SPOUSES:
-        yield having._replace(relation="be", phrases=(_word(_MARRIED, Phrase("", owned[:1])),))
+        yield having._replace(relation="be", phrases=(_object("married", fact),))
 
 
 def _relatives(fact: Fact) -> Iterator[Fact]:
@@ -137,17 +130,54 @@ def _turned(fact: Fact) -> Iterator[Fact]:
         return
     value = first.terms[0].value
     if value and (measure := _MEASURES.get(value.unit) or _MEASURES.get(value.kind)):
-        yield fact._replace(relation="height" if topic.is_person and value.unit == "length" else measure.name)
+        yield fact._replace(relation="height" if topic.is_person and value.unit == "length" else measure)
     if topic.terms and (topic.owner is not None or len(topic.terms) > 1):
         having = fact.moved_to(topic.without(1))._replace(relation="have")
         terms = first.terms if first.is_indefinite else (*first.terms, topic.terms[-1])
         yield having._replace(phrases=(Phrase("", terms), *others))
 
 
-def _word(token: Token, place: Phrase) -> Phrase:
-    start, end = place.span
-    return Phrase("", (replace(token, start=start, end=end),))
+def _reversed(fact: Fact) -> Iterator[Fact]:
+    """ "Ann is older than Bob" gives "Bob is younger than Ann"."""
+    is_plain = fact.relation == "be" and not (fact.mood or fact.negated or fact.tense == "former")
+    if not is_plain or len(fact.phrases) != 2 or fact.phrases[1].role != "than" or not fact.topic.terms:
+        return
+    degree, rival = fact.phrases
+    for pair in _OPPOSITES:
+        if degree.terms[-1].word in pair:
+            (opposite,) = pair - {degree.terms[-1].word}
+            turned = degree._replace(terms=(*degree.terms[:-1], *said_at(opposite, degree.span[1])))
+            phrases = turned, rival._replace(terms=fact.topic.terms, opener=None, whole=True)
+            yield fact.moved_to(Subject(rival.terms))._replace(phrases=phrases)
 
 
-def _as_object(fact: Fact) -> Phrase:
-    return Phrase("", fact.topic.terms or (Token(USER, USER, USER, "pronoun", False, *fact.span),))
+def _complements(fact: Fact) -> Iterator[Fact]:
+    """What is closed is not open, and what is not open is closed."""
+    rest = fact.phrases[fact.relation == "be" :]
+    if fact.mood or fact.tense != "present" or not NOBODY.isdisjoint(term.word for term in fact.topic.terms):
+        return
+    if any(phrase.role == "how" for phrase in rest) or (fact.negated and rest):
+        # "Not always open" and "not open to children" are not "closed".
+        return
+    for other in _complement_table().get(_state(fact), ()):
+        state = [_object(phrase.head.word, fact) for phrase in other.phrases]
+        yield fact._replace(relation=other.relation, phrases=(*state, *rest), negated=not fact.negated)
+
+
+@cache
+def _complement_table() -> dict[str, list[Fact]]:
+    table: dict[str, list[Fact]] = {}
+    for pair in lexicon.entries(lexicon.load("synonyms")["complements"]):
+        one, other = (read_facts(f"it is {word}")[0] for word in pair.split())
+        table.setdefault(_state(one), []).append(other)
+        table.setdefault(_state(other), []).append(one)
+    return table
+
+
+def _state(fact: Fact) -> str:
+    """The adjective after "is", or else the relation, which holds the participle."""
+    return fact.phrases[0].key if fact.relation == "be" and fact.phrases else fact.relation
+
+
+def _object(word: str, fact: Fact) -> Phrase:
+    return Phrase("", tuple(said_at(word, fact.span[1])))

@@ -14,7 +14,7 @@ from veritool.answers.reading.matching import MatchLevel, covers
 from veritool.answers.reading.phrases import RATES, TIMES, Phrase
 from veritool.answers.reading.slots import SLOTS
 from veritool.answers.reading.tenses import OVER, denies_then, holds_then, same_time
-from veritool.answers.reading.words import GRAMMAR, RIVALS, keys_of, singular
+from veritool.answers.reading.words import GRAMMAR, RIVALS, is_plural, keys_of
 
 _RELATIVE_STATES = keys_of(GRAMMAR["relative_states"])
 _CONDITIONS = frozenset({"if", "unless", "only if", "in case", "assuming", "except"})
@@ -159,9 +159,8 @@ def _match(evidence: Fact, claim: Fact) -> tuple[MatchLevel | None, list[Phrase]
 
 def is_sort(phrase: Phrase, fact: Fact) -> bool:
     """What "deletes temporary files" does not delete files as such."""
-    head = phrase.head.word
     is_rule = fact.tense == "present" and not fact.topic.is_person and fact.relation not in ("be", "have")
-    return is_rule and not (phrase.opener or phrase.terms[0].value) and singular(head) != head
+    return is_rule and not (phrase.opener or phrase.terms[0].value) and is_plural(phrase.head.word)
 
 
 def lost_conditions(evidence: Fact, claim: Fact) -> list[Phrase] | None:

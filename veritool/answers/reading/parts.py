@@ -8,14 +8,11 @@ from typing import NamedTuple
 from veritool.answers import lexicon
 from veritool.answers.reading.fact import Fact
 from veritool.answers.reading.phrases import Phrase
-from veritool.answers.reading.rewording import implied
 from veritool.answers.reading.senses import (
-    in_one_word,
     with_a_verb,
 )
-from veritool.answers.reading.subjects import Antecedents
-from veritool.answers.reading.tokens import USER, Token, tokenize
-from veritool.answers.reading.words import GRAMMAR, NOBODY, listed, singular
+from veritool.answers.reading.tokens import USER, Token, implied, tokenize
+from veritool.answers.reading.words import GRAMMAR, NOBODY, is_plural, listed
 
 SUBJECT, VERB, OBJECT = "subject", "verb", ""
 
@@ -49,42 +46,17 @@ def is_general(fact: Fact) -> bool:
 
 
 def plainly(fact: Fact) -> Fact:
-    """One wording for denials, permissions and needs: "no food is allowed" is "food cannot be had"."""
+    """One wording for denials, permissions and needs: "no data was lost" is "data was not lost"."""
     terms = fact.topic.terms
     if len(terms) > 1 and terms[0].word == "no":
         fact = fact._replace(topic=fact.topic._replace(terms=terms[1:]), negated=not fact.negated)
-    if fact.hedged and not (fact.negated or fact.mood) and is_general(fact) and is_plural(terms[-1]):
+    if fact.hedged and not (fact.negated or fact.mood) and is_general(fact) and is_plural(terms[-1].word):
         words = {token.word for token in tokenize(fact.sentence.text)}
         if "may" in words and _DOUBTING.isdisjoint(words):
             fact = fact._replace(hedged=False, mood="can")
-    roles = [phrase.role for phrase in fact.phrases]
-    is_yours = fact.relation == "require" and not terms and roles == ["", "for"]
-    if is_yours or (fact.relation == "be require" and roles == ["for"]):
-        needed = fact.phrases[0] if is_yours else Phrase("", fact.topic.terms)
-        topic = Antecedents().subject(fact.phrases[-1].terms)
-        fact = fact._replace(topic=topic, relation="require", phrases=(needed,))
-    period = fact.phrases[0].terms[-1].value if fact.relation == "have" and roles[:2] == ["", "to"] else None
-    if (
-        period
-        and period.unit == "duration"
-        and fact.phrases[1].is_infinitive
-        and not (fact.mood or fact.negated)
-    ):
-        # "You have a week to pay it" is "you can pay it within a week".
-        (verb, *thing), limit = fact.phrases[1].terms, fact.phrases[0]._replace(role="within")
-        phrases = (*[Phrase("", tuple(thing))] * bool(thing), *fact.phrases[2:], limit)
-        return fact._replace(relation=verb.stem, mood="can", phrases=phrases)
-    if fact.relation in ("be allow", "be forbid") and not fact.mood and not fact.topic.is_person:
-        return fact._replace(
-            relation="be have", mood="can", negated=fact.negated != ("forbid" in fact.relation)
-        )
     if fact.relation == "require" and not (fact.mood or fact.negated) and fact.phrases:
         return fact._replace(relation="have", mood="must")
-    return in_one_word(with_a_verb(fact))
-
-
-def is_plural(term: Token) -> bool:
-    return singular(term.word) != term.word
+    return with_a_verb(fact)
 
 
 def parts_of(fact: Fact) -> list[Part]:
@@ -114,7 +86,7 @@ def parts_of(fact: Fact) -> list[Part]:
 
 def _is_doer(phrase: Phrase, fact: Fact) -> bool:
     """Neither "by phone" nor "by 5%" is."""
-    is_means = not (phrase.opener or phrase.is_name or phrase.head.tag or is_plural(phrase.head))
+    is_means = not (phrase.opener or phrase.is_name or phrase.head.tag or is_plural(phrase.head.word))
     return phrase.role == "by" and not phrase.terms[0].value and not (is_means and fact.tense == "present")
 
 
@@ -123,9 +95,7 @@ def _head_last(phrase: Phrase) -> tuple[Token, ...]:
     if phrase.whole:
         return phrase.terms
     groups: list[list[Token]] = [[]]
-    first = phrase.terms[0].value
-    is_period = first is not None and first.unit == "duration" and phrase.terms[-1].word == "long"
-    for term in phrase.terms[: -1 if is_period else None]:
+    for term in phrase.terms:
         if term.word == "of":
             groups.append([])
         elif term.tag != "owner":

@@ -38,14 +38,11 @@ class Phrase(NamedTuple):
 
     @property
     def span(self) -> tuple[int, int]:
-        if len(self.terms) == 1:
-            return self.terms[0].start, self.terms[0].end
         return min(term.start for term in self.terms), max(term.end for term in self.terms)
 
     @property
     def key(self) -> str:
-        terms = self.terms
-        return terms[0].key if len(terms) == 1 else " ".join([term.key for term in terms])
+        return " ".join([term.key for term in self.terms])
 
     @property
     def head_at(self) -> int:
@@ -60,8 +57,7 @@ class Phrase(NamedTuple):
 
     @property
     def head(self) -> Token:
-        terms = self.terms
-        return terms[0] if len(terms) == 1 else terms[self.head_at]
+        return self.terms[self.head_at]
 
     @property
     def is_indefinite(self) -> bool:
@@ -159,10 +155,6 @@ def _close(
     if not terms:
         # "Is down", "passed out", "vitamin a".
         phrases += [Phrase("particle", (token,), whole=True) for token in (preposition, opener) if token]
-        return
-    if len(terms) > 1 and terms[-1].word in ("online", "offline"):
-        _close(phrases, preposition, opener, terms[:-1])
-        phrases.append(Phrase("how", (terms[-1],)))
         return
     times: list[Phrase] = []
     while terms and (time := _final_time(terms, role)):

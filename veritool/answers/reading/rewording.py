@@ -6,36 +6,27 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from veritool.answers import lexicon
-from veritool.answers.reading.tokens import Token
+from veritool.answers.reading.tokens import Token, implied
 from veritool.answers.reading.words import GRAMMAR, RIVALS, VERB_LISTS, VERBS, listed
 
 Words = list[Token]
 
 _LIGHT_VERBS = listed(GRAMMAR["light_verbs"])
 _GIVING = listed(VERB_LISTS["giving"])
-_PLAIN_NOUNS = listed(GRAMMAR["plain_nouns"])
 _SAME = lexicon.by_entry(VERB_LISTS["same"])
 _LIKING = frozenset({"like", "dislike", "prefer"})
 _OWNING = frozenset({"possessive", "owner"})
 
 
-def implied(word: str, tag: str, position: int) -> Token:
-    """A word that the text leaves out."""
-    return Token(word, word, word, tag, False, position, position)
-
-
 def reworded(subject: Words, label: str, rest: Words) -> tuple[Words, str, Words]:
     """The subject, verb and remainder of a plainer clause that says the same."""
+    if rest:
+        label, rest = _in_one_word(label, rest)
     if not rest:
         return subject, label, rest
-    if len(rest) > 1 and (plainer := _SAME.get(f"{label} {rest[0].word}")):
-        return subject, plainer, rest[1:]
-    label = _SAME.get(label, label)
     if rest[0].value is not None and rest[0].value.kind == "percent":
         # "Grew 12%" is "grew by 12%".
         label = _SAME.get(f"{label} by", label)
-    if label in ("decide", "choose", "agree") and [token.word for token in rest[:2]] == ["not", "to"]:
-        return subject, f"{label} against", rest[1:]
     if label in _LIKING:
         rest = _without_light_verb(rest)
         if label == "prefer":
@@ -52,24 +43,14 @@ def reworded(subject: Words, label: str, rest: Words) -> tuple[Words, str, Words
     return subject, label, rest
 
 
-def without_cleft(tokens: Words) -> Words:
-    """Turn "the company you work for is Acme" and "Acme is where you work" into "you work for Acme"."""
-    if len(tokens) < 5:
-        return tokens
-    words = [token.word for token in tokens]
-    if words[-4:-2] == ["is", "where"] and tokens[-2].tag == "pronoun":
-        return [*tokens[-2:], _place_word(tokens[-1]), *_as_name(tokens[:-4])]
-    if len(words) < 6 or words[0] != "the" or words[1] not in _PLAIN_NOUNS or "is" not in words[4:-1]:
-        return tokens
-    cut = words.index("is")
-    inner = tokens[2 + (tokens[2].tag == "relative") : cut]
-    if len(inner) not in (2, 3) or inner[0].tag != "pronoun":
-        return tokens
-    return [*inner, *([_place_word(inner[1])] if words[2] == "where" else []), *tokens[cut + 1 :]]
-
-
-def _place_word(verb: Token) -> Token:
-    return implied("in" if verb.stem == "live" else "at", "preposition", verb.end)
+def _in_one_word(label: str, rest: Words) -> tuple[str, Words]:
+    """With "postponed" for "put off", in either voice."""
+    for voice, verb in (("", label), ("be ", label.removeprefix("be "))):
+        plainer = _SAME.get(f"{verb} {rest[0].word}")
+        # A bare "takes place" says more than "is".
+        if plainer and (rest[1:] or plainer != "be"):
+            return voice + plainer, rest[1:]
+    return _SAME.get(label, label), rest
 
 
 def _is_inverted(subject: Words, rest: Words) -> bool:

@@ -5,33 +5,27 @@ from __future__ import annotations
 from functools import lru_cache
 from itertools import chain
 
-import snowballstemmer
-
 from veritool.answers import lexicon
 from veritool.answers.reading.fact import Fact
 from veritool.answers.reading.phrases import UNDROPPABLE, Phrase
 from veritool.answers.reading.subjects import Subject
 from veritool.answers.reading.tokens import Token
-from veritool.answers.reading.words import VERB_SYNONYMS, key_of
+from veritool.answers.reading.words import VERB_SYNONYMS, key_of, word_root
 from veritool.regexes import regex
 
 _SENSES = lexicon.load("senses")
-_LONGEST_WORD = 40
 _MORE_THAN_HAVING = regex(r"\b(?:includ|owns?\b|comes? with)")
 _PLACES = frozenset({"near", "off", "above", "below", "behind", "between", "outside", "next to", "across"})
 
 
-def _stem(word: str) -> str:
-    """A stemmer would take "refundable" for "refunded", and "employer" for "employed"."""
-    if len(word) > _LONGEST_WORD or word.endswith(("able", "ible", "ee", "ful")):
-        return word
-    stem: str = snowballstemmer.stemmer("english").stemWord(word)
-    return f"{stem}er" if word.endswith(("er", "or")) and not stem.endswith(("er", "or")) else stem
-
-
 def _plain_root(word: str) -> str:
+    """The root alone would take "refundable" for "refunded", and "employer" for "employed"."""
     key = key_of(word)
-    return _stem(VERB_SYNONYMS.get(key, key))
+    key = VERB_SYNONYMS.get(key, key)
+    if key.endswith(("able", "ible", "ee", "ful")):
+        return key
+    found = word_root(key)
+    return f"{found}er" if key.endswith(("er", "or")) and not found.endswith(("er", "or")) else found
 
 
 _ALIKE = {
@@ -64,24 +58,6 @@ _FRAMES, _MEASURES = (
 LIGHT = DOING | UNDERGOING | roots(" ".join(chain(*_FRAMES.values(), *_MEASURES.values())))
 _MAKERS: dict[str, str] = _SENSES["makers"]
 _DEEDS = lexicon.by_entry(_SENSES["doers"] | _MAKERS)
-_PHRASAL = lexicon.by_entry(_SENSES["phrasal"])
-
-
-def in_one_word(fact: Fact) -> Fact:
-    """With "postponed" for "put off", and "got a key" for "was given a key"."""
-    if not fact.phrases:
-        return fact
-    first, *others = fact.phrases
-    verb, is_passive = fact.relation.removeprefix("be "), fact.relation.startswith("be ")
-    if is_passive and verb in ("give", "grant", "award") and not first.role:
-        return fact._replace(relation="get")
-    if verb == "be" and first.key == "available" and not fact.topic.is_person:
-        return fact._replace(relation="be offer", phrases=tuple(others))
-    if first.preposition and (plain := _PHRASAL.get(f"{verb} {first.preposition}")):
-        others.insert(0, first._replace(role="", preposition=""))
-    elif not (plain := _PHRASAL.get(f"{verb} {first.key}")):
-        return fact
-    return in_one_word(fact._replace(relation="be " * is_passive + plain, phrases=tuple(others)))
 
 
 def with_a_verb(fact: Fact) -> Fact:

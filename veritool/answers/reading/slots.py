@@ -17,6 +17,7 @@ GROUPS = {name: keys_of(listing) for name, listing in _TABLE["groups"].items()}
 KIN = GROUPS["one_of"] | GROUPS["many_of"]
 _NAME_SUFFIXES = keys_of(GRAMMAR["name_suffixes"])
 _BLANK = "_"
+_OPTIONS = ("exclusive", "holds", "implies", "short", "timeless")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +29,6 @@ class FactSlot:
     exclusive: bool = False
     holds: str = ""
     implies: str = ""
-    measures: bool = False
     short: bool = False
     timeless: bool = False
     members: frozenset[str] = frozenset()
@@ -124,11 +124,7 @@ def _patterns(field: str) -> dict[str, list[SlotPattern]]:
 
 
 def _slot(name: str, entry: dict[str, Any]) -> FactSlot:
-    options = {
-        key: entry[key]
-        for key in ("exclusive", "holds", "implies", "measures", "short", "timeless")
-        if key in entry
-    }
+    options = {key: entry[key] for key in _OPTIONS if key in entry}
     return FactSlot(name, entry.get("relation", name), members=keys_of(entry.get("members", "")), **options)
 
 

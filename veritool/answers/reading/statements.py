@@ -9,22 +9,23 @@ from veritool.answers.reading.chunks import REPORTING
 from veritool.answers.reading.clauses import Clause
 from veritool.answers.reading.fact import Fact
 from veritool.answers.reading.phrases import RATES, Phrase, clause_phrase, split_phrases
-from veritool.answers.reading.rewording import implied, reworded
+from veritool.answers.reading.rewording import reworded
 from veritool.answers.reading.slots import (
     GROUPS,
     KIN,
     SAYS,
     SLOTS,
     FactSlot,
+    Filled,
     fill,
     slot_of_member,
     slot_of_noun,
     verb_label,
 )
 from veritool.answers.reading.subjects import Antecedents, Subject
-from veritool.answers.reading.tokens import USER, Token
+from veritool.answers.reading.tokens import USER, Token, said_at
 from veritool.answers.reading.verbs import find_verb
-from veritool.answers.reading.words import GRAMMAR, RIVALS, VERB_LISTS, keys_of, listed, singular
+from veritool.answers.reading.words import GRAMMAR, RIVALS, VERB_LISTS, is_plural, keys_of, listed
 from veritool.answers.sentences import Sentence
 
 _EITHER_VOICE = listed(VERB_LISTS["either_voice"])
@@ -109,55 +110,47 @@ class ClauseReading:
         is_listing = self._verb.lemma == "include" and bool(slot_of_noun(subject.terms))
         if (label == "be" or is_listing) and (fact := self._attribute(subject, phrases)):
             return [fact]
-        if found := self._parts() or self._slot_facts(label, phrases):
+        if found := self._second_thing() or self._slot_facts(label, phrases):
             return found
         agent = next((p for p in phrases if p.role == "by" and not (p.whole or p.terms[0].value)), None)
         if self._verb.passive and agent and subject.terms:
             return self._in_other_voice(label.removeprefix("be "), agent, "")
         if label == "employ" and phrases and not phrases[0].role and not phrases[0].terms[0].value:
             return self._in_other_voice("be employ", phrases[0], "by")
-        active = label.removeprefix("be ")
-        if (
-            active != label
-            and active in _EITHER_VOICE
-            and self._verb.tense == "present"
-            and not self._verb.mood
-        ):
-            # "Is shipped" tells of a past event; "is closed" of a state.
-            if active in RIVALS or any(phrase.terms[-1].key in RATES for phrase in phrases):
-                return [self._plain(subject, label, phrases)]
-            self._verb.tense = "perfect"
-        return [self._plain(subject, active if active in _EITHER_VOICE else label, phrases)]
+        return [self._plain(subject, self._in_either_voice(label), phrases)]
+
+    def _in_either_voice(self, label: str) -> str:
+        """ "Is shipped" is "has shipped". "Is closed" and "is renewed yearly" tell of no past event."""
+        verb, active = self._verb, label.removeprefix("be ")
+        if active == label or active not in _EITHER_VOICE:
+            return label
+        if verb.tense == "present" and not verb.mood:
+            if active in RIVALS or any(phrase.terms[-1].key in RATES for phrase in self._phrases):
+                return label
+            verb.tense = "perfect"
+        return active
 
     def _in_other_voice(self, label: str, doer: Phrase, role: str) -> list[Fact]:
         """Make `doer` the subject, and give the subject `role`."""
-        phrases = [Phrase(role, self._subject.terms, role), *(p for p in self._phrases if p is not doer)]
+        terms = self._subject.terms or tuple(said_at(USER, self._clause.span[0]))
+        phrases = [Phrase(role, terms, role), *(p for p in self._phrases if p is not doer)]
         self._subject = Subject(() if doer.key == USER else doer.terms)
-        if not phrases[0].terms:
-            phrases[0] = phrases[0]._replace(terms=(implied(USER, "pronoun", self._clause.span[0]),))
         return self._slot_facts(label, phrases) or [self._plain(self._subject, label, phrases)]
 
     def _slot_facts(self, label: str, phrases: list[Phrase]) -> list[Fact]:
         """A fact for each slot that the clause fills: "works at Acme as a nurse" fills two."""
-        found: list[tuple[FactSlot, Phrase]] = []
-        while (
-            phrases and (filled := fill(SAYS.get(label, ()), phrases)) and not (found and self._verb.negated)
-        ):
+        found: list[Filled] = []
+        while (filled := fill(SAYS.get(label, ()), phrases)) and not (found and self._verb.negated):
             leftover = next((phrase for phrase in filled.others if not phrase.role), None)
             if leftover and label in ("be", "have") and (not leftover.is_indefinite or self._verb.negated):
                 break
-            found.append((filled.slot, filled.value))
+            found.append(filled)
             phrases = filled.others
-        if not found:
-            return []
-        described = phrases if label == "be" and any(not phrase.role for phrase in phrases) else []
-        facts = [
-            self._slotted(self._subject, slot, value, [] if described else phrases) for slot, value in found
-        ]
-        if described:
-            self._phrases = described
-            return [*self._main_facts(), *facts]
-        return facts
+        if found and label == "be" and any(not phrase.role for phrase in phrases):
+            # "Is a nurse from Brazil" is two statements.
+            self._phrases = phrases
+            return [*self._main_facts(), *(self._slotted(self._subject, f.slot, f.value, []) for f in found)]
+        return [self._slotted(self._subject, slot, value, phrases) for slot, value, _ in found]
 
     def _attribute(self, subject: Subject, phrases: list[Phrase]) -> Fact | None:
         """A subject that names a slot: "your employer is Acme", "Ann's favourite colour is red"."""
@@ -165,7 +158,7 @@ class ClauseReading:
         if not terms or not phrases or (phrases[0].role not in ("", "when", "at")):
             return None
         value, others = phrases[0], phrases[1:]
-        is_single = singular(terms[-1].word) == terms[-1].word or terms[-1].word in ("eyes", "headquarters")
+        is_single = not is_plural(terms[-1].word) or terms[-1].word in ("eyes", "headquarters")
         favorite = next((i for i, term in enumerate(terms[:-1]) if term.key == "favorite"), None)
         if favorite is not None and not value.role and not slot_of_noun(terms[favorite + 2 :]):
             name = "_".join(term.key for term in terms[favorite:])
@@ -191,57 +184,30 @@ class ClauseReading:
             return slot.accept(value) if slot.name == "name" else None
         return slot.accept(value)
 
-    def _parts(self) -> list[Fact]:
-        """The facts of a clause that names a second thing: "has a dog named Rex", "is a nurse at Acme"."""
-        subject, phrases = self._subject, self._phrases
-        if self._label == "have" and len(phrases) == 1 and phrases[0].key in ("allergy", "know allergy"):
+    def _second_thing(self) -> list[Fact]:
+        """The facts of a clause that tells of two things: "has a dog named Rex", "is a nurse at Acme"."""
+        subject, label, phrases = self._subject, self._label, self._phrases
+        if label == "have" and len(phrases) == 1 and phrases[0].key in ("allergy", "know allergy"):
             return [self._fact(subject, "allergy", "allergy", [], False)]
-        if self._label not in ("have", "be") or not phrases or phrases[0].role or self._verb.negated:
+        if label not in ("have", "be") or not phrases or phrases[0].role or self._verb.negated:
             return []
         thing, others, terms = phrases[0], phrases[1:], phrases[0].terms
-        if self._label == "have":
-            if others and others[0].role == "named":
-                name = self._name_fact(subject.part([thing.head]), others[0])
-                return [self._plain(subject, "have", [thing, *others[1:]]), name]
-            if (
-                len(terms) > 2
-                and terms[1].word == "old"
-                and (age := SLOTS["age"].accept(thing.holding(terms[:1])))
-            ):
-                having = self._plain(subject, "have", [thing.holding(terms[2:]), *others])
-                aged = self._slotted(subject.part(terms[2:]), SLOTS["age"], age, [])
-                return [having, aged]
-            cut = thing.head_at + 1
-            if len(terms) == cut + 2 and terms[-1].value and thing.opener:
-                part, value = subject.part(terms[:cut]), [Phrase("", terms[-1:]), *others]
-            elif (
-                len(terms) > 1 and terms[0].value and terms[0].value.kind != "number" and thing.is_indefinite
-            ):
-                part, value = subject.part(terms[1:]), [Phrase("", terms[:1]), *others]
-            else:
-                return []
-            return [self._attribute(part, value) or self._plain(part, "be", value)]
-        if (
-            len(terms) > 2
-            and terms[1].word == "old"
-            and (age := SLOTS["age"].accept(thing.holding(terms[:1])))
-        ):
+        is_aged = len(terms) > 2 and terms[1].word == "old"
+        if is_aged and (age := SLOTS["age"].accept(thing.holding(terms[:1]))):
+            aged = self._slotted(subject if label == "be" else subject.part(terms[2:]), SLOTS["age"], age, [])
             self._phrases = [thing.holding(terms[2:]), *others]
-            return [self._slotted(subject, SLOTS["age"], age, []), *self._main_facts()]
-        if (
-            others
-            and others[0].role == "with"
-            and others[0].head.key in KIN
-            and others[0].terms[0].key.isdigit()
-        ):
-            having = self._plain(subject, "have", [others[0].holding(others[0].terms)])
-            return [self._plain(subject, "be", [thing, *others[1:]]), having]
-        is_job = slot_of_member("be", thing) is SLOTS["occupation"]
+            return [aged, *self._main_facts()]
+        if label == "have" and others and others[0].role == "named":
+            name = self._name_fact(subject.part([thing.head]), others[0])
+            return [self._plain(subject, "have", [thing, *others[1:]]), name]
+        if label == "have" and (measured := _measured(thing)):
+            part, value = subject.part(measured[0]), [Phrase("", (measured[1],)), *others]
+            return [self._attribute(part, value) or self._plain(part, "be", value)]
+        is_job = label == "be" and slot_of_member("be", thing) is SLOTS["occupation"]
         if is_job and others and others[0].preposition in ("at", "for") and others[0].is_name:
-            employer = self._slotted(
-                subject, SLOTS["employer"], SLOTS["employer"].accept(others[0]) or others[0], others[1:]
-            )
-            return [self._plain(subject, "be", [thing, *others[1:]]), employer]
+            employer = SLOTS["employer"].accept(others[0]) or others[0]
+            job = self._plain(subject, "be", [thing, *others[1:]])
+            return [job, self._slotted(subject, SLOTS["employer"], employer, others[1:])]
         return []
 
     def _name_fact(self, subject: Subject, name: Phrase, others: Sequence[Phrase] = ()) -> Fact:
@@ -269,20 +235,15 @@ class ClauseReading:
         if first and (slot := slot_of_member(relation, first)):
             return self._fact(subject, relation, slot.name, phrases, slot.exclusive)
         if relation != "be":
-            is_counted = relation == "have" and first and first.terms[0].value and first.terms[1:]
-            return self._fact(
-                subject,
-                relation,
-                first.head.word if first and is_counted else relation.replace("be ", ""),
-                phrases,
-                False,
-            )
+            counted = first.terms[1:] if first and relation == "have" and first.terms[0].value else ()
+            name = first.head.word if first and counted else relation.removeprefix("be ")
+            return self._fact(subject, relation, name, phrases, False)
         if first and subject.is_person and len(first.terms) == 1 and (age := SLOTS["age"].accept(first)):
             return self._slotted(subject, SLOTS["age"], age, phrases[1:])
         if phrases and phrases[0].role == "when":
             phrases = [phrases[0]._replace(role=""), *phrases[1:]]
         # "The capital is Paris" leaves no room for Lyon; "the sky is wide" leaves room for "blue".
-        is_unique = subject.is_definite and not subject.is_person and singular(subject.text) == subject.text
+        is_unique = subject.is_definite and not subject.is_person and not is_plural(subject.text)
         is_label = (
             bool(phrases)
             and not phrases[0].is_indefinite
@@ -305,3 +266,12 @@ class ClauseReading:
             self._sentence, clause.span, clause.joint, subject, subject.key, relation, slot, tuple(phrases),
             verb.negated, verb.tense, verb.mood, verb.hedged, exclusive,
         )  # fmt: skip
+
+
+def _measured(thing: Phrase) -> tuple[Sequence[Token], Token] | None:
+    """The noun and the figure of "a budget of $5,000" or "a 30-second timeout"."""
+    terms, value = thing.terms, thing.terms[0].value
+    if len(terms) == thing.head_at + 3 and terms[-1].value and thing.opener:
+        return terms[:-2], terms[-1]
+    is_measured = len(terms) > 1 and value and value.kind != "number" and thing.is_indefinite
+    return (terms[1:], terms[0]) if is_measured else None

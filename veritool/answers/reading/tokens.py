@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections import deque
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import pairwise
 
 from veritool.answers import lexicon
 from veritool.answers.reading.words import GRAMMAR, SYNONYMS, VERBS, key_of, stem
-from veritool.answers.value_reader import PLAIN_WORDS, read_values
+from veritool.answers.value_reader import read_values
 from veritool.answers.values import TypedValue
 
 
@@ -45,7 +45,6 @@ _TOKEN = re.compile(
 _VERSION = re.compile(r"v[0-9]++(?>(?:\.[0-9]++)*)")
 _CLITIC = re.compile(r"(.+?)(n't|'m|'re|'ve|'ll|'d|'s)")
 _SAME_SMALL_WORDS = lexicon.by_entry(GRAMMAR["same"])
-_RESPELT = frozenset({*GRAMMAR["spellings"], *GRAMMAR["repeats"]})
 _WHOLES = frozenset(lexicon.entries(GRAMMAR["wholes"]))
 _MARKUP = re.compile(
     r"(?<![\w\]])\[\^?[0-9][0-9, -]{0,20}\]|(?<!\w)_{1,2}(?=[^\W_]\w{0,40}_\b)|(?<=[^\W_])_{1,2}\b"
@@ -57,71 +56,38 @@ _PHRASES = frozenset(phrase for phrase in (*TAGS, *SYNONYMS) if " " in phrase)
 _PHRASE_STARTS = {
     " ".join(phrase.split()[:size]) for phrase in _PHRASES for size in range(1, len(phrase.split()))
 }
-_PAIRS = frozenset(" ".join(phrase.split()[:2]) for phrase in _PHRASES)
 
 
 def tokenize(text: str, offset: int = 0) -> list[Token]:
     """The tokens of one sentence that starts at `offset` in its text."""
-    text = text.replace("’", "'")
-    if "[" in text or "_" in text:
-        # Citations and emphasis say nothing.
-        text = _MARKUP.sub(lambda found: " " * len(found[0]), text)
-    found_values = read_values(text)
-    has_case = not text.isupper()
-    if not found_values and PLAIN_WORDS.fullmatch(text):
-        words = text.rstrip(".").split(" ")
-        if _RESPELT.isdisjoint(map(str.lower, words)):
-            return _finished(_plain_tokens(words, offset, has_case))
-    values = {value.start: value for value in found_values}
+    # Citations and emphasis say nothing.
+    text = _MARKUP.sub(lambda found: " " * len(found[0]), text.replace("’", "'"))
+    values, has_case = deque(read_values(text)), not text.isupper()
     tokens: list[Token] = []
     position = 0
-    starts = iter(values)
-    next_value = next(starts, len(text))
-    while True:
-        while next_value < position:
-            next_value = next(starts, len(text) + 1)
-        found = _TOKEN.search(text, position)
-        value = values.get(next_value)
-        if value and (found is None or _value_wins(value, found)):
-            if len(tokens) == 1 and value.text[0] in "<>≤≥":
+    while found := _TOKEN.search(text, position):
+        while values and values[0].start < position:
+            values.popleft()
+        if values and _value_wins(values[0], found):
+            if len(tokens) == 1 and values[0].text[0] in "<>≤≥":
                 # "x > 5" has no verb of its own.
-                tokens.append(
-                    Token(":", ":", ":", "colon", False, offset + value.start, offset + value.start)
-                )
-            tokens.append(_value_token(value, offset))
-            position = value.end
-        elif found:
+                tokens += said_at("is", offset + values[0].start)
+            tokens.append(_value_token(values[0], offset))
+            position = values[0].end
+        else:
             is_first = not tokens or tokens[-1].tag == "stop"
             _add_word(tokens, found, offset, may_be_name=has_case and not is_first)
             position = found.end()
-        else:
-            return _finished(tokens)
+    return _join_phrases(_with_senses_of_but(_with_first_name(tokens)))
 
 
-def _plain_tokens(words: list[str], start: int, has_case: bool) -> list[Token]:
-    """The short way, for a sentence of nothing but letters. Most memories are such."""
-    tokens: list[Token] = []
-    may_be_name = False
-    for word in words:
-        end = start + len(word)
-        if word:
-            tokens.append(Token(*_analyse(word, may_be_name), start, end))
-            may_be_name = has_case
-        start = end + 1
-    return tokens
-
-
-def _finished(tokens: list[Token]) -> list[Token]:
-    words = {token.word for token in tokens}
-    if "will" in words or "may" in words:
-        tokens = _with_first_name(tokens)
-    if "but" in words:
-        tokens = _with_senses_of_but(tokens)
-    return tokens if words.isdisjoint(_PHRASE_STARTS) else _join_phrases(tokens)
+def implied(word: str, tag: str, position: int) -> Token:
+    """A word that the text leaves out."""
+    return Token(word, word, word, tag, False, position, position)
 
 
 def said_at(words: str, position: int) -> list[Token]:
-    """Tokens for plain words that the text leaves out at `position`."""
+    """Words that the text leaves out, read as if they stood at `position`."""
     return [Token(*_analyse(word, False), position, position) for word in words.split()]
 
 
@@ -225,17 +191,11 @@ def _analyse(written: str, may_be_name: bool) -> tuple[str, str, str, str, bool]
 
 def _join_phrases(tokens: list[Token]) -> list[Token]:
     """Make one token of each listed phrase, taking the longest."""
-    if not any(
-        f"{token.word} {following.word}" in _PAIRS or f"{token.word} {following.stem}" in _PAIRS
-        for token, following in pairwise(tokens)
-        if token.word in _PHRASE_STARTS
-    ):
-        return tokens
     joined: list[Token] = []
     position = 0
     while position < len(tokens):
-        token, size = tokens[position], 1
-        phrase, end = token.word, position + 1
+        token, phrase, end = tokens[position], tokens[position].word, position + 1
+        position += 1
         while phrase in _PHRASE_STARTS and end < len(tokens):
             last = tokens[end]
             whole = next((p for p in (f"{phrase} {last.word}", f"{phrase} {last.stem}") if p in _PHRASES), "")
@@ -243,8 +203,7 @@ def _join_phrases(tokens: list[Token]) -> list[Token]:
             if whole:
                 word = whole if whole in TAGS else whole.replace(" ", "")
                 key = SYNONYMS.get(whole, word)
-                token = Token(word, word, key, TAGS.get(whole, ""), last.is_name, token.start, last.end)
-                size = end - position
+                tag = TAGS.get(whole) or TAGS.get(key, "")
+                token, position = Token(word, word, key, tag, last.is_name, token.start, last.end), end
         joined.append(token)
-        position += size
     return joined

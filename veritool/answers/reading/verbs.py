@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Literal
 
@@ -16,7 +16,7 @@ from veritool.answers.reading.words import (
     VERBS,
     as_verb,
     is_participle,
-    singular,
+    is_plural,
 )
 
 # "former" held once and holds no longer. "ever" is the tense of "never did".
@@ -27,6 +27,7 @@ SUBORDINATE_TAGS = frozenset({"condition", "reason", "relative"})
 _HELPERS = frozenset({"auxiliary", "modal"})
 _BEFORE_NOUNS = frozenset({"determiner", "possessive", "preposition", "owner"})
 _BE = frozenset({"am", "is", "are", "was", "were", "be", "been", "being"})
+_FORMS_OF_BE = {"is": "third", "was": "past", "were": "past"}
 _MOODS = lexicon.by_entry(GRAMMAR["moods"])
 _CHAINS = lexicon.by_entry(GRAMMAR["chains"])
 _PHASES = lexicon.by_entry(GRAMMAR["phases"])
@@ -48,8 +49,7 @@ class VerbGroup:
     adverbs: list[Token] = field(default_factory=list)
 
     def copy(self) -> VerbGroup:
-        marks = self.negated, self.hedged, self.passive, self.has_helper
-        return VerbGroup(self.lemma, self.form, self.tense, self.mood, *marks, list(self.adverbs))
+        return replace(self, adverbs=list(self.adverbs))
 
     def absorb(self, adverb: Token) -> None:
         if adverb.tag == "negator":
@@ -57,7 +57,7 @@ class VerbGroup:
         elif adverb.tag == "hedge":
             self.hedged = True
         elif adverb.tag == "limiter":
-            self.mood += adverb.word
+            self.mood += adverb.key
         elif adverb.tag == "former":
             # "Does not ... anymore" is "no longer".
             self.negated = self.negated and not adverb.word.startswith("any")
@@ -86,7 +86,7 @@ def is_plain_word(token: Token) -> bool:
     return not token.tag and not token.is_name and token.value is None and token.word.isalpha()
 
 
-def find_verb(tokens: Sequence[Token], *, is_plural: bool = False, guess: bool = True) -> int | None:
+def find_verb(tokens: Sequence[Token], *, has_several: bool = False, guess: bool = True) -> int | None:
     """Where the verb group of a clause starts, after a subject of one token or more."""
     fallback = None
     in_relative = False
@@ -100,16 +100,16 @@ def find_verb(tokens: Sequence[Token], *, is_plural: bool = False, guess: bool =
         in_relative = in_relative or (before.tag == "relative" and position > 1)
         if before.tag in _BEFORE_NOUNS or (position > 1 and is_adverb(before)):
             continue
-        if verb.tag in _HELPERS or _is_finite(tokens, verb_at, before, is_plural):
+        if verb.tag in _HELPERS or _is_finite(tokens, verb_at, before, has_several):
             if not in_relative:
                 return position
             in_relative = False
-        elif guess and fallback is None and is_plain_word(verb) and _looks_finite(tokens, verb_at, before):
+        elif guess and fallback is None and is_plain_word(verb) and _looks_finite(tokens, verb_at):
             fallback = position
     return fallback
 
 
-def _is_finite(tokens: Sequence[Token], position: int, before: Token, is_plural: bool) -> bool:
+def _is_finite(tokens: Sequence[Token], position: int, before: Token, has_several: bool) -> bool:
     token = tokens[position]
     if not is_plain_word(token):
         return False
@@ -118,8 +118,8 @@ def _is_finite(tokens: Sequence[Token], position: int, before: Token, is_plural:
         return True
     if verb is None or verb.form in ("ing", "participle"):
         return False
-    is_plural = is_plural or _is_plural(before) or _has_plural_head(tokens[:position])
-    if verb.form == "plain" and token.word not in UNCHANGING and not is_plural:
+    has_several = has_several or _is_plural(before) or _has_plural_head(tokens[:position])
+    if verb.form == "plain" and token.word not in UNCHANGING and not has_several:
         return False
     following = tokens[position + 1 :]
     if verb.lemma in NOUN_LIKE and following and _could_follow_noun(following[0], token):
@@ -140,7 +140,7 @@ _STARTS_CLAUSE = frozenset({"to", "before", "after", "until", "since", "what", "
 
 
 def _is_plural(noun: Token) -> bool:
-    return singular(noun.word) != noun.word or noun.word in ("staff", "police", "data")
+    return is_plural(noun.word) or noun.word in ("staff", "police", "data")
 
 
 def _has_plural_head(subject: Sequence[Token]) -> bool:
@@ -160,7 +160,8 @@ def _could_follow_noun(token: Token, noun: Token) -> bool:
     return verb.form == "past" or verb.form == ("plain" if _is_plural(noun) else "third")
 
 
-def _looks_finite(tokens: Sequence[Token], position: int, before: Token) -> bool:
+def _looks_finite(tokens: Sequence[Token], position: int) -> bool:
+    """For a clause with no known verb, by the word's ending."""
     word = tokens[position].word
     if word.endswith("ed"):
         return is_participle(word)
@@ -168,10 +169,6 @@ def _looks_finite(tokens: Sequence[Token], position: int, before: Token) -> bool
         return False
     if position == 1 and word in VERBS and VERBS[word].form == "plain":
         return word not in NOUN_LIKE or tokens[2].is_name or tokens[2].tag == "determiner"
-    if _is_plural(before) and not before.is_name and not _is_plural(tokens[position]):
-        return (
-            tokens[position + 1].tag in ("determiner", "possessive") or tokens[position + 1].value is not None
-        )
     return _is_plural(tokens[position])
 
 
@@ -216,25 +213,15 @@ def _helper_of(token: Token, following: Token | None) -> str:
     """Which helping verb `token` is, or nothing if it is the main verb."""
     if token.word in _BE:
         return "be"
-    if following is None or token.is_name:
+    if following is None or token.is_name or following.is_name:
         return ""
     if token.word in ("has", "have", "had"):
-        return (
-            "have"
-            if following.word == "been" or (not following.is_name and is_participle(following.word))
-            else ""
-        )
+        return "have" if following.word == "been" or is_participle(following.word) else ""
     if token.word in ("do", "does", "did"):
         is_verb = following.tag == "auxiliary" or (is_plain_word(following) and following.word in VERBS)
         return "do" if is_verb or following.start > token.end + 1 else ""
-    return (
-        "be"
-        if token.stem == "get"
-        and token.word != "getting"
-        and is_plain_word(following)
-        and is_participle(following.word)
-        else ""
-    )
+    is_passive = is_plain_word(following) and is_participle(following.word)
+    return "be" if is_passive and token.word in ("get", "gets", "got", "gotten") else ""
 
 
 def _continues_be(token: Token, following: Token | None) -> bool:
@@ -258,13 +245,7 @@ def _read_modal(group: VerbGroup, word: str) -> None:
 
 
 def _read_tense(group: VerbGroup, token: Token, helper: str) -> None:
-    form = (
-        "past"
-        if token.word in ("was", "were")
-        else "third"
-        if token.word == "is"
-        else as_verb(token.word).form
-    )
+    form = _FORMS_OF_BE.get(token.word) or as_verb(token.word).form
     group.form = group.form or form
     if helper == "be":
         group.passive = form != "ing" and token.word not in _BE
@@ -300,10 +281,8 @@ def _read_chain(group: VerbGroup, chain: str) -> None:
     if chain in ("former", "present") and (group.negated or group.mood or group.tense == "future"):
         # "Did not stop smoking" and "should stop smoking" say nothing of the past.
         group.mood += chain
-    elif chain == "former":
-        group.tense = "former"
-    elif chain == "present":
-        group.tense = "present"
+    elif chain in ("former", "present"):
+        group.tense = "former" if chain == "former" else "present"
     elif chain == "future":
         # What "was going to" happen may not.
         group.hedged = group.hedged or group.tense == "past"

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+import snowballstemmer
+
 from veritool.answers import lexicon
 
 Form = Literal["plain", "third", "past", "participle", "ing"]
@@ -21,6 +23,7 @@ VERB_LISTS = lexicon.load("verbs")
 _SYNONYMS = lexicon.load("synonyms")
 _PLURALS: dict[str, str] = VERB_LISTS["plurals"]
 _VOWELS = "aeiou"
+_LONGEST_WORD = 40
 
 
 def listed(listing: str) -> frozenset[str]:
@@ -29,32 +32,38 @@ def listed(listing: str) -> frozenset[str]:
 
 
 def _regular_forms(lemma: str) -> Iterator[tuple[str, Form]]:
-    if lemma[-1] == "y" and lemma[-2] not in _VOWELS:
+    if lemma.endswith("y") and lemma[-2:-1] not in _VOWELS:
         yield from ((lemma[:-1] + "ies", "third"), (lemma[:-1] + "ied", "past"), (lemma + "ing", "ing"))
         return
     yield lemma + ("es" if lemma.endswith(("s", "x", "z", "ch", "sh", "o")) else "s"), "third"
     root = lemma.removesuffix("e")
     yield from ((root + "ed", "past"), ((lemma if lemma.endswith("ee") else root) + "ing", "ing"))
-    if lemma[-1] not in _VOWELS + "wxy" and lemma[-2] in _VOWELS:
+    if len(lemma) > 1 and lemma[-1] not in _VOWELS + "wxy" and lemma[-2] in _VOWELS:
         yield from ((lemma + lemma[-1] + "ed", "past"), (lemma + lemma[-1] + "ing", "ing"))
 
 
-def _verb_forms() -> tuple[dict[str, Verb], frozenset[str]]:
-    irregular = [entry.split() for entry in lexicon.entries(VERB_LISTS["irregular"])]
-    lemmas = [*VERB_LISTS["also_nouns"].split(), *VERB_LISTS["regular"].split(), *(e[0] for e in irregular)]
+def past_forms(verb: str) -> set[str]:
+    """Of any verb: "roll back" gives "rolled back". A spelling that no one writes does no harm."""
+    head, space, rest = verb.partition(" ")
+    forms = IRREGULAR.get(head) or [word for word, form in _regular_forms(head) if form == "past"]
+    return {form + space + rest for form in forms}
+
+
+def _verb_forms() -> dict[str, Verb]:
+    lemmas = [*VERB_LISTS["also_nouns"].split(), *VERB_LISTS["regular"].split(), *IRREGULAR]
     # A lemma with a final e comes last, so that "hoped" is a form of "hope" and not of "hop".
     ordered = sorted(lemmas, key=lambda lemma: lemma.endswith("e"))
     forms = {word: Verb(lemma, form) for lemma in ordered for word, form in _regular_forms(lemma)}
-    forms |= {entry[-1]: Verb(entry[0], "participle") for entry in irregular}
+    forms |= {pasts[-1]: Verb(lemma, "participle") for lemma, pasts in IRREGULAR.items()}
     forms |= {lemma: Verb(lemma, "plain") for lemma in lemmas}
-    forms |= {past: Verb(lemma, "past") for lemma, past, *_ in irregular if past != lemma}
-    return forms | {"has": Verb("have", "third")}, frozenset(entry[-1] for entry in irregular)
+    forms |= {pasts[0]: Verb(lemma, "past") for lemma, pasts in IRREGULAR.items() if pasts[0] != lemma}
+    return forms | {"has": Verb("have", "third")}
 
 
-VERBS, _PARTICIPLES = _verb_forms()
-UNCHANGING = frozenset(
-    e.split()[0] for e in lexicon.entries(VERB_LISTS["irregular"]) if len(set(e.split())) == 1
-)
+IRREGULAR = {lemma: pasts for lemma, *pasts in map(str.split, lexicon.entries(VERB_LISTS["irregular"]))}
+VERBS = _verb_forms()
+_PARTICIPLES = frozenset(pasts[-1] for pasts in IRREGULAR.values())
+UNCHANGING = frozenset(lemma for lemma, pasts in IRREGULAR.items() if pasts[0] == lemma)
 NOUN_LIKE = frozenset(VERB_LISTS["also_nouns"].split())
 NOBODY = listed(GRAMMAR["nobody"])
 VERB_SYNONYMS = lexicon.by_entry(_SYNONYMS["verbs"])
@@ -74,17 +83,28 @@ def singular(word: str) -> str:
     return word[:-2] if word.endswith(("sses", "xes", "ches", "shes", "toes")) else word[:-1]
 
 
+def is_plural(word: str) -> bool:
+    return singular(word) != word
+
+
 def stem(word: str) -> str:
     """A lower-case word without its inflection."""
     verb = VERBS.get(word)
     return verb.lemma if verb else singular(word)
 
 
+@lru_cache(maxsize=1 << 16)
+def word_root(word: str) -> str:
+    """Also without the endings that derive one word from another: "approval" and "approved" have one root."""
+    # A stemmer keeps its place in the word as state, so threads cannot share one.
+    return word if len(word) > _LONGEST_WORD else snowballstemmer.stemmer("english").stemWord(stem(word))
+
+
 def as_verb(word: str) -> Verb:
     """A word that stands where a verb must. An unknown one loses any final e, since its -ed form hides it."""
     if word in VERBS:
         return VERBS[word]
-    root, form = singular(word), "third" if singular(word) != word else "plain"
+    root, form = singular(word), "third" if is_plural(word) else "plain"
     if word.endswith("ied"):
         root, form = word[:-3] + "y", "past"
     elif word.endswith(("ed", "ing")) and len(word) > 4:

@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from veritool.answers.markdown import outside_blocks, unescaped
-from veritool.answers.reading.words import UNCHANGING, VERBS
+from veritool.answers.reading.words import UNCHANGING, VERBS, past_forms
 from veritool.answers.sentences import Sentence, assertions, word_set
-from veritool.answers.validators.deed_verbs import LIGHT, TRYING, forms_of, past_forms, verb_of
+from veritool.answers.validators.deed_verbs import LIGHT, TRYING, forms_of, verb_of
 from veritool.regexes import regex
 
 _WORD = regex(r"(?<![\w/@#.-])[a-z]++(?:'[a-z]++)?(?![\w/@]|[.-]\w)")

@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from veritool.answers import lexicon
 from veritool.answers.documents.trees import spaced
-from veritool.answers.reading.words import VERB_LISTS, singular
+from veritool.answers.reading.words import IRREGULAR, past_forms, singular
 from veritool.answers.sentences import word_set
 
-_IRREGULAR = {verb: forms for verb, *forms in map(str.split, lexicon.entries(VERB_LISTS["irregular"]))}
 _SYNONYMS = [
     word_set(group)
     for group in (
@@ -102,18 +100,6 @@ class Vocabulary(NamedTuple):
     only_looks: bool
 
 
-def past_forms(verb: str) -> set[str]:
-    """Spellings that no one writes do no harm, so doubling needs no rule. "roll back" gives "rolled back"."""
-    head, space, rest = verb.partition(" ")
-    if head in _IRREGULAR:
-        forms = set(_IRREGULAR[head])
-    elif head.endswith("e"):
-        forms = {f"{head}d"}
-    else:
-        forms = {f"{head}ed", f"{head}{head[-1:]}ed", f"{head.removesuffix('y')}ied"}
-    return {form + space + rest for form in forms}
-
-
 def forms_of(verbs: Iterable[str]) -> frozenset[str]:
     return frozenset(form for verb in verbs for form in past_forms(verb))
 
@@ -134,7 +120,7 @@ def vocabulary(name: str, actions: Iterable[str], declared: Iterable[str]) -> Vo
     verbs = {verb for words in names if words for verb in _verbs_in(words)}
     given = {" ".join(verb.lower().split()) for verb in declared}
     pasts = {verb for verb in given if verb.partition(" ")[0].endswith("ed")}
-    for plain, forms in _IRREGULAR.items():
+    for plain, forms in IRREGULAR.items():
         given |= {plain for verb in given if verb in forms}
     # "cancelled" is also spelt with one l.
     pasts |= {verb.replace("lled", "led") for verb in pasts} | {

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Protocol
 
-from veritool.answers.reading.words import singular
+from veritool.answers.reading.words import past_forms, singular
 from veritool.answers.validators.bank import ValidationFailure
 from veritool.answers.validators.changes import (
     could_change,
@@ -34,7 +34,6 @@ from veritool.answers.validators.deed_verbs import (
     WORLDLY,
     Vocabulary,
     forms_of,
-    past_forms,
     vocabulary,
     with_synonyms,
 )
