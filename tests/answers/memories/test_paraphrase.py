@@ -28,6 +28,10 @@ class Credulous:
         ("User ran 5 km", "You jogged 50 km", False),
         ("User ran 5 km", "You jogged 5000 m", True),
         ("User drives a Toyota Corolla", "You get about in a Toyota", True),
+        ("User will move to Denver if she gets the job", "You will move to Denver", False),
+        ("User doesn't drink coffee after noon", "You don't drink coffee", False),
+        ("User's daughter turns 6 in May", "Her sixth birthday is in May", True),
+        ("User's daughter turns 6 in May", "Her seventh birthday is in May", False),
         ("Sam is a pilot", "You fly planes for a living", False),
         ("User works at Acme", "I draw a wage from Acme", False),
     ],
@@ -89,3 +93,20 @@ def test_what_has_ended_is_not_so_now():
     checker, memories = GroundCheck(neural=True), ["User was a nurse until 2020"]
     assert not checker.verify("You work in nursing.", memories).passed
     assert checker.verify("You have experience in nursing.", memories).passed
+
+
+@pytest.mark.models
+def test_a_clause_may_rest_on_two_memories_if_it_only_joins_them():
+    checker, memories = GroundCheck(neural=True), ["User has asthma", "User runs three times a week"]
+    assert checker.verify("You run three times a week despite having asthma.", memories).passed
+    assert not checker.verify("You have asthma attacks three times a week.", memories).passed
+
+
+def test_the_model_is_told_whom_a_note_is_about():
+    class Literal(Credulous):
+        def judge(self, pairs):
+            self.entailed = float(pairs == [("You prefer email.", "You would rather write.")])
+            return super().judge(pairs)
+
+    checker = GroundCheck(neural=Models(embedder=Credulous(), entailment=Literal()))
+    assert checker.verify("You would rather write.", ["Prefers email"]).passed

@@ -11,9 +11,11 @@ from veritool.answers.memories.judge import Assessment
 from veritool.answers.memories.memory import Memory, MemoryFact, entries_of
 from veritool.answers.models import Models, judged
 from veritool.answers.reading.fact import UNREAD, Fact
+from veritool.answers.reading.logic import lost_conditions
 from veritool.answers.reading.matching import MatchLevel, covers, same_term
 from veritool.answers.reading.phrases import Phrase
 from veritool.answers.reading.tokens import USER, Token, tokenize
+from veritool.answers.reading.words import VERBS
 from veritool.answers.report import ClaimStatus
 from veritool.answers.words import is_denied_in, is_foreign, words_of
 from veritool.regexes import regex
@@ -28,6 +30,7 @@ LEAST_ENTAILMENT = 0.5
 SURE_ENTAILMENT = 0.9
 
 _YOU = regex(r"\b(?:your?|my|me)\b", re.IGNORECASE)
+_JOINS_TWO = regex(r"\b(?:despite|in spite of|besides|on top of)\b", re.IGNORECASE)
 _UNTIL = regex(r"\b(?:until|till|from (?:\w+ )?\d{4} to|between \d{4} and)\b")
 # The model takes an English "You" for the second person of any language.
 _FOREIGN_USER = regex(
@@ -90,9 +93,17 @@ class Paraphrases:
 def _premise(entries: list[MemoryFact]) -> str:
     """The model does not see that "was a nurse until 2020" is over, unless it is told."""
     return " ".join(
-        _FOREIGN_USER.sub("You", restate(fact.sentence.text)) + " That is no longer so." * _has_ended(fact)
+        _FOREIGN_USER.sub("You", restate(_with_subject(fact))) + " That is no longer so." * _has_ended(fact)
         for fact in (entry.fact for entry in entries)
     )
+
+
+def _with_subject(fact: Fact) -> str:
+    """A note may leave the user out: "Prefers email"."""
+    text = fact.sentence.text
+    verb = VERBS.get(first := text.partition(" ")[0].lower())
+    is_note = fact.about == USER and (first == "is" or (verb is not None and verb.form in ("third", "past")))
+    return f"User {first}{text[len(first) :]}" if is_note and fact.relation != UNREAD else text
 
 
 def _has_ended(fact: Fact) -> bool:
@@ -115,13 +126,15 @@ def _premises(claim: Fact, memories: list[Memory]) -> Iterator[list[MemoryFact]]
         return
     words = words_of(claim.text)
     needed = [p for p in _names_and_values(tokenize(claim.text)) if p.terms[0].value or not is_foreign(words)]
+    # The model reads past a condition that the claim merely leaves out.
+    memories = [m for m in memories if not any(lost_conditions(e.fact, claim) for e in entries_of(m))]
     entries = {e.fact.sentence.text: e for m in memories for e in entries_of(m) if not e.fact.inferred}
     # The model knows English, and may read past a "not" in another language.
     if any(is_foreign(theirs) and is_denied_in(words, theirs) for theirs in map(words_of, entries)):
         return
-    is_compound = len(entries) > 1 and claim.joint != claim.span[0]
+    is_compound = len(entries) > 1 and (claim.joint != claim.span[0] or _JOINS_TWO.search(claim.text))
     alone = ([entry] for entry in entries.values() if claim.about != USER or _may_be_of_user(entry.fact))
-    for premise in [*alone, *[list(entries.values())] * is_compound]:
+    for premise in [*alone, *([list(entries.values())] if is_compound else [])]:
         tokens = [token for entry in premise for token in tokenize(entry.fact.sentence.text)]
         offered = [*_names_and_values(tokens), *(Phrase("", (t,)) for t in tokens if not t.is_name)]
         if all(any(_is_same(theirs, mine) for theirs in offered) for mine in needed):
@@ -169,7 +182,8 @@ def _names_and_values(tokens: list[Token]) -> Iterator[Phrase]:
 def _is_same(theirs: Phrase, mine: Phrase) -> bool:
     if (value := mine.terms[0].value) is not None:
         other = theirs.terms[0].value
-        is_same_figure = other is not None and value.kind == "number" and value.figure == other.figure
+        is_count = value.kind in ("number", "ordinal")
+        is_same_figure = is_count and other is not None and value.figure == other.figure
         return is_same_figure or bool(same_term(theirs.terms[0], mine.terms[0], is_label=True))
     # A name may be cut short at its end, as "Toyota Corolla" is. "New Haven" is not "Haven".
     is_start = [term.word for term in theirs.terms[: len(mine.terms)]] == [term.word for term in mine.terms]

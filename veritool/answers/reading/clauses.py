@@ -122,6 +122,9 @@ class _Reader:
         later = find_verb(tokens, guess=False)
         if later is None:
             return False
+        if later + 1 == len(tokens) and tokens[later].stem in NOUN_LIKE and tokens[0].stem not in NOUN_LIKE:
+            # "Prefers email over phone calls" ends in a noun.
+            return False
         if tokens[1].tag != "preposition" or self._last:
             # In "is heated and stays open", the subject is the one before.
             return not tokens[1].tag and not (self._last and later == 1 and tokens[1].key in RIVALS)

@@ -168,7 +168,10 @@ def lost_conditions(evidence: Fact, claim: Fact) -> list[Phrase] | None:
     if (evidence.about, evidence.relation, evidence.negated) != (claim.about, claim.relation, claim.negated):
         return None
     level, left = _match(evidence, claim)
-    return [phrase for phrase in left if _is_condition(phrase, evidence)] if level else None
+    # Whoever "does not drink coffee after noon" may drink it before.
+    is_denial = evidence.negated and evidence.tense == "present"
+    lost = [p for p in left if _is_condition(p, evidence) or (is_denial and p.role and not p.is_background)]
+    return lost if level else None
 
 
 def _is_condition(phrase: Phrase, fact: Fact) -> bool:
