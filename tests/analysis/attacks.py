@@ -41,7 +41,8 @@ def _entailed_rule(rng):
     predicate = rng.choice(["good", "good", "-good", "seen", "listed"])
     term = rng.choice(["args.r", "args.r", "resource", "args.xs.r", "context.role", "lower(args.t)"])
     when = {"when": language.Expressions(rng, looks_back=True).condition(0)} if rng.random() < 0.25 else {}
-    return {"entailed": rng.choice("cca"), "claim": f"{predicate}({term})", **when}
+    scope = {"across_sessions": True} if rng.random() < 0.5 else {}
+    return {"entailed": rng.choice("cca"), "claim": f"{predicate}({term})", **when, **scope}
 
 
 def is_small(args):

@@ -175,7 +175,7 @@ _CHANGED = re.compile(rf"(?<![\w.])(?:{'|'.join(sorted(map(re.escape, _CHANGES),
 def near_copy(rng, original):
     """One token or option differs, so that it is often implied by the original, and often nearly so."""
     option = rng.choice(
-        [name for name in original if name in ("that", "where", "when", "value")] * 3 + [None]
+        [name for name in original if name in ("that", "where", "when", "value", "claim")] * 3 + [None]
     )
     if isinstance(text := original.get(option), str) and (found := list(_CHANGED.finditer(text))):
         one = rng.choice(found)
