@@ -92,6 +92,7 @@ _COURTESY = regex(
     r"|yes|yeah|yep|no|nope|well|oh|ah|hmm+|wow|great|perfect|cool|nice|awesome"
     r"|excellent|right|correct|indeed"
     r"|no (?:problem|worries)|you're welcome|you are welcome|my pleasure|cheers|congratulations|please|anyway"
+    r"|(?:good|great|bad) news"
     r"|by the way|unfortunately|therefore|however|actually|also|so|honestly|to be honest|though"
     r"|as an ai(?: \w+ model)?"
     r"|(?:my )?apologies|i apologi[sz]e(?: for (?:the|any|that) \w+)?|i understand|i'm afraid|good luck"
@@ -144,6 +145,15 @@ _BREAK = regex(
     r"|and(?=\s(?:you|your|i|we|he|she|they|it|the)\s))\s",
     re.IGNORECASE,
 )
+# Advice or a plan that follows from what was said. With a figure or a "your" in it, it may claim more.
+_NO_CLAIM = r"(?>(?:(?!\b(?:your|is|are|was|were|has|have|as|because|since|which|that)\b)[^\d,;:.!?]){1,100})"
+_PLAN = r"(?:(?:I|we)(?:'ll| will|'d suggest| suggest| recommend)|let me|let's)"
+_ADVICE = (
+    r"(?:please|it(?:'s| is) best to|you (?:may|might) (?:want|wish|like) to|don't forget|make sure|feel free"
+    r"|be|take|bring|dress|wear|pack|keep|try|consider|remember|hurry|avoid|stay|grab)"
+)
+_SO_THEN = regex(rf",? so (?:{_PLAN}|{_ADVICE}) {_NO_CLAIM}[.!]*$")
+_GROUNDS = regex(rf"(?:Since|Because|As|Given that) ([^,]+), (?:{_PLAN}|please) {_NO_CLAIM}[.!]*")
 _RESUMES = regex(r"[;:—]|but|although|though|yet|because|since|that|and", re.IGNORECASE)
 _NEW_CLAUSE = regex(r"(?:you|your|i|we|he|she|they|it|the)\b", re.IGNORECASE)
 _WORD = regex(r"[^\W_]")
@@ -152,8 +162,12 @@ _LONGEST_COURTESY = 120
 
 
 def asserted_part(sentence: Sentence) -> Sentence | None:
-    """What is left without the greetings, questions and disclaimers at either end, or None if nothing is."""
+    """What is left without the greetings, questions, disclaimers and advice at either end, if anything."""
     text = sentence.text.replace("’", "'")
+    if advice := _SO_THEN.search(text):
+        return asserted_part(sentence.part(0, advice.start()))
+    if grounds := _GROUNDS.fullmatch(text):
+        return asserted_part(sentence.part(*grounds.span(1)))
     is_question = text.rstrip("\"'”)*_!").endswith(("?", "？"))
     if not is_question and not _BREAK.search(text):
         clause = text.strip(_TRIM)

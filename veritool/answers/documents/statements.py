@@ -32,8 +32,9 @@ _POINTER = regex(
     rf"|by))) {_SOURCE}\b,?"
     rf"|[(\[] ?(?:(?:see|from|in) )?{_NUMBERED}(?:[,;] {_NUMBERED}){{0,5}} ?[)\]]"
     r"|(?<![\w\]])\[\^?\d{1,3}(?:[-–,] ?\d{1,3}){0,9}\](?:\[\d{1,3}\]){0,9}"
-    rf"|^(?:the|this) (?:{_GIVEN} )?(?:passages?|article|text|document) (?:also )?"
-    r"(?:states?|says?|mentions?|notes?|reports?|explains?|suggests?|describes?|discuss(?:es)?)(?: that)?\b"
+    rf"|^(?:the|this) (?:{_GIVEN} |first |second |third |last )?(?:passages?|article|text|document) "
+    r"(?:also )?(?:states?|says?|mentions?|notes?|reports?|explains?|suggests?|describes?"
+    r"|discuss(?:es)?)(?: that)?\b"
     rf"|^(?:in )?{_NUMBERED}(?:[:,]|$| (?:also )?(?:states|says|mentions|notes|explains"
     r"|suggests)(?: that)?\b)"
     r"|^(?:however|additionally|in addition|furthermore|moreover|overall|finally|therefore"
@@ -55,6 +56,7 @@ _REFUSAL = regex(
     r"|(?:that|this|it)(?:'s not| is not| isn't| was not| wasn't) "
     r"(?:covered|mentioned|stated|specified|addressed)"
     rf"(?= (?:in|by) {_SOURCE}|\W*$)"
+    r"|(?:an? |the )?(?:\w+ )?(?:answer|question) (?:cannot|can't) be (?:provided|given|determined|answered)"
     rf"|none of {_SOURCE} (?:\w+ly )?(?:state|mention|say|specif|provide)\w*"
     rf"|there is no (?:\w+ )?(?:information|mention)|i found nothing)\b{_NO_MORE}",
     re.IGNORECASE,
@@ -82,7 +84,9 @@ _REQUEST = regex(
     r"(?:could|can|would|will) you\b(?:(?![;:—]|\b(?:because|since|but|that)\b).)*", re.IGNORECASE
 )
 _INTRODUCES = regex(r".?:[* \t\r]{0,9}(?:\n|$)")
-_LIST_FOLLOWS = regex(r"\b(?:as follows|the following|these steps|here(?:'s| is| are))\b", re.IGNORECASE)
+_LIST_FOLLOWS = regex(
+    r"\b(?:as follows|the following|these steps|here(?:'s| is| are))\b|\b(?:are|includes?):?$", re.IGNORECASE
+)
 _FINITE = regex(r"(?<![Hh]ere )\b(?:is|are|was|were|has|have) ")
 _LONGEST_HEADING = 4
 _LONGEST_STATEMENT = 600
