@@ -161,33 +161,32 @@ def test_a_not_inside_a_foreign_word_is_not_left_to_the_model(evidence, answer):
     assert not claims(answer, Judge(0.98, 0.02, 0), [evidence])[0].supported
 
 
+@pytest.mark.models
 @pytest.mark.parametrize(
-    ("evidence", "answer", "question"),
+    ("evidence", "right", "wrong"),
     [
-        ("Shipping is free for members.", "Shipping is free.", "What do members pay?"),
-        ("If you pay online, the fee is waived.", "The fee is waived.", "What if I pay online?"),
-        ("With --force, old files are overwritten.", "Old files are overwritten.", "What does --force do?"),
+        (
+            ["Towing costs 9 dollars a day and includes a lift home.", {"booking": "B7", "towing": "no"}],
+            "It does not include towing.",
+            "It includes towing.",
+        ),
+        (
+            {"voucher": "FALL5", "valid": False},
+            "The voucher FALL5 won't work.",
+            "You can use the voucher FALL5.",
+        ),
+        (
+            {"vans": [{"name": "Atlas", "price": 80}, {"name": "Vento", "price": 65}]},
+            "Vento is the cheapest van.",
+            "Atlas is the cheapest van.",
+        ),
+        (
+            {"data_gb": 20, "data_used_gb": 13},
+            "You have 7 GB of data left.",
+            "You have 13 GB of data left.",
+        ),
     ],
 )
-def test_no_model_may_drop_a_condition_that_nobody_spoke_of(evidence, answer, question):
-    models = Models(embedder=Embedder(), entailment=Judge(1, 0, 0))
-    report = check_answer(answer, evidence, neural=models)
-    assert report.claims[0].status == "unchecked" and report.corrected is None
-    assert check_answer(answer, evidence, neural=models, question=question).passed
-    assert check_answer(evidence.replace(".", " too."), evidence, neural=models).passed
-
-
-def test_a_figure_keeps_its_sign_before_the_model():
-    judge = Judge(0, 0, 1)
-    claims("It is 3°C in Oslo.", judge, [{"city": "Oslo", "temp_c": -3}])
-    assert {hypothesis for _, hypothesis in judge.asked} == {"It is 3°C in Oslo."}
-
-
-@pytest.mark.models
-def test_a_policy_does_not_drown_out_the_record():
-    evidence = [
-        "Travel insurance costs 30 dollars and allows a full refund.",
-        {"reservation": "R1", "insurance": "no"},
-    ]
-    assert not check_answer("It does not include travel insurance.", evidence, neural=True).faults
-    assert not check_answer("Travel insurance allows no refund.", evidence, neural=True).passed
+def test_the_real_models_read_records(evidence, right, wrong):
+    assert check_answer(right, evidence, neural=True).passed
+    assert not check_answer(wrong, evidence, neural=True).passed

@@ -2,7 +2,7 @@
 
 import pytest
 
-from veritool import check_answer
+from veritool import Models, check_answer
 
 CLAIM = "The fee is waived."
 
@@ -39,3 +39,44 @@ def test_a_sentence_outside_the_qualifier_is_supported(evidence):
 def test_the_question_may_state_the_condition():
     passage = "If the airline cancels:\n- The fee is waived."
     assert check_answer(CLAIM, passage, question="What if my flight is cancelled?").passed
+
+
+class Credulous:
+    def embed(self, texts):
+        raise AssertionError("no claim fails, so none is read again")
+
+    def judge(self, pairs):
+        return [(1, 0, 0)] * len(pairs)
+
+
+MODELS = Models(embedder=Credulous(), entailment=Credulous())
+
+
+@pytest.mark.parametrize(
+    ("evidence", "answer", "question"),
+    [
+        ("Shipping is free for members.", "Shipping is free.", "What do members pay?"),
+        ("If you pay online, the fee is waived.", "The fee is waived.", "What if I pay online?"),
+        ("Returns are free unless the box is open.", "Returns are free.", "My box is shut. What do I pay?"),
+        ("With --force, old files are overwritten.", "Old files are overwritten.", "What does --force do?"),
+        ("In winter, the park closes at dusk.", "The park closes at dusk.", "When does it shut in winter?"),
+    ],
+)
+def test_a_dropped_condition_is_not_left_to_a_model(evidence, answer, question):
+    report = check_answer(answer, evidence, neural=MODELS)
+    assert report.claims[0].status == "unchecked" and report.corrected is None
+    assert check_answer(answer, evidence, neural=MODELS, question=question).passed
+    assert check_answer(evidence.replace(".", " too."), evidence, neural=MODELS).passed
+
+
+@pytest.mark.parametrize(
+    ("evidence", "answer"),
+    [
+        ("In 1932, the bridge opened to cars.", "The bridge opened to cars."),
+        ("In addition, the park has a lake.", "The park has a lake."),
+        ("The fee is waived even if you pay late.", "The fee is waived."),
+        ("Bags are free, but meals cost extra if you order late.", "Bags are free."),
+    ],
+)
+def test_what_is_no_condition_may_be_dropped(evidence, answer):
+    assert check_answer(answer, evidence, neural=MODELS).passed

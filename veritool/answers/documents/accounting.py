@@ -13,16 +13,27 @@ from veritool.answers.documents.clauses import GLUE, PLAIN, Clause, is_verb
 from veritool.answers.documents.figures import Figures, is_moment
 from veritool.answers.documents.findings import Finding, support
 from veritool.answers.documents.index import Piece
-from veritool.answers.documents.records import Mention, Records, is_id, is_state, label_of, side_of, truth_of
+from veritool.answers.documents.records import (
+    Mention,
+    Records,
+    is_id,
+    is_part,
+    is_state,
+    is_state_word,
+    label_of,
+    side_of,
+    truth_of,
+)
 from veritool.answers.documents.trees import record_of
+from veritool.answers.documents.workings import COUNTS, LEFT, Workings
 from veritool.answers.reading.words import key_of, singular
 from veritool.answers.values import TypedValue
 from veritool.answers.words import LISTS, Word, stems_of
 
 _HOLDERS, _MEASURES = stems_of(LISTS["holders"]), stems_of(LISTS["measures"])
-_COUNTS, _PRICES = stems_of("quantity qty count"), stems_of("price cost")
+_PRICES, _LASTING, _TOTALLING = map(stems_of, ("price cost", "last take", "come total cost"))
 _KINDS, _PLACES = stems_of(LISTS["kind_keys"]), stems_of(LISTS["place_keys"])
-_PLACING = stems_of("based located working staying")
+_PLACING, _LATEST = stems_of("based located working staying seen"), stems_of("last current")
 _ADDRESSES = stems_of("address destination shipping delivery")
 _MOST_FIELDS = 8
 
@@ -63,9 +74,9 @@ class _Account:
                 field = next(
                     (f for f in self._in_scope(held) if self._is_given(f, value, span, fields)), None
                 )
-                if field is None:
+                if field is None and not self._is_worked_out(value, span, [*earlier, *fields]):
                     return None
-                fields.append(field)
+                fields += [field] if field else []
                 self._used.update(span)
         if fields and not self._is_one_record(fields):
             return None
@@ -86,9 +97,13 @@ class _Account:
         """Whether the name stands for its record, describes it, or has its key beside it."""
         clause, label = self._clause, label_of(field)
         previous = clause.previous(mention.places)
-        if is_state(field) or side_of(field) or not mention.kinds:
+        if is_state(field) or not mention.kinds:
             return False
-        if label <= _PLACES and previous in ("in", "to"):
+        if side_of(field):
+            is_end = previous == side_of(field)
+            self._used.update(clause.before(mention.places)[-1:] if is_end else ())
+            return is_end
+        if label - _LATEST <= _PLACES and previous in ("in", "to"):
             is_address = not _ADDRESSES.isdisjoint(stems_of(" ".join(field.leaf.keys)))
             self._used.update(clause.before(mention.places)[-1:] if is_address else ())
             return True
@@ -105,7 +120,7 @@ class _Account:
         if is_moment(value) and field in fields:
             # The time and the date of one field.
             return True
-        if label and label <= _COUNTS:
+        if label and label <= COUNTS:
             counted = next((m for m in self._clause.mentions if m.first == span.stop), None)
             return counted is not None and any(other in beside for other in counted.fields)
         if value.kind == "money" and label and label <= _PRICES:
@@ -116,6 +131,30 @@ class _Account:
         held = (one.value for other in beside if other is not field for one in self._figures.of_piece[other])
         is_alone = value.kind == "quantity" and not any(other.comparable(value) for other in held)
         return self._has_label(field) or (is_alone and value.unit == "temperature")
+
+    def _is_worked_out(self, value: TypedValue, span: range, fields: list[Piece]) -> bool:
+        """It is a duration, the total of a list whose rows are all named, what is left, or a whole."""
+        clause, previous = self._clause, self._clause.previous(span)
+        working = Workings(self._records, self._figures).of(value, fields)
+        if working and working.kind == "duration" and stems_of(previous) <= _LASTING:
+            self._used.add(span.start - 1)
+            clause.backing += working.fields
+            return True
+        if working and working.kind == "total":
+            self._used.update([span.start - 1] * (previous == "to"))
+            return set(working.fields) <= set(fields) and not _TOTALLING.isdisjoint(self._said)
+        if working and working.kind == "remainder":
+            left = [place for place in clause.after(span)[:2] if clause.words[place].stem in LEFT]
+            self._used.update(left)
+            clause.backing += working.fields
+            return bool(left)
+        if previous != "of" or not fields:
+            return False
+        if working and working.kind == "sum":
+            return fields[-1] in working.fields
+        wholes = (held.piece for held in self._figures.holders(value))
+        beside = self._records.fields_beside(fields[-1])
+        return any(f in beside and (self._has_label(f) or is_part(fields[-1], f)) for f in wholes)
 
     def _is_one_record(self, fields: list[Piece]) -> bool:
         """A record, with those around it. Items of one list may be told in a row: "a red mug and 2 pens"."""
@@ -131,13 +170,27 @@ class _Account:
 
     def _is_in_a_row(self, field: Piece) -> bool:
         """It is an item's name or count, or stands in front of the name."""
-        if self._records.is_title(field) or label_of(field) <= _COUNTS:
+        if self._records.is_title(field) or label_of(field) <= COUNTS:
             return True
         beside = self._records.fields_beside(field)
         return any(
             field in one.fields and one.last + 1 == other.first and any(f in beside for f in other.fields)
             for one, other in pairwise(self._clause.mentions)
         )
+
+    def _is_noun_of_subject(self, place: int) -> bool:
+        """It says what is counted or takes place, and no field does: "44 tests", "your dentist appointment".
+
+        Nothing else may be named so, since the kettle's lid does not cost what the kettle does.
+        """
+        clause, word, records = self._clause, self._clause.words[place], self._records
+        verb = next((at for at in clause.places if at != place and is_verb(clause.words[at])), None)
+        if verb != place + 1 or not word.is_content or is_state_word(word.folded) or records.has_word(word):
+            return False
+        values = [value for value in clause.statement.values if clause.places_of(value)]
+        if any(m.last == place - 1 and any(map(records.is_title, m.fields)) for m in clause.mentions):
+            return bool(values) and all(map(is_moment, values))
+        return records.is_nameless and any(v.kind == "number" and v.end == word.start - 1 for v in values)
 
     def _left_over(self, fields: list[Piece]) -> Iterator[Word]:
         clause, known = self._clause, set(GLUE)
@@ -147,7 +200,7 @@ class _Account:
             known |= stems_of(" ".join(field.leaf.keys)) | self._records.nouns(field)
             known |= label_of(first) if truth_of(first) is None and first.leaf.value is not None else set()
             known |= _MEASURES if self._figures.of_piece[field] and not is_id(field) else set()
-        spelt_out = set(map(key_of, known))
+        spelt_out, values = set(map(key_of, known)), clause.statement.values
         # An amount with no key and no name may be of anything that the account has.
         holders = _HOLDERS if clause.mentions or any(map(self._has_label, fields)) else frozenset()
         for place in set(clause.places) - self._used:
@@ -155,6 +208,8 @@ class _Account:
             is_holder = word.stem in holders and clause.words[place - 1].folded in ("the", "your")
             is_placing = word.stem in _PLACING and pair[1:] in (["in"], ["at"])
             is_small = word.folded in PLAIN or word.folded == "being" or pair == ["right", "now"]
+            is_small |= word.folded == "only" and any(value.start == word.end + 1 for value in values)
+            is_holder |= self._is_noun_of_subject(place)
             if not (
                 is_small or is_holder or is_placing or word.stem in known or key_of(word.folded) in spelt_out
             ):

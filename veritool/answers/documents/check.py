@@ -8,7 +8,6 @@ from veritool.answers.documents import neural as model
 from veritool.answers.documents.exact import ExactChecks, Verdict
 from veritool.answers.documents.findings import Finding, unchecked
 from veritool.answers.documents.index import Index
-from veritool.answers.documents.qualifiers import qualified
 from veritool.answers.documents.questions import Short, short_answer
 from veritool.answers.documents.statements import Statement, statements_of
 from veritool.answers.models import Models
@@ -48,9 +47,8 @@ def check_answer(
     verdicts = {statement: checks.check(statement) for statement in statements}
     findings = {s: v.finding for s, v in verdicts.items() if s.role == "assertion" or v.finding.is_fault}
     if models is not None:
-        asked = [statement for statement in findings if not verdicts[statement].is_final]
+        asked = {s: verdicts[s].backing for s in findings if not verdicts[s].is_final}
         findings |= model.decide(asked, checks, models, claims=len(findings))
-    findings = {s: qualified(s, found, checks.context) for s, found in findings.items()}
     told = [(s.sentence, _at(answered(s, short, found), float(threshold))) for s, found in findings.items()]
     if short and short.claim is None:
         told.append((short.sentence, unchecked(_NO_QUESTION)))

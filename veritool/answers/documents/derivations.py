@@ -20,6 +20,7 @@ from veritool.answers.documents.arithmetic import wrong_sum
 from veritool.answers.documents.figures import Figures, is_moment, is_no_money
 from veritool.answers.documents.index import Index
 from veritool.answers.documents.records import is_id
+from veritool.answers.documents.sources import Leaf
 from veritool.answers.documents.statements import Statement
 from veritool.answers.documents.trees import Path, record_of
 from veritool.answers.values import HALF_DAY, TypedValue
@@ -116,6 +117,8 @@ class Derivations:
             [_whole(v.amount) for _, v in side if _is_alike(v, value)] for side in (before, after)
         )
         near = [*earlier[-_NEXT_TO:], *later[:2]]
+        if value.kind == "quantity":
+            near = list(dict.fromkeys([*near, *(_whole(v.amount) for v in self._few if _is_alike(v, value))]))
         nearby = _Search(_pairs(near) | _runs(earlier[-_NEXT_TO:]) | {sum(earlier), *near})
         is_announced = has_cue or bool(own_counts)
         if is_announced and (nearby.reaches(goal, counts) or any(goal * count in near for count in counts)):
@@ -232,17 +235,22 @@ class Derivations:
 
     @cached_property
     def _durations(self) -> set[float]:
-        """The seconds between two times of the answer, or two dates or times of one record."""
-        moments = defaultdict(list)
-        for leaf in self._index.leaves:
-            if leaf.keys and isinstance(leaf.value, str) and leaf.value[4:5] == "-":
-                with contextlib.suppress(ValueError):
-                    moment = datetime.fromisoformat(leaf.value)
-                    moments[record_of(leaf.path), moment.tzinfo is None].append(moment)
-        pairs = (pair for own in moments.values() for pair in combinations(own[:_NEXT_TO], 2))
+        """The seconds between two times of the answer, or of one record."""
         times = [v.parts[0] or 0 for s in self._statements for v in s.values if v.kind == "time"]
         between = {(b - a) % HALF_DAY for at, a in enumerate(times) for b in times[at + 1 : at + _NEXT_TO]}
-        return {*between, *(abs(one - other).total_seconds() for one, other in pairs)}
+        return between | durations_of(self._index.leaves)
+
+
+def durations_of(leaves: Iterable[Leaf]) -> set[float]:
+    """The seconds between two dates or times of one record."""
+    moments = defaultdict(list)
+    for leaf in leaves:
+        if leaf.keys and isinstance(leaf.value, str) and leaf.value[4:5] == "-":
+            with contextlib.suppress(ValueError):
+                moment = datetime.fromisoformat(leaf.value)
+                moments[record_of(leaf.path), moment.tzinfo is None].append(moment)
+    pairs = (pair for own in moments.values() for pair in combinations(own[:_NEXT_TO], 2))
+    return {abs(one - other).total_seconds() for one, other in pairs}
 
 
 def is_count(value: TypedValue) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby, pairwise
@@ -19,9 +18,11 @@ from veritool.answers.documents.clauses import (
     settled,
 )
 from veritool.answers.documents.derivations import is_count
+from veritool.answers.documents.figures import Figures
 from veritool.answers.documents.findings import Finding, conflict, support, unchecked
 from veritool.answers.documents.index import Index, Piece
 from veritool.answers.documents.particulars import Particulars, Setting
+from veritool.answers.documents.qualifiers import qualified
 from veritool.answers.documents.records import Mention, Records, is_state
 from veritool.answers.documents.statements import Statement
 from veritool.answers.report import ClaimStatus
@@ -62,18 +63,22 @@ class ExactChecks:
         self.context = self.said | stems_of(question or "")
 
     @cached_property
-    def _records(self) -> Records:
+    def records(self) -> Records:
         return Records(self.index)
+
+    @property
+    def figures(self) -> Figures:
+        return self._particulars.figures
 
     @cached_property
     def _states(self) -> States:
         from veritool.answers.documents.states import States
 
-        return States(self.index, self._records)
+        return States(self.index, self.records)
 
     @cached_property
     def _mentions(self) -> dict[Statement, list[Mention]]:
-        return {statement: self._records.mentions(statement.words) for statement in self._statements}
+        return {statement: self.records.mentions(statement.words) for statement in self._statements}
 
     @cached_property
     def _contexts(self) -> dict[int, Context]:
@@ -90,27 +95,15 @@ class ExactChecks:
 
     @cached_property
     def replaced(self) -> set[Piece]:
-        return set(filter(self._records.is_replaced, self._records.versions))
+        return set(filter(self.records.is_replaced, self.records.versions))
 
     @cached_property
     def changed(self) -> set[Piece]:
-        return {self._records.versions[field][-1] for field in self.replaced}
+        return {self.records.versions[field][-1] for field in self.replaced}
 
     @property
     def assertions(self) -> list[Statement]:
         return [statement for statement in self._statements if statement.role == "assertion"]
-
-    def respelt(self, statement: Statement, pieces: Sequence[Piece]) -> str:
-        """With times and measures as the pieces write them: a model cannot tell that 8 pm is 20:00."""
-        text = statement.text
-        for value in reversed(statement.values):
-            if value.kind in ("time", "quantity") and value.bound != "..":
-                same = [h.value for h in self._particulars.figures.holders(value) if h.piece in pieces]
-                same = [held for held in same if (held.figure < 0) == (value.figure < 0)]
-                if same and same[0].kind == value.kind and same[0].bound != "..":
-                    start = value.start + _figure_at(value.text)
-                    text = text[:start] + same[0].text[_figure_at(same[0].text) :] + text[value.end :]
-        return text
 
     def check(self, statement: Statement, given: frozenset[str] = frozenset()) -> Verdict:
         missing = next(self._particulars.faults(statement, given), None)
@@ -129,12 +122,13 @@ class ExactChecks:
             return Verdict(missing or next(iter(opposed), unchecked(UNSETTLED)), True)
         near = wording.nearest(statement, self.index)
         read = wording.as_read(statement, near)
-        found = [dispute for clause in clauses for dispute in disputes.in_results(clause, self._records)]
+        found = [dispute for clause in clauses for dispute in disputes.in_results(clause, self.records)]
         found += disputes.in_prose(*read) if read else ()
+        limited = qualified(statement, near, self.context)
         if same := wording.verbatim(statement, near):
-            return Verdict(same, True, found)
+            return Verdict(limited or same, True, found)
         by_grammar = wording.by_grammar(statement, *read) if read else None
-        if by_grammar and not by_grammar.is_fault and not missing:
+        if by_grammar and not by_grammar.is_fault and not missing and not limited:
             return Verdict(by_grammar, False, found)
         by_wording = by_grammar or wording.altered(statement, near, self.index)
         if (
@@ -150,19 +144,21 @@ class ExactChecks:
             missing = by_wording._replace(status=ClaimStatus.CONTRADICTED, value=missing.value)
         if fault := next(iter(opposed), None) or missing or wording.negated(statement, near):
             return Verdict(fault, True, found)
-        if any(has_other_subject(clause, self._records) for clause in clauses):
+        if any(has_other_subject(clause, self.records) for clause in clauses):
             clauses = []
-        if clauses and (backed := settled(clauses, self._records)):
+        if clauses and (backed := settled(clauses, self.records)):
             return Verdict(self._outdated(statement, backed) or backed, True, found)
+        if limited and not (by_wording and by_wording.is_fault):
+            return Verdict(limited, True, found)
         if wording.is_inflected_otherwise(statement, near):
             return Verdict(unchecked("one word differs from the evidence's, and may deny it"), True, found)
         by_wording = by_wording or wording.reordered(statement, near)
         by_wording = by_wording or wording.by_antecedent(
             statement, self._earlier.get(statement, ""), near, self.index
         )
-        by_wording = by_wording or accounted_for(clauses, self._records, self._particulars.figures)
+        by_wording = by_wording or accounted_for(clauses, self.records, self.figures)
         if not by_wording and (terms := bare_sum(statement)):
-            holders = [self._particulars.figures.holders(term) for term in terms]
+            holders = [self.figures.holders(term) for term in terms]
             by_wording = support([held[0].piece for held in holders]) if all(holders) else None
         return Verdict(by_wording or unchecked(UNSETTLED), False, found, backing_of(clauses))
 
@@ -172,20 +168,20 @@ class ExactChecks:
             return None
         # "On Monday" picks one reading of several, but "the owner is Ann" is all that is claimed.
         names = [m for m in self._mentions[statement] if list(m.fields) != list(backed.pieces)]
-        for field in filter(self._records.is_replaced, backed.pieces):
-            latest = self._records.versions[field][-1]
+        for field in filter(self.records.is_replaced, backed.pieces):
+            latest = self.records.versions[field][-1]
             # Two searches may list one thing on other terms, such as a flight on two days.
             is_listed = (
                 len(latest.leaf.path) > 2 and isinstance(latest.leaf.path[-2], int) and not is_state(latest)
             )
             if not (
-                is_listed or self._records.is_anothers(latest, names) or stems_of(latest.text) <= self.said
+                is_listed or self.records.is_anothers(latest, names) or stems_of(latest.text) <= self.said
             ):
                 return conflict(field.text, latest, f"a later result says that {latest}")
         return None
 
     def _clauses(self, statement: Statement) -> list[Clause]:
-        if not self._records.fields:
+        if not self.records.fields:
             return []
         return clauses_of(statement, self._mentions[statement], self._contexts[statement.block])
 
@@ -197,7 +193,7 @@ class ExactChecks:
             is_proposed = self._setting == "reply" and is_count(value) and not clause.has_verb
             return is_proposed or self._particulars.derivations.explain(value)
 
-        yield from Fields(self._records, self._particulars.figures).faults(clause, is_own)
+        yield from Fields(self.records, self.figures).faults(clause, is_own)
         if clause.statement.role == "assertion":
             yield from self._states.faults(clause, self.said)
 
@@ -205,9 +201,3 @@ class ExactChecks:
 def _is_alone(piece: Piece) -> bool:
     """A line of a policy, a list or a log may be a condition, or be about another record."""
     return "\n" not in str(piece.leaf.value).strip()
-
-
-def _figure_at(written: str) -> int:
-    """Where a value starts, after any bound such as "at least"."""
-    bound = re.match(r"(?:at (?:least|most)|\w+ than|up to|over|under|about|around) ", written, re.IGNORECASE)
-    return bound.end() if bound else 0

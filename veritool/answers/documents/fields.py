@@ -6,14 +6,24 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from veritool.answers.documents.clauses import DIRECTIONS, GLUE, PLAIN, Clause, is_verb
-from veritool.answers.documents.figures import Figures, ends_of, is_moment
+from veritool.answers.documents.figures import Figures, ends_of, is_moment, is_no_money
 from veritool.answers.documents.findings import Finding, conflict
 from veritool.answers.documents.index import Piece
 from veritool.answers.documents.readouts import read_out
-from veritool.answers.documents.records import Mention, Records, is_id, is_state, label_of, side_of, thing_of
+from veritool.answers.documents.records import (
+    Mention,
+    Records,
+    is_id,
+    is_part,
+    is_state,
+    label_of,
+    side_of,
+    thing_of,
+)
 from veritool.answers.reading.words import is_participle
 from veritool.answers.values import TypedValue
 from veritool.answers.words import LISTS, NEGATIONS, stems_of, words_of
+from veritool.regexes import regex
 
 _AMOUNTS = stems_of("amount price total cost")
 _MONEY = _AMOUNTS | stems_of("fee tax tip balance charge")
@@ -24,6 +34,7 @@ _KINDS, _PLACES = stems_of(LISTS["kind_keys"]), stems_of(LISTS["place_keys"])
 _UNDOING = stems_of("refund return back reverse")
 _PAYMENTS = stems_of("total refund charge additional remaining")
 _COMPARING = ("vs", "versus", "than")
+_OF_A_WHOLE = regex(r" (?:out )?of (?:the |your )?\W?\d")
 _NEARBY = 6
 
 
@@ -98,6 +109,10 @@ class Fields:
             or (label_of(field) <= said and not (own and label_of(field) <= _GENERAL))
         ]
         rival = max(rivals, key=lambda field: _fit(field, said), default=None)
+        if best and _OF_A_WHOLE.match(clause.statement.text, value.end):
+            parts = [field for field in self._records.fields_beside(best) if is_part(field, best)]
+            if parts and parts[0] not in one.holders:
+                return conflict(value.text, parts[0])
         if best and not (rival and _fit(rival, said) > _fit(best, said)):
             self._bear_out(clause, one.span, value, best, own)
             return self._of_one_price(clause, one, value, own)
@@ -235,6 +250,8 @@ class Fields:
         )
         if is_id(field) or field.text[:1].isalpha() or (is_numbered and value.kind != "number"):
             return False
+        if value.kind == "money" and any(map(is_no_money, self._figures.of_piece[field])):
+            return False
         is_figure = len(held) == 1 and len(field.words) <= 2 and not is_moment(held[0])
         return is_figure and (value.kind == held[0].kind or "number" in (value.kind, held[0].kind))
 
@@ -264,7 +281,9 @@ class Fields:
             ("before", "after")
         )
         is_clear = bool(clause.scope) or not self._records.is_listed(thing_of(field))
-        return is_its_own and is_clear and (is_alone or is_general)
+        # A field has one currency, and a bare number does not say which.
+        currencies = {value.unit for value in clause.statement.values if value.kind == "money"}
+        return is_its_own and is_clear and len(currencies) < 2 and (is_alone or is_general)
 
 
 def _of_party(clause: Clause, one: Filled, own: list[Piece], side: str) -> Finding | None:

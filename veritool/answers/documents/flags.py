@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from veritool.answers.documents.clauses import Clause, is_verb
 from veritool.answers.documents.findings import Finding, conflict
 from veritool.answers.documents.index import Index, Piece
-from veritool.answers.documents.records import Records, label_of, spelling_of, truth_of
+from veritool.answers.documents.records import Records, is_state_word, label_of, spelling_of, truth_of
 from veritool.answers.reading.words import VERBS
 from veritool.answers.report import ClaimStatus
 from veritool.answers.words import NEGATIONS, Word, content_of, listed, stems_of, words_of
@@ -17,12 +17,12 @@ from veritool.regexes import regex
 
 EVERY = listed("every")
 
-_DENIALS = NEGATIONS | {"lack", "lacks", "lacking"}
+_DENIALS = NEGATIONS | {"lack", "lacks", "lacking", "0", "zero"}
 _VACANT = listed("vacant_keys")
 _TURNS = listed("turns")
 _SUBJECTS = listed("subjects")
 _DENIED_AFTER = regex(
-    r"(?: [\w-]+){0,2}?(?::? (?:no|false|none|failed|unavailable)(?=\W*$|[,)])|: not\b)"
+    r"(?: [\w-]+){0,2}?(?::? (?:no|false|none|0|failed|unavailable)(?=\W*$|[,)])|: not\b)"
     r"|[\w ,-]{0,60}? (?:is|are|was|were)(?: also)?(?: not|n't| unavailable)",
     re.IGNORECASE,
 )
@@ -55,7 +55,7 @@ class Flags:
         self._spelt: dict[str, list[Piece]] = defaultdict(list)
         for fields in records.of_record.values():
             firsts = Counter(field.leaf.keys[-1].partition(" ")[0] for field in fields)
-            for field in (f for f in fields if truth_of(f) is not None or f.leaf.value is None):
+            for field in (f for f in fields if _is_flag(f)):
                 key = field.leaf.keys[-1]
                 words = [
                     word for word in words_of(key) if word.stem in label_of(field) or word.folded == "for"
@@ -79,6 +79,7 @@ class Flags:
         fields = [
             f for f in fields if not records.is_anothers(f, clause.scope) and not records.is_replaced(f)
         ]
+        fields = [field for field in fields if not self._is_anothers_word(clause.quote(span).lower(), field)]
         denials = _denials(clause, span, reach)
         if not fields or len(denials) > 1 or _NOT_KNOWN.search(clause.statement.text):
             return None
@@ -91,13 +92,21 @@ class Flags:
             return None
         if not self._is_meant(clause, span, fields[0]) or not (denials or _is_stated(clause, span)):
             return None
-        said, wrong = clause.quote(span), [field for field in fields if truth_of(field) is bool(denials)]
+        said, wrong = (
+            clause.quote(span),
+            [field for field in fields if _truth(field) is bool(denials) and field.leaf.value is not None],
+        )
         if len(wrong) == len(fields) or (wrong and every and not denials):
             return conflict(said, wrong[0])
         # "No error" is what a null `error` means.
         if all(field.leaf.value is None for field in fields) and not (denials and "error" in said):
             return conflict(said, fields[0])._replace(status=ClaimStatus.UNSUPPORTED)
         return None
+
+    def _is_anothers_word(self, said: str, flag: Piece) -> bool:
+        """Beside `open_now`, "opens" is of `opens_at`."""
+        firsts = (field.leaf.keys[-1].partition(" ")[0] for field in self._records.fields_beside(flag))
+        return said not in flag.leaf.keys[-1].split() and said in firsts
 
     def _is_meant(self, clause: Clause, span: range, field: Piece) -> bool:
         """One word may have another sense: "State Street" is no `parking.street`. Prose may tell of it."""
@@ -108,12 +117,19 @@ class Flags:
         alike = (
             f for f in self._records.labelled(label_of(field), ()) if f.leaf.keys[-1] == field.leaf.keys[-1]
         )
-        is_flag = all(truth_of(other) is not None or other.leaf.value is None for other in alike)
+        is_flag = all(map(_is_flag, alike))
         return is_sure and is_flag and not self._index.in_prose(content_of(clause.at(span)))
 
 
+def _is_flag(field: Piece) -> bool:
+    return _truth(field) is not None or field.leaf.value is None
+
+
 def _truth(field: Piece) -> bool | None:
-    return False if field.leaf.value is None and field.leaf.keys[-1] in _VACANT else truth_of(field)
+    """`assignee: null` and `available: 0` say that there is none."""
+    key = field.leaf.keys[-1]
+    is_none = key in _VACANT if field.leaf.value is None else field.text == "0" and is_state_word(key)
+    return False if is_none else truth_of(field)
 
 
 def _is_stated(clause: Clause, span: range) -> bool:

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from veritool.answers.documents.exact import ExactChecks
 from veritool.answers.documents.findings import Finding, unchecked
+from veritool.answers.documents.flattening import premise_of
 from veritool.answers.documents.index import Piece
-from veritool.answers.documents.premises import Retriever, premise_of
+from veritool.answers.documents.premises import Retriever
+from veritool.answers.documents.records import truth_of
 from veritool.answers.documents.statements import Statement
+from veritool.answers.documents.workings import Workings
 from veritool.answers.models import Entailment, Models, judged
 from veritool.answers.report import ClaimStatus
-from veritool.answers.words import content_of, words_of
+from veritool.answers.words import content_of
 from veritool.regexes import regex
 
 _OTHERWISE = "the model reads the evidence as saying otherwise"
-_AT_ODDS = "the model finds it in a record, and its opposite in a passage"
 _NO_FACT = regex(
     r"[?:]\W*$|^do not\b|\b(?:please|if|should|will)\b"
     r"|\bI(?:['’]d| would)? (?:\w+ )?(?:like|want|need|prefer)\b",
@@ -30,11 +32,12 @@ _LEAST_SHARED = 0.6
 
 
 def decide(
-    statements: Sequence[Statement], checks: ExactChecks, models: Models, *, claims: int
+    backing: Mapping[Statement, Sequence[Piece]], checks: ExactChecks, models: Models, *, claims: int
 ) -> dict[Statement, Finding]:
-    """A claim is read beside what has its words. If it fails, it is read again on a wider premise.
+    """A claim is read beside what has its words. If it fails, it is read again on another premise.
 
-    A second chance gets no room for doubt. Nor does another language, where a fault shows only as doubt.
+    `backing` has each claim, with the fields that bear out some of its words. A second chance gets no room
+    for doubt. Nor does another language, where a fault shows only as doubt.
     """
     retriever = Retriever(checks, models)
 
@@ -42,37 +45,16 @@ def decide(
         opinions = zip(trials.items(), _opinions(trials, checks, models), strict=True)
         return {s: _finding(heard, pieces, 1 if s.is_foreign else room) for (s, pieces), heard in opinions}
 
-    first = judge({s: retriever.by_words(s.text) for s in statements}, min(claims, _MOST_ROOM))
-    wider = {s: retriever.by_meaning(s.text) for s, found in first.items() if found.is_fault}
-    second = judge({s: pieces for s, pieces in wider.items() if set(pieces) != set(first[s].pieces)}, 1)
-    best = first | {s: found for s, found in second.items() if found.score > first[s].score}
-    # Prose about a thing in general can drown out the record that says how it is here.
-    denied = {s: found.pieces for s, found in best.items() if found.status is ClaimStatus.CONTRADICTED}
-    own = {s: [piece for piece in pieces if piece.is_field] for s, pieces in denied.items()}
-    third = judge({s: fields for s, fields in own.items() if 0 < len(fields) < len(denied[s])}, 1)
-    best |= {s: unchecked(_AT_ODDS) for s, found in third.items() if not found.is_fault}
-    return {s: _overreach(s, found, checks.context) or found for s, found in best.items()}
+    def again(claim: Statement, found: Finding) -> list[Piece]:
+        # Prose about a thing in general can drown out the flag that says how it is here.
+        if found.status is ClaimStatus.CONTRADICTED and any(truth_of(f) is not None for f in backing[claim]):
+            return [piece for piece in found.pieces if piece.is_field]
+        return retriever.by_meaning(claim.text)
 
-
-def _overreach(statement: Statement, found: Finding, context: frozenset[str]) -> Finding | None:
-    """The model takes "free for members" for "free". The answer or its question must speak of members."""
-    if found.status is not ClaimStatus.SUPPORTED or statement.is_foreign:
-        return None
-    # The hook loads this module, and has no time for the reader of English.
-    from veritool.answers.reading.facts import read_facts
-    from veritool.answers.reading.logic import lost_conditions
-
-    facts = [fact for piece in found.pieces if piece.is_prose for fact in read_facts(piece.text)]
-    for claim in read_facts(statement.text):
-        unmet = [
-            [fact.quote(p.span) for p in lost if context.isdisjoint(content_of(words_of(fact.quote(p.span))))]
-            for fact in facts
-            if (lost := lost_conditions(fact, claim)) is not None
-        ]
-        if unmet and all(unmet):
-            reason = f"the evidence sets a condition that the answer leaves out: {unmet[0][0]}"
-            return Finding(ClaimStatus.UNCHECKED, reason, pieces=found.pieces)
-    return None
+    first = judge({s: retriever.by_words(s.text) for s in backing}, min(claims, _MOST_ROOM))
+    others = {s: again(s, found) for s, found in first.items() if found.is_fault}
+    second = judge({s: pieces for s, pieces in others.items() if set(pieces) != set(first[s].pieces)}, 1)
+    return first | {s: found for s, found in second.items() if found.score > first[s].score}
 
 
 def _shared(statement: Statement, pieces: Sequence[Piece]) -> float:
@@ -125,11 +107,8 @@ def _is_no_fact(text: str) -> bool:
 def _opinions(
     trials: dict[Statement, list[Piece]], checks: ExactChecks, models: Models
 ) -> list[Entailment | None]:
-    pairs = [
-        (
-            premise_of(pieces, checks.changed),
-            _FILLER.sub("", checks.respelt(statement, pieces)),
-        )
-        for statement, pieces in trials.items()
-    ]
+    workings, pairs = Workings(checks.records, checks.figures), []
+    for claim, pieces in trials.items():
+        premise = [premise_of(pieces, claim, checks.figures, checks.changed), *workings.told(claim, pieces)]
+        pairs.append((" ".join(premise), _FILLER.sub("", claim.text)))
     return judged(models, pairs)

@@ -29,7 +29,9 @@ Setting = Literal["answer", "reply", "coding", "partial"]
 
 EXAMPLE = regex(r"(?:\be\.g\b|\bfor (?:example|instance)|\bsuch as|\bformat|\blooks? like)[^)]{0,60}$", re.I)
 # A scale ("out of 5"), the length of the answer itself, or the number of a step or an option.
-_OF_THE_ANSWER = regex(r"(?:\bout of|\b(?:step|option|choice|question|part|count:?))\s#?$", re.IGNORECASE)
+_OF_THE_ANSWER = regex(
+    r"(?:\bout of|\b(?:step|option|choice|question|part|link|count:?))\s#?$", re.IGNORECASE
+)
 # Figures of speech: "24/7", "I 100% understand", "100% sure".
 _IDIOM = regex(
     r"\b24[/x]7(?:/365)?\b(?!/)|\b100 ?(?:%|percent) (?:understand|agree|sure|certain|right|correct|get)\b"

@@ -1,8 +1,8 @@
 """What the entailment model reads beside a claim: the sentences and records that bear on it, as prose.
 
 An item of evidence is read only if one of its sentences or records has two words of some claim of the answer,
-or is near the claim in meaning. That never depends on the other items, so one with no bearing leaves the
-premise, and the score, as they were.
+or a flag that the claim names, or is near the claim in meaning. That never depends on the other items, so one
+with no bearing leaves the premise, and the score, as they were.
 """
 
 from __future__ import annotations
@@ -14,9 +14,10 @@ from functools import cached_property
 from itertools import chain, groupby, islice, pairwise, zip_longest
 from typing import TYPE_CHECKING, Any
 
+from veritool.answers.documents.flattening import told
 from veritool.answers.documents.index import Piece
-from veritool.answers.documents.sources import Leaf
-from veritool.answers.documents.trees import Path, keys_of, record_of
+from veritool.answers.documents.records import label_of, truth_of
+from veritool.answers.documents.trees import Path, record_of
 from veritool.answers.words import content_of, stems_of, words_of
 from veritool.regexes import regex
 
@@ -28,6 +29,7 @@ MOST_WORDS = 110
 _MOST_WIDE_WORDS = 150
 _MOST_CANDIDATES = 200
 _MOST_EMBEDDED = 400
+_MOST_FLAGS = 4
 _ON_THE_SUBJECT = 0.45
 _LEAST_SIMILARITY = 0.3
 _PHRASE_BREAK = regex(r"[,;:] | (?:and|but|while|with) ")
@@ -92,7 +94,14 @@ class Retriever:
         return [piece for piece in self._index.sharing(wanted) if piece not in self._stale]
 
     def by_words(self, claim: str) -> list[Piece]:
-        return self._in_context(self._covering(claim), MOST_WORDS)
+        return self._in_context(self._with_flags(claim, self._covering(claim)), MOST_WORDS)
+
+    def _with_flags(self, claim: str, chosen: list[Piece]) -> list[Piece]:
+        """A flag that the claim names is always read, since prose on the same thing may be of any case."""
+        wanted = self._wanted(claim)
+        fields = (piece for piece in self._sharing(wanted) if piece.is_field and truth_of(piece) is not None)
+        flags = islice((flag for flag in fields if label_of(flag) and label_of(flag) <= wanted), _MOST_FLAGS)
+        return list(dict.fromkeys([*chosen, *flags]))
 
     def best(self, claim: str) -> list[Piece]:
         """The one sentence, or the one record, that has most to say."""
@@ -104,7 +113,7 @@ class Retriever:
         pieces = dict.fromkeys([*self._sharing(self._wanted(claim)), *self._index.pieces])
         near = [piece for piece in pieces if piece not in self._stale][:_MOST_EMBEDDED]
         if new := [piece for piece in near if piece not in self._vectors]:
-            texts = [_told(piece, self._checks.changed) if piece.is_field else piece.text for piece in new]
+            texts = [told(piece, piece.text) if piece.is_field else piece.text for piece in new]
             self._vectors.update(zip(new, self._models.embedder.embed(texts), strict=True))
         phrases = [phrase for phrase in _PHRASE_BREAK.split(claim) if " " in phrase.strip()]
         similarities = [
@@ -121,7 +130,7 @@ class Retriever:
         for piece in dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*rankings)))):
             if _size(chosen) < _MOST_WIDE_WORDS:
                 chosen.append(piece)
-        return self._in_context(chosen, 2 * MOST_WORDS)
+        return self._in_context(self._with_flags(claim, chosen), 2 * MOST_WORDS)
 
     def _covering(self, claim: str, alike: Collection[object] = ()) -> list[Piece]:
         """The best piece first. Each of the next adds most of the claim's words that are still lacking."""
@@ -172,29 +181,3 @@ class Retriever:
 
 def _size(pieces: Iterable[Piece]) -> int:
     return sum(len(piece.words) + 2 * piece.is_field for piece in pieces)
-
-
-def premise_of(pieces: Iterable[Piece], changed: Collection[Piece] = ()) -> str:
-    """In the order of the evidence, with the fields of a record in one sentence."""
-    parts = []
-    ordered = sorted(pieces, key=lambda piece: piece.number)
-    for record, own in groupby(ordered, key=lambda p: record_of(p.leaf.path) if p.is_field else p.leaf):
-        if isinstance(record, Leaf):
-            said = " ".join(piece.text if piece.text[-1:] in '.!?。"”' else f"{piece.text}." for piece in own)
-            parts.append(f"The {record.keys[-1]} says: {said}" if record.keys else said)
-        else:
-            name = " ".join(keys_of(record)[-1:])
-            fields = ", ".join(_told(field, changed) for field in own)
-            parts.append(f"{name.capitalize()}: {fields}." if name else f"{fields[:1].upper()}{fields[1:]}.")
-    return " ".join(parts)
-
-
-def _told(field: Piece, changed: Collection[Piece]) -> str:
-    key, value = " ".join(field.leaf.keys[-1:]), field.leaf.value
-    if not key:
-        return field.text
-    if isinstance(value, bool):
-        return f"{key}: {'yes' if value else 'no'}"
-    if value is None:
-        return f"{key}: unknown"
-    return f"{key}: changed to {field.text}" if field in changed else f"{key}: {field.text}"

@@ -1,21 +1,33 @@
-"""A sentence that is not stated outright: its heading sets a condition, or the next one takes it back."""
+"""A claim that the evidence makes only on a condition, or takes back. A model reads past both."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator, Sequence
 
+from veritool.answers.documents.clauses import is_verb
 from veritool.answers.documents.findings import Finding
 from veritool.answers.documents.index import Piece
 from veritool.answers.documents.statements import Statement
 from veritool.answers.report import ClaimStatus
-from veritool.answers.words import content_of, words_of
+from veritool.answers.words import Word, content_of, words_of
 from veritool.regexes import regex
 
 _REACH = 2000
 _ITEM = r"[ \t]*(?:[-*•]|\d{1,3}[.)]) "
 # A line that ends in a colon, the items under it so far, and the mark of one more.
 _LIST = regex(rf"^([^\n]*:)[* \r]*\n(?>(?:(?:{_ITEM}[^\n]*|[ \t\r]*)\n)*){_ITEM}[* ]*\Z", re.MULTILINE)
-_CONDITION = regex(r"\b(?:if|unless|when|only|except)\b", re.IGNORECASE)
+_SETS_A_CONDITION = regex(r"\b(?:if|unless|when|only|except)\b", re.IGNORECASE)
+_CONDITION = regex(
+    r"(?<!even )(?<!as )\b(?:if|unless|provided|(?:as|so) long as|except)\b[^,;.]+", re.IGNORECASE
+)
+# In a rule, these are conditions too: "in winter, the road is closed", "shipping is free for members".
+_SETTING = regex(
+    r"^(?:(?:In|On|At) (?!(?:the|an?|fact|addition|general|short|total)\b)"
+    r"|(?:With|Without|During|For) (?!example|instance))[^,]{1,40},"
+    r"|(?:(?<=free )|(?<=able )|(?<=waived )|(?<=allowed )|(?<=required )|(?<=only ))"
+    r"(?:for|with|on|after|before|when)\b[^,;.]+"
+)
 _FALSE = r"(?:false|untrue|wrong|incorrect|(?:a )?myths?|not (?:true|correct)|no longer (?:true|the case))\b"
 _DISOWNED = regex(rf"\b{_FALSE}", re.IGNORECASE)
 _RETRACTION = regex(
@@ -23,31 +35,47 @@ _RETRACTION = regex(
     r"(?! to| that)",
     re.IGNORECASE,
 )
+_JOINT = regex(r";|, (?:and|but|while|whereas) ")
 
 
-def qualified(statement: Statement, found: Finding, context: frozenset[str]) -> Finding:
-    """Support is withdrawn if each sentence that it most rests on is qualified.
+def qualified(statement: Statement, near: Sequence[Piece], context: frozenset[str]) -> Finding | None:
+    """Unchecked, if each sentence that has most of its words is qualified.
 
     `context` has the stems of the answer and its question, which may state the condition.
     """
-    if found.status is not ClaimStatus.SUPPORTED or not found.pieces:
-        return found
     stems = content_of(statement.words)
-    most = max(len(piece.stems & stems) for piece in found.pieces)
-    limits = [_qualifier(piece, context) for piece in found.pieces if len(piece.stems & stems) == most]
+    most = max((len(piece.stems & stems) for piece in near), default=0)
+    if 3 * most < 2 * len(stems) or not most:
+        return None
+    closest = [piece for piece in near if len(piece.stems & stems) == most]
+    limits = [next(_qualifiers(piece, stems, context), None) for piece in closest]
     if not all(limits):
-        return found
-    return Finding(ClaimStatus.UNCHECKED, f"the evidence qualifies it: {limits[0]}", pieces=found.pieces)
+        return None
+    return Finding(ClaimStatus.UNCHECKED, f"the evidence qualifies it: {limits[0]}", pieces=closest)
 
 
-def _qualifier(piece: Piece, context: frozenset[str]) -> str | None:
+def _qualifiers(piece: Piece, stems: frozenset[str], context: frozenset[str]) -> Iterator[str]:
+    for clause in _JOINT.split(piece.text):
+        words = words_of(clause)
+        for found in (*_CONDITION.finditer(clause), *(() if _is_past(words) else _SETTING.finditer(clause))):
+            condition = content_of(words_of(found[0]))
+            if condition and context.isdisjoint(condition) and stems <= content_of(words):
+                yield found[0].rstrip(",")
     passage = piece.leaf.value
     if not isinstance(passage, str) or (start := passage.find(piece.written)) < 0:
-        return None
+        return
     if retraction := _RETRACTION.match(passage, start + len(piece.written)):
-        return retraction[0].strip()
-    if not (heading := _LIST.search(passage[max(0, start - _REACH) : start])):
-        return None
-    lead = heading[1].rpartition(". ")[2].strip("#* ")
-    is_unmet = _CONDITION.search(lead) and context.isdisjoint(content_of(words_of(lead)) - piece.stems)
-    return lead if is_unmet or _DISOWNED.search(lead) else None
+        yield retraction[0].strip()
+    if heading := _LIST.search(passage[max(0, start - _REACH) : start]):
+        lead = heading[1].rpartition(". ")[2].strip("#* ")
+        is_unmet = _SETS_A_CONDITION.search(lead) and context.isdisjoint(
+            content_of(words_of(lead)) - piece.stems
+        )
+        if is_unmet or _DISOWNED.search(lead):
+            yield lead
+
+
+def _is_past(words: list[Word]) -> bool:
+    """What happened in 2019 happened, so it may be told without its setting."""
+    verbs = {word.folded for word in words if is_verb(word)}
+    return verbs.isdisjoint(("is", "are")) and any(v == "was" or not v.endswith(("s", "ing")) for v in verbs)

@@ -21,6 +21,7 @@ _STATUS_KEYS = listed("status_keys")
 _ID_KEYS = ("id", "ids", "number", "no", "code", "sku")
 _SIDES = {word: side for side, words in LISTS["sides"].items() for word in words.split()}
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False, "none": False}
+_USED = stems_of("used spent")
 _LONGEST_NAME = 8
 _MANY = 16
 _STATES = {word for group in LISTS["states"] for word in group.split()} | listed("not_done")
@@ -83,6 +84,15 @@ def is_id(field: Piece) -> bool:
     )
 
 
+def is_part(part: Piece, whole: Piece) -> bool:
+    """As `seats_used` is of `seats` or `seats_total`."""
+    return bool(label_of(part) & _USED) and label_of(part) - _USED == label_of(whole) - stems_of("total")
+
+
+def is_state_word(word: str) -> bool:
+    return word in _STATES or is_participle(word)
+
+
 def is_state(field: Piece) -> bool:
     """`state: Texas` is none, and `lint: passed` is one."""
     key, said = field.leaf.keys[-1].rpartition(" ")[2], {word.folded for word in field.words}
@@ -91,7 +101,7 @@ def is_state(field: Piece) -> bool:
     if not isinstance(field.leaf.value, str) or not 0 < len(said) <= 3:
         return False
     if key == "state":
-        return any(word in _STATES or is_participle(word) for word in said)
+        return any(map(is_state_word, said))
     return key in _STATUS_KEYS or (len(said) == 1 and said <= _STATES)
 
 
@@ -224,6 +234,9 @@ class Records:
         keys = (None, *around, *(mention.spelling for mention in scope))
         found = {field for key in keys for field in self._filed[stem, first.kinds].get(key, ())}
         return sorted(found, key=lambda field: field.number)
+
+    def has_word(self, word: Word) -> bool:
+        return word.stem in self._holders
 
     def fields_beside(self, field: Piece) -> list[Piece]:
         return self.of_record[record_of(field.leaf.path)]

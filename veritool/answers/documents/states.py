@@ -70,7 +70,11 @@ class States:
     def faults(self, clause: Clause, said: frozenset[str]) -> Iterator[Finding]:
         """Marks in `clause` what is borne out. `said` has the stems of the whole answer."""
         reach = range(reach_of(clause, clause.places.start).start, clause.places.stop)
-        free = (clause.words[place].folded for place in reach if place not in clause.used)
+        words = (clause.words[place] for place in reach if place not in clause.used)
+        # The month of May is no reservation.
+        free = (
+            w.folded for w in words if not any(v.start <= w.start < v.end for v in clause.statement.values)
+        )
         if clause.words[0].folded == "if" or not _UNREAL.isdisjoint(free):
             return
         yield from self._flags.faults(clause)
