@@ -127,10 +127,14 @@ def _says_all(evidence: Fact, claim: Fact) -> MatchLevel | None:
     if len(left) > 1 and any(phrase.role == "how" and phrase.key == "only" for phrase in left):
         # "Is sold only in Europe" is not "is sold".
         return None
-    for phrase, later in pairwise(evidence.phrases if left and evidence.relation != "be" else ()):
-        # Whoever "works with a client in Berlin" need not work in Berlin.
-        if phrase in left and later not in left and later.role == "at" and phrase.is_indefinite:
-            level = level if phrase.role in ("at", "as") else None
+    for phrase, later in pairwise(evidence.phrases if left else ()):
+        # Whoever "works with a client in Berlin" or "is the owner of a house in Berlin" need not be there.
+        if evidence.relation == "be":
+            is_host = any(term.word == "of" for term in phrase.terms)
+        else:
+            is_host = phrase.is_indefinite and phrase.role not in ("at", "as")
+        if is_host and phrase in left and later not in left and later.role == "at":
+            return None
     return None if any(limits(phrase, evidence) for phrase in left) else level
 
 

@@ -57,7 +57,7 @@ class Phrase(NamedTuple):
 
     @property
     def head(self) -> Token:
-        return self.terms[self.head_at]
+        return self.terms[self.head_at if len(self.terms) > 1 else 0]
 
     @property
     def is_indefinite(self) -> bool:

@@ -60,8 +60,10 @@ _PHRASE_STARTS = {
 
 def tokenize(text: str, offset: int = 0) -> list[Token]:
     """The tokens of one sentence that starts at `offset` in its text."""
-    # Citations and emphasis say nothing.
-    text = _MARKUP.sub(lambda found: " " * len(found[0]), text.replace("’", "'"))
+    text = text.replace("’", "'")
+    if "[" in text or "_" in text:
+        # Citations and emphasis say nothing.
+        text = _MARKUP.sub(lambda found: " " * len(found[0]), text)
     values, has_case = deque(read_values(text)), not text.isupper()
     tokens: list[Token] = []
     position = 0
@@ -94,6 +96,8 @@ def said_at(words: str, position: int) -> list[Token]:
 def _with_senses_of_but(tokens: list[Token]) -> list[Token]:
     """In "everything but fish" it means "except", and in "not only tea but coffee" nothing is denied."""
     words = [token.word for token in tokens]
+    if "but" not in words:
+        return tokens
     for place, word in enumerate(words[:-1]):
         if word == "but" and not _WHOLES.isdisjoint(words[max(0, place - 2) : place]):
             verb = VERBS.get(words[place + 1])

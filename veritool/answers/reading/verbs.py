@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal
 
@@ -49,7 +49,8 @@ class VerbGroup:
     adverbs: list[Token] = field(default_factory=list)
 
     def copy(self) -> VerbGroup:
-        return replace(self, adverbs=list(self.adverbs))
+        marks = self.negated, self.hedged, self.passive, self.has_helper
+        return VerbGroup(self.lemma, self.form, self.tense, self.mood, *marks, list(self.adverbs))
 
     def absorb(self, adverb: Token) -> None:
         if adverb.tag == "negator":
