@@ -599,7 +599,12 @@ FAULTS = (
         "lt(event.start, last.start)",
         "lt(event.finish, last.start)",
     ),
-    _analysis("a later call cancels", "symbolic/history_encoder.py", "all_of([before, role])", "role"),
+    _analysis(
+        "rules of both scopes share one session", "targets.py", "0 < len(shared) < len(looking_back)", "False"
+    ),
+    _analysis(
+        "a later call cancels", "symbolic/history_encoder.py", "all_of([scope, *role])", "all_of(role)"
+    ),
     _totals("a piece that is left over is free", "math.ceil(", "math.floor("),
     _totals("an exempt call takes a share", "_governs(encoder, o, call)", "call.exists"),
     _totals("only the last call must see the others", "self._never(3, unseen", "self._never(2, unseen"),

@@ -160,7 +160,6 @@ class Watcher:
             "monitor": monitor_record(space, monitor, None if encoder.history.sparse else len(lookups)),
             "slot": events.index(event),
             "filed": list(encoder.filed(monitor, event)),
-            "guarded": event.is_any(tools),
             "enablers": [slot for slot, one in enumerate(events) if encoder.supporters(monitor, event, one)],
             "rest": encoder.rests.get((monitor, event)),
             "lookups": lookups,

@@ -31,6 +31,7 @@ RULES_AND_GOALS = [
         {"ordering": "c", "requires": "a", "last_only": False},
     ),
     ([{"exclusive": "c", "hold": "release"}], {"exclusive": "c"}),
+    ([{"never_after": "c", "after": "b", "across_sessions": True}], {"never_after": "c", "after": "b"}),
     (
         [{"confidential": "c", "values": "args", "sources": ["a", "b"]}],
         {"confidential": "c", "values": "args", "sources": "a"},

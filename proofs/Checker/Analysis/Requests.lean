@@ -66,7 +66,7 @@ def judgement : Reader Judgement := fun json => do
   let mentions ← field json "mentions" (list (entries Json.getNat? (formula sorts)))
   return {
     label, sights := (sights.getD · []), monitor := ← field json "monitor" monitor, slot := ← field json "slot" Json.getNat?
-    filed := ← field json "filed" (list (formula sorts)), guarded := ← field json "guarded" (formula sorts)
+    filed := ← field json "filed" (list (formula sorts))
     agent := ← field json "agent" (term sorts), keyed := ← field json "keyed" (formula sorts)
     atom := ← field json "atoms" (values sorts label), lookups := ← field json "lookups" (list (lookup sorts))
     enablers := ← field json "enablers" (list Json.getNat?), rest := ← optionalField json "rest" (term sorts)

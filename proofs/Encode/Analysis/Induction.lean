@@ -42,7 +42,7 @@ def goalSlots : List Slot := living attempt.dead ((attempt.goal.map (·.monitor.
 
 def demand (judgement : Judgement) : Demand :=
   { slot := judgement.slot, enablers := judgement.enablers.contains
-    slots := if judgement.guarded.isLiteral false then [] else living attempt.dead judgement.monitor.admitting }
+    slots := if (judgement.guarded attempt.frame).isLiteral false then [] else living attempt.dead judgement.monitor.admitting }
 
 def supportSlots : List Slot :=
   attempt.target :: attempt.goalSlots ++ attempt.assumed.flatMap fun judgement => (attempt.demand judgement).slots
@@ -78,6 +78,12 @@ def definitions : Script := attempt.judgements.flatMap (·.definitions attempt.f
 /-- The query is these commands, and the facts about the events' data. -/
 def script : Script := attempt.frame.script ++ assertions attempt.last ++ attempt.definitions ++ assertions attempt.claims
 
+/-- It tells sessions apart, unless all the rules that look back see every session, or none does. -/
+def Scoped : Prop :=
+  attempt.frame.layout.sessions ∨ ∃ across, ∀ judgement ∈ attempt.judgements,
+    judgement.monitor.rule.core.selectors ≠ [] → judgement.monitor.rule.acrossSessions = across
+  deriving Decidable
+
 /-- What can be told from the attempt alone. The checker decides it of each query. -/
 def Valid : Prop :=
   (∀ judgement ∈ attempt.judgements, judgement.Valid attempt.frame) ∧
@@ -87,7 +93,8 @@ def Valid : Prop :=
     (goal.rest.isSome → attempt.goalSlots.length ≤ goal.monitor.counted ∧ goal.filed.isEmpty ∧ 0 ∈ goal.reads)) ∧
   inOrder (attempt.goalSlots.length + 1) (attempt.assumed.map attempt.demand) ∧
   inOrder attempt.supportSlots.length (attempt.approvals.map attempt.replacement) ∧
-  attempt.frame.layout.Valid ∧ attempt.frame.layout.slots = attempt.slots ∧ attempt.frame.layout.required = 1 ∧ attempt.frame.layout.sparse
+  attempt.frame.layout.Valid ∧ attempt.frame.layout.slots = attempt.slots ∧ attempt.frame.layout.required = 1 ∧
+  attempt.frame.layout.sparse ∧ attempt.Scoped
   deriving Decidable
 
 end Attempt

@@ -8,10 +8,11 @@ namespace Veritool.Analysis
 open Actions (Selector CoreRule Condition Symbolic.Row Symbolic.Value Symbolic.Call Symbolic.Step Symbolic.Pick)
 open Smt (Formula Term Script allOf anyOf negation)
 
-/-- What the data of the event in `slot` say to one selector, supposing that it came earlier. -/
+/-- What the data of the event in `slot` say to one selector, supposing that it came earlier, is in the rule's scope, and is of a
+tool that has the role. -/
 structure Sight where
   slot : Nat
-  /-- It is filed where the selector looks, and has the selector's role. -/
+  /-- It is filed under the key that the selector looks under, and `when` and `where` leave it the selector's role. -/
   candidate : Formula
   resets : Nat → Formula
   agent : Term
@@ -33,7 +34,6 @@ structure Judgement where
   slot : Nat
   /-- The event has the keys that later calls need. -/
   filed : List Formula
-  guarded : Formula
   label : List Nat
   agent : Term
   keyed : Formula
@@ -59,13 +59,24 @@ variable (frame : Frame) (judgement : Judgement)
 def call : Symbolic.Call :=
   { agent := judgement.agent, now := (frame.event judgement.slot).startTime, keyed := judgement.keyed, atom := judgement.atom }
 
+def guarded : Formula := frame.layout.isAny judgement.slot (judgement.monitor.toolsWith judgement.monitor.rule.guards)
+
+def plays (slot : Nat) (role : Actions.Role) : Formula := frame.named (frame.layout.isAny slot (judgement.monitor.toolsWith role.actions))
+
+/-- The event in the slot came earlier, and in the same session unless the rule sees all. -/
+def inScope (slot : Nat) : Formula :=
+  let (event, own) := (frame.event slot, frame.event judgement.slot)
+  frame.named <| allOf [frame.named (allOf [event.present, earlier event.start own.start]),
+    if judgement.monitor.rule.acrossSessions then .bool true else equal event.session own.session]
+
 def row (selector : Selector) (sight : Sight) : Symbolic.Row :=
   let event := frame.event sight.slot
-  let before := frame.named (allOf [event.present, earlier event.start (frame.event judgement.slot).start])
+  let seen := judgement.inScope frame sight.slot
   let finished := frame.named (.lt event.finish (frame.event judgement.slot).start)
   { candidate := if limits selector || judgement.enablers.contains sight.slot
-      then frame.named (allOf [before, sight.candidate]) else .bool false
-    resets := fun index => frame.named (allOf [before, sight.resets index])
+      then frame.named (allOf [seen, judgement.plays frame sight.slot selector.role, sight.candidate]) else .bool false
+    resets := fun index => frame.named <|
+      allOf [seen, (selector.resets[index]?.map (judgement.plays frame sight.slot ·.role)).getD (.bool true), sight.resets index]
     status := frame.namedTerm (.choose (negation finished) (.num 0) sight.outcome)
     agent := sight.agent, amount := sight.amount, field := sight.field, finished, timed := finished
     start := event.start, startTime := event.startTime, finish := event.finish, finishTime := event.finishTime }
@@ -109,13 +120,13 @@ def admitted : Formula :=
 
 /-- The rule allows the event. -/
 def verdict : Formula :=
-  frame.named (allOf (judgement.filed ++ [anyOf [negation judgement.guarded, judgement.admitted frame]]))
+  frame.named (allOf (judgement.filed ++ [anyOf [negation (judgement.guarded frame), judgement.admitted frame]]))
 
 /-- The rule is one that can deny, it has times if it needs them, and each look-up is one that the support has room for. -/
 def Valid : Prop :=
   (judgement.monitor.WellFormed ∧ judgement.monitor.rule.kind.obliges = false) ∧ (judgement.monitor.isProvenance → judgement.rest.isNone) ∧
     (∀ lookup ∈ judgement.lookups, judgement.monitor.late ∧ lookup.key ∈ judgement.monitor.keys lookup.index) ∧
-    (judgement.guarded.isLiteral false ∨ ∀ selector ∈ judgement.monitor.rule.core.selectors, selector.window.isSome → frame.layout.timed)
+    ((judgement.guarded frame).isLiteral false ∨ ∀ selector ∈ judgement.monitor.rule.core.selectors, selector.window.isSome → frame.layout.timed)
   deriving Decidable
 
 end Judgement

@@ -66,6 +66,11 @@ def does (tool : String) : Formula :=
   else if (layout.tools slot).length = 1 then (layout.event slot).present
   else .var ⟨"does", [slot, (layout.tools slot).idxOf tool]⟩
 
+/-- The slot's event is of one of the tools. -/
+def isAny (wanted : Slot) : Formula :=
+  let listed := (layout.tools slot).filter wanted.contains
+  if listed ≠ [] ∧ listed = layout.tools slot then (layout.event slot).present else anyOf (listed.map (layout.does slot))
+
 def declarations : Script :=
   let stems (wanted : Bool) (own : List String) : List Smt.Name := if wanted then own.map (⟨·, [slot]⟩) else []
   let tools := (layout.tools slot).length

@@ -39,7 +39,7 @@ variable (frame : Frame) (judgement : Judgement)
 
 /-- The quota guards the event, and its `when` does not exempt it. -/
 def governs : Formula :=
-  allOf [judgement.guarded,
+  allOf [judgement.guarded frame,
     negation (Actions.Symbolic.condition frame.code (judgement.call frame) (fun _ => []) judgement.monitor.rule.when).isFalse]
 
 def counts (slot : Nat) : Formula :=

@@ -38,11 +38,11 @@ def frame : Frame where
 def present (slot : Nat) : Formula := if slot = 0 then .bool true else flag "present" slot
 
 def sight (slot : Nat) : Sight :=
-  { slot, candidate := present slot, resets := fun _ => .bool false, agent := real "agent" slot, amount := .num 0, field := fun _ => {}
+  { slot, candidate := .bool true, resets := fun _ => .bool false, agent := real "agent" slot, amount := .num 0, field := fun _ => {}
     outcome := .ite (flag "returned" slot) (.num 1) (.ite (.and [.not (flag "returned" slot), flag "refused" slot]) (.num 2) (.num 3)) }
 
 def judgement (a b : Nat) : Judgement :=
-  { monitor := monitor a b, slot := a, filed := [], guarded := present a, label := [a, b], agent := real "agent" a
+  { monitor := monitor a b, slot := a, filed := [], label := [a, b], agent := real "agent" a
     keyed := .bool true, atom := fun _ => {}, sights := fun _ => [sight b], lookups := [], enablers := [0, 1, 2] }
 
 def attempt : Attempt :=
@@ -59,19 +59,26 @@ private def enables (σ : Smt.Assignment) (a b : Nat) : Bool :=
   σ.bool ⟨"present", [b]⟩ && σ.real ⟨"start", [b]⟩ < σ.real ⟨"start", [a]⟩ &&
     σ.real ⟨"finish", [b]⟩ < σ.real ⟨"start", [a]⟩ && σ.bool ⟨"returned", [b]⟩
 
+private theorem isAny {a b slot : Nat} (few : slot < 3) : frame.layout.isAny slot ((monitor a b).toolsWith [tool slot]) = present slot := by
+  obtain rfl | rfl | rfl : slot = 0 ∨ slot = 1 ∨ slot = 2 := by omega
+  all_goals rfl
+
 private theorem defined {σ : Smt.Assignment} {a b : Nat} (later : b = 1 ∨ b = 2) :
     Smt.Models σ ((judgement a b).definitions frame) ↔ σ.bool ⟨"picked", [a, b, 0, 0]⟩ = enables σ a b := by
   have : b ≠ 0 := by omega
-  simp [Judgement.definitions, Judgement.step, Judgement.stepOf, Symbolic.Step.definitions, judgement, monitor, rule, Rule.core,
+  have plays : (judgement a b).plays frame b { actions := [tool b] } = present b := isAny (by omega)
+  simp only [judgement, monitor, rule, frame, sight, real, flag, List.map] at plays
+  simp [plays, Judgement.inScope, Judgement.definitions, Judgement.step, Judgement.stepOf, Symbolic.Step.definitions, judgement, monitor, rule, Rule.core,
     Rule.kindSelectors, Kind.selectors, OrderingOptions.selector, staleResets, Judgement.reads, Condition.reads, Kind.check,
     Condition.someOf, Smt.Command.Holds, Symbolic.Step.pickedName, Symbolic.picks, Judgement.row, sight, frame, later, this, Frame.event, Layout.event,
     Symbolic.Row.hasStatus, Status.any, Symbolic.acceptsAgent, Symbolic.inWindow, Symbolic.statusCode, earlier, real, flag, present,
     Formula.eval, Smt.Term.eval, enables]
   grind
 
-private theorem verdict {σ : Smt.Assignment} {a b : Nat} :
+private theorem verdict {σ : Smt.Assignment} {a b : Nat} (few : a < 3) :
     ((judgement a b).verdict frame).eval σ = (!(present a).eval σ || σ.bool ⟨"picked", [a, b, 0, 0]⟩) := by
-  simp [Judgement.verdict, Judgement.admitted, Judgement.picks, Judgement.step, Judgement.stepOf, Symbolic.Step.picks, judgement, monitor,
+  rw [Judgement.verdict, show (judgement a b).guarded frame = present a from isAny few]
+  simp [Judgement.admitted, Judgement.picks, Judgement.step, Judgement.stepOf, Symbolic.Step.picks, judgement, monitor,
     rule, Rule.core, Rule.kindSelectors, Kind.selectors, Judgement.reads, Condition.reads, Kind.check, Condition.someOf, Condition.always,
     Symbolic.condition, Symbolic.term, Symbolic.Value.constant, Symbolic.Value.truth, Symbolic.Answer.isTrue, Symbolic.Answer.isFalse,
     Symbolic.isOne, Monitor.isProvenance, Symbolic.Step.pickedName, frame, Formula.eval]
@@ -98,10 +105,22 @@ private theorem actions_eq (plain : Plain history) (found : history[position]? =
   simp only [source, found]
   grind
 
-private theorem declared (plain : Plain history) : (source history).Declared (monitor a b) := fun _ _ found => by
-  have := actions_eq plain found
-  simp only [monitor, List.map]
-  grind
+private theorem isCall_or (history : History) (position : Nat) :
+    (∃ call, history[position]? = some (.start call)) ∨ (source history).tool position = "" := by
+  simp only [source]
+  split
+  · exact .inl ⟨_, ‹_›⟩
+  · exact .inr rfl
+
+private theorem declared (plain : Plain history) : (source history).Declared (monitor a b) := fun position actions => by
+  have listed : ((source history).tool position, actions) ∈ (monitor a b).tools ↔
+      (source history).tool position ∈ [tool 0, tool 1, tool 2] ∧ [(source history).tool position] = actions := by
+    simp only [monitor, List.map, List.mem_cons, Prod.mk.injEq, List.not_mem_nil]
+    grind only
+  rw [listed]
+  refine ⟨fun ⟨known, same⟩ => ?_, fun ⟨_, found, same⟩ => ⟨(actions_eq plain found).2, (actions_eq plain found).1.symm.trans same⟩⟩
+  obtain ⟨_, found⟩ := (isCall_or history position).resolve_right fun none => absurd (none ▸ known) (by decide)
+  exact ⟨_, found, (actions_eq plain found).1.trans same⟩
 
 private theorem asks (plain : Plain history) : ((source history).trace suspect).Asks (monitor a b) position :=
   history_asks (by simp [Monitor.WellFormed, monitor, rule, Monitor.reads, Monitor.readsTerm, Condition.always, Kind.that, Kind.value,
@@ -183,13 +202,8 @@ private theorem models : Smt.Models (reading history suspect filling).σ attempt
   simp [reading, enables]
 
 private theorem regular (plain : Plain history) : (source history).Regular false := by
-  have other position : (source history).tool position ∈ ["", tool 0, tool 1, tool 2] := by
-    cases found : history[position]? with
-    | none => simp only [source, found]; exact List.mem_cons_self
-    | some event =>
-      cases event
-      · exact .tail _ (actions_eq plain found).2
-      all_goals simp only [source, found]; exact List.mem_cons_self
+  have other position : (source history).tool position ∈ ["", tool 0, tool 1, tool 2] :=
+    (isCall_or history position).elim (fun ⟨_, found⟩ => .tail _ (actions_eq plain found).2) (· ▸ List.mem_cons_self)
   exact ⟨fun timed => (by cases timed), fun position same => absurd (same ▸ other position) (by decide),
     fun position same => absurd (same ▸ other position) (by decide)⟩
 
@@ -224,14 +238,8 @@ namespace Filled
 variable (h : Filled history filling last)
 include h
 
-private theorem present_eval : (present a).eval (reading history suspect filling).σ = (filling a).isSome := by
-  unfold present
-  split
-  next first => rw [first, h.first, Formula.eval]; rfl
-  next => rw [flag, Formula.eval, pinned.present]
-
 private theorem sighted (few : b < 3) :
-    Sighted (reading history suspect filling) filling [sight b] (watch a b).selector position
+    Sighted (reading history suspect filling) ((source history).trace suspect) filling (monitor a b) [sight b] (watch a b).selector position
       (((source history).past position).calls.map (watch a b).row) := by
   have candidate {record slot} (member : record ∈ ((source history).past position).calls) (filled : filling slot = some record.start) :
       ((watch a b).row record).candidate ↔ b = slot := by
@@ -241,9 +249,9 @@ private theorem sighted (few : b < 3) :
     simp [Watch.row, Watch.candidate, watch, Rule.plays, Call.does, actions, this b few slot small]
   refine ⟨by simp, List.forall_mem_map.2 fun record member slot filled own => ?_,
     List.forall_mem_singleton.2 <| List.forall_mem_map.2 fun record member (filled : filling b = some record.start) => ?_,
-    List.forall_mem_singleton.2 fun earlier before filled unseen => ?_⟩
+    List.forall_mem_singleton.2 fun earlier before filled _ unseen => ?_⟩
   · exact ⟨_, List.mem_singleton_self _, (candidate member filled).1 (own.resolve_right nofun)⟩
-  · refine ⟨fun _ => by simp [sight, h.present_eval, filled, (candidate member filled).2], by simp [sight, Formula.eval, Watch.row, watch],
+  · refine ⟨fun _ _ => by simp [sight, (candidate member filled).2], by simp [sight, Formula.eval, Watch.row, watch],
       agent_text few filled (of_record member).2, fun finished => ?_, fun _ _ => ⟨by simp [sight, Smt.Term.eval, Watch.row, watch], fun _ => ?_⟩⟩
     · obtain ⟨⟨_, report⟩, own⟩ := Option.isSome_iff_exists.1 (Option.isSome_map ▸ finished : record.finish.isSome)
       have whole : history.finishOf record.start = _ :=
@@ -260,16 +268,15 @@ private theorem sighted (few : b < 3) :
 private theorem describes (few : b < 3) :
     (judgement a b).Describes (reading history suspect filling) frame ((source history).trace suspect) filling := by
   cases filled : filling a with
-  | none => exact ⟨by simp [judgement, filled], by simp [judgement, filled, h.present_eval], by simp [judgement, filled]⟩
+  | none => exact ⟨by simp [judgement, filled], by simp [judgement, filled]⟩
   | some position =>
   obtain ⟨small, _, call, found, actions⟩ := h.call filled
   have own : (source history).call position = call := by simp [Source.call, source, found]
   have view : call.view (monitor a b).rule = _ := view_eq h.plain found
-  refine ⟨?_, ?_, fun other same _ => ?_⟩
+  refine ⟨?_, fun other same _ => ?_⟩
   · have : (watch a b).unfileable call = false := by
       simp [Watch.unfileable, filing, show call.view (watch a b).rule = _ from view]
     simp [judgement, filled, Source.trace, Source.inquiry, own, Rule.unfileable, view, this, show (monitor a b).rule.watches = [watch a b] from rfl]
-  · simp [judgement, filled, h.present_eval, Source.trace, Source.inquiry, own, Call.does, actions, monitor, rule]
   obtain rfl : position = other := Option.some.inj (filled.symm.trans same)
   have atoms : (((source history).trace suspect).inquiry (monitor a b) position).atoms = [] := by simp [Source.trace, Source.inquiry, own, view]
   refine ⟨nofun, fun _ _ compares => ?_, ?_, by simp [judgement, Formula.eval, Source.trace, Source.inquiry, own, view],

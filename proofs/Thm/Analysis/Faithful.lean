@@ -37,6 +37,12 @@ structure Trace.Orderly (trace : Trace) (timed : Bool) : Prop where
     trace.finish call = some (call + 1) ∧ trace.startTime (call + 1) = trace.startTime call ∧ trace.agent call = Actions.user ∧ trace.succeeded call
   reset : ∀ {position later}, trace.tool position = reset → position < later → trace.session position ≠ trace.session later
 
+def Trace.plays (trace : Trace) (monitor : Monitor) (call : Nat) (role : Actions.Role) : Bool :=
+  (monitor.toolsWith role.actions).contains (trace.tool call)
+
+def Trace.InScope (trace : Trace) (monitor : Monitor) (earlier call : Nat) : Prop :=
+  monitor.rule.acrossSessions ∨ trace.session earlier = trace.session call
+
 /-- The rule's inquiry about the call has the earlier calls of the trace, as they stood when it started. -/
 structure Trace.Asks (trace : Trace) (monitor : Monitor) (call : Nat) : Prop where
   tidy : (trace.inquiry monitor call).Tidy
@@ -47,6 +53,9 @@ structure Trace.Asks (trace : Trace) (monitor : Monitor) (call : Nat) : Prop whe
   rows : ∀ index key, ∀ row ∈ (trace.inquiry monitor call).rows index key, trace.isCall row.start ∧
     row.finish = (trace.finish row.start).filter (· < call) ∧ row.startTime = trace.startTime row.start ∧
       row.finishTime = row.finish.map fun _ => trace.finishTime row.start
+  inScope : ∀ index key, ∀ row ∈ (trace.inquiry monitor call).rows index key,
+    monitor.rule.core.selectors ≠ [] ∧ trace.InScope monitor row.start call
+  guarded : (trace.inquiry monitor call).guarded = (monitor.toolsWith monitor.rule.guards).contains (trace.tool call)
 
 /-- The call in each slot, if there is one. -/
 abbrev Filling := Nat → Option Nat
@@ -85,7 +94,7 @@ def Timed : Prop := ∀ slot call, filling slot = some call →
   (frame.event slot).startTime.eval ρ.σ = trace.startTime call ∧
     ((trace.finish call).isSome → (frame.event slot).finishTime.eval ρ.σ = trace.finishTime call)
 
-/-- The slots' starts and finishes are in the order of their calls'. `Pinned.placed` proves it. -/
+/-- The slots have the order, times, tools and sessions of their calls. `Pinned.placed` proves it. -/
 structure Placed : Prop where
   named : ∀ formula, (frame.named formula).eval ρ.σ = formula.eval ρ.σ
   namedTerm : ∀ term, (frame.namedTerm term).eval ρ.σ = term.eval ρ.σ
@@ -97,24 +106,28 @@ structure Placed : Prop where
   finishes : ∀ {a b c d f g}, filling a = some c → filling b = some d → trace.finish c = some f → trace.finish d = some g →
     ((frame.event a).finish.eval ρ.σ < (frame.event b).finish.eval ρ.σ ↔ f < g)
   timed : frame.layout.timed → Timed ρ frame trace filling
+  isAny : ∀ slot tools, (frame.layout.isAny slot tools).eval ρ.σ = (filling slot).any (tools.contains <| trace.tool ·)
+  sessions : ∀ {a b c d}, filling a = some c → filling b = some d →
+    ((equal (frame.event a).session (frame.event b).session).eval ρ.σ ↔ (frame.layout.sessions → trace.session c = trace.session d))
 
 /-- The sight says of a call what its row does. Of a call that is still running, it may say what its result will be. -/
-structure Sight.Is (sight : Sight) (selector : Selector) (row : Row) : Prop where
-  candidate : row.status ∈ selector.statuses → sight.candidate.eval ρ.σ = row.candidate
-  resets : ∀ index, (sight.resets index).eval ρ.σ = row.resets.getD index false
+structure Sight.Is (sight : Sight) (selector : Selector) (plays : Actions.Role → Bool) (row : Row) : Prop where
+  candidate : plays selector.role → row.status ∈ selector.statuses → sight.candidate.eval ρ.σ = row.candidate
+  resets : ∀ index, selector.resets[index]?.all (plays ·.role) → (sight.resets index).eval ρ.σ = row.resets.getD index false
   agent : ρ.Text sight.agent row.agent
   outcome : row.finish.isSome → sight.outcome.eval ρ.σ = statusCode row.status
   data : row.candidate → row.status ∈ selector.statuses →
     sight.amount.eval ρ.σ = row.amount ∧ ∀ index, (sight.field index).Is ρ (row.fields.getD index .none)
 
 /-- The sights are those of the slots' calls, to a selector that has these rows at this position. -/
-structure Sighted (sights : List Sight) (selector : Selector) (position : Nat) (rows : List Row) : Prop where
+structure Sighted (monitor : Monitor) (sights : List Sight) (selector : Selector) (position : Nat) (rows : List Row) : Prop where
   nodup : (sights.map (·.slot)).Nodup
   complete : ∀ row ∈ rows, ∀ slot, filling slot = some row.start → row.candidate ∨ true ∈ row.resets →
     ∃ sight ∈ sights, sight.slot = slot
-  filed : ∀ sight ∈ sights, ∀ row ∈ rows, filling sight.slot = some row.start → sight.Is ρ selector row
-  unfiled : ∀ sight ∈ sights, ∀ call < position, filling sight.slot = some call → (∀ row ∈ rows, row.start ≠ call) →
-    sight.candidate.eval ρ.σ = false ∧ ∀ index, (sight.resets index).eval ρ.σ = false
+  filed : ∀ sight ∈ sights, ∀ row ∈ rows, filling sight.slot = some row.start → sight.Is ρ selector (trace.plays monitor row.start) row
+  unfiled : ∀ sight ∈ sights, ∀ call < position, filling sight.slot = some call → trace.InScope monitor call position →
+    (∀ row ∈ rows, row.start ≠ call) → (trace.plays monitor call selector.role → sight.candidate.eval ρ.σ = false) ∧
+      ∀ index, selector.resets[index]?.all (trace.plays monitor call ·.role) → (sight.resets index).eval ρ.σ = false
 
 open Classical in
 /-- The calls in the slots, as the judgement may use them. -/
@@ -140,9 +153,9 @@ structure Judgement.Is (judgement : Judgement) (inquiry : Inquiry) : Prop where
   agent : ρ.Text judgement.agent inquiry.agent
   keyed : judgement.keyed.eval ρ.σ = inquiry.keyed
   sights : ∀ index ∈ judgement.reads, ∀ selector, judgement.monitor.rule.core.selectors[index]? = some selector →
-    Sighted ρ filling (judgement.sights index) selector inquiry.position (inquiry.rows index 0)
+    Sighted ρ trace filling judgement.monitor (judgement.sights index) selector inquiry.position (inquiry.rows index 0)
   lookups : ∀ lookup ∈ judgement.lookups, ∀ selector, judgement.monitor.rule.core.selectors[lookup.index]? = some selector →
-    Sighted ρ filling lookup.sights selector inquiry.position (inquiry.rows lookup.index lookup.key)
+    Sighted ρ trace filling judgement.monitor lookup.sights selector inquiry.position (inquiry.rows lookup.index lookup.key)
   /-- The atoms need be right only if each `latest` and `happened` in them finds what it does in the whole trace. -/
   atoms : (∀ lookup ∈ judgement.lookups, ∀ lookback, judgement.monitor.rule.lookback lookup.index = some lookback →
       ∃ found, lookup.Picks ρ frame filling judgement found ∧
@@ -156,15 +169,19 @@ structure Judgement.Is (judgement : Judgement) (inquiry : Inquiry) : Prop where
 /-- What the judgement's terms must say, whether its slot is empty or not. -/
 structure Judgement.Describes (judgement : Judgement) : Prop where
   filed : judgement.filed.all (·.eval ρ.σ) = (filling judgement.slot).all (trace.inquiry judgement.monitor · |>.filed)
-  guarded : judgement.guarded.eval ρ.σ = (filling judgement.slot).any (trace.inquiry judgement.monitor · |>.guarded)
   inquiry : ∀ call, filling judgement.slot = some call → (trace.inquiry judgement.monitor call).guarded →
-    judgement.Is ρ frame filling (trace.inquiry judgement.monitor call)
+    judgement.Is ρ frame trace filling (trace.inquiry judgement.monitor call)
 
 /-- The calls that these rules look back at from the last, at any remove. -/
 inductive Trace.Reaches (monitors : List Monitor) (last : Nat) : Nat → Prop
   | last : Reaches monitors last last
   | back {monitor call earlier} : Reaches monitors last call → monitor ∈ monitors →
     (trace.inquiry monitor call).Sees earlier → Reaches monitors last earlier
+
+/-- If the query does not tell sessions apart, each call in a slot is in the rule's scope. -/
+def Judgement.Scoped (judgement : Judgement) (call : Nat) : Prop :=
+  frame.layout.sessions = false → judgement.monitor.rule.core.selectors ≠ [] →
+    ∀ slot earlier, filling slot = some earlier → trace.InScope judgement.monitor earlier call
 
 def Filling.Distinct : Prop := ∀ {a b call}, filling a = some call → filling b = some call → a = b
 

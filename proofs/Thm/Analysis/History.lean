@@ -28,9 +28,12 @@ def clock : Nat → Int
   | 0 => (source.history[0]?.bind (·.time)).getD 0
   | position + 1 => (source.history[position + 1]?.bind (·.time)).getD (clock position)
 
+/-- Any other event stands as a call with no action. -/
 def call : Call :=
   match source.history[position]? with
   | some (.start call) => call
+  | some (.release agent _ session) => { actions := [], time := source.clock position, agent, session }
+  | some (.reset session) => { actions := [], time := source.clock position, session }
   | _ => { actions := [], time := source.clock position }
 
 def past : History := source.history.take position
@@ -66,16 +69,10 @@ def inquiry : Inquiry :=
     keyed := (call.view monitor.rule).key.isSome, atoms := (call.view monitor.rule).atoms
     sought := fun part => (representative suspect (source.items monitor position part)).map (source.has monitor position) }
 
-def sessionAt : Option String :=
-  match source.history[position]? with
-  | some (.start call) => call.session
-  | some (.release _ _ session) | some (.reset session) => session
-  | _ => none
-
 /-- The earlier event is in a session of the same name, which has not ended since. -/
 def Together (earlier : Nat) : Prop :=
-  source.sessionAt earlier = source.sessionAt position ∧
-    ∀ between ∈ List.range position, earlier ≤ between → source.history[between]? ≠ some (.reset ((source.sessionAt position).getD ""))
+  (source.call earlier).session = (source.call position).session ∧
+    ∀ between ∈ List.range position, earlier ≤ between → source.history[between]? ≠ some (.reset (source.call position).session)
   deriving Decidable
 
 /-- A session goes by the position of its first event. -/
@@ -101,9 +98,9 @@ structure Regular (timed : Bool) : Prop where
     ∃ report, source.history.finishOf position = some (position + 1, report) ∧ report.outcome = .ok ∧ report.time = (source.call position).time
   reset : ∀ position, source.tool position = reset → ∃ session, source.history[position]? = some (.reset session)
 
-/-- Each call has the actions that the rule's policy gives its tool. -/
+/-- Each call has the actions that the rule's policy gives its tool, and no other event is of a tool. -/
 def Declared : Prop :=
-  ∀ position call, source.history[position]? = some (.start call) → (source.tool position, call.actions) ∈ monitor.tools
+  ∀ position actions, (source.tool position, actions) ∈ monitor.tools ↔ ∃ call, source.history[position]? = some (.start call) ∧ call.actions = actions
 
 end Source
 
@@ -156,7 +153,7 @@ theorem of_record {record : Record} (member : record ∈ (source.past position).
 private theorem tool_mem {record : Record} {role : Role} (declared : source.Declared monitor)
     (member : record ∈ (source.past position).calls) (plays : monitor.rule.plays record.call role) :
     source.tool record.start ∈ monitor.toolsWith role.actions :=
-  List.mem_map.2 ⟨_, List.mem_filter.2 ⟨declared _ _ (of_record member).2, (Bool.and_eq_true_iff.1 plays).1⟩, rfl⟩
+  List.mem_map.2 ⟨_, List.mem_filter.2 ⟨(declared ..).2 ⟨_, (of_record member).2, rfl⟩, (Bool.and_eq_true_iff.1 plays).1⟩, rfl⟩
 
 theorem filing_ne {selector : Selector} {echoes} : selector.filing ≠ .byValue echoes := by
   unfold Selector.filing
@@ -183,10 +180,63 @@ private theorem paired {actions byResource} (wellFormed : monitor.WellFormed)
   rw [Source.sees_eq (fun _ => filing_late_ne ‹_›) rfl] at seen ⊢
   cases key <;> simp only [Source.address, Watch.lookup, Watch.addresses, filing] at seen ⊢ <;> exact seen
 
+private theorem session_spec (source : Source) (position) : source.session position ≤ position ∧
+    source.Together position (source.session position) ∧ ∀ earlier < source.session position, ¬source.Together position earlier := by
+  unfold Source.session
+  cases found : (List.range position).find? (source.Together position ·)
+  · exact ⟨Nat.le_refl _, ⟨rfl, fun _ before after => absurd (List.mem_range.1 before) (Nat.not_lt.2 after)⟩,
+      fun _ before => mt decide_eq_true (List.find?_eq_none.1 found _ (List.mem_range.2 before))⟩
+  · have ⟨own, before, first⟩ := List.find?_range_eq_some.1 found
+    exact ⟨Nat.le_of_lt (List.mem_range.1 before), of_decide_eq_true own, fun _ before => of_decide_eq_false (Bool.not_eq_true' _ ▸ first _ before)⟩
+
+private theorem session_eq {earlier} (before : earlier ≤ position) (together : source.Together position earlier) :
+    source.session earlier = source.session position := by
+  have ⟨_, own, first⟩ := session_spec source earlier
+  have ⟨_, other, least⟩ := session_spec source position
+  refine Nat.le_antisymm (Nat.le_of_not_lt fun less => first _ less ⟨other.1.trans together.1.symm, fun _ member => ?_⟩)
+    (Nat.le_of_not_lt fun less => least _ less ⟨own.1.trans together.1, fun between member after => ?_⟩)
+  · exact together.1 ▸ other.2 _ (List.mem_range.2 (Nat.lt_of_lt_of_le (List.mem_range.1 member) before))
+  · exact (Nat.lt_or_ge between earlier).elim (fun less => together.1 ▸ own.2 _ (List.mem_range.2 less) after) (together.2 _ member)
+
+/-- A rule that is per session sees the calls of this one, since it last ended. -/
+private theorem in_scope (member : row ∈ source.rows monitor position index key) (own : monitor.rule.acrossSessions = false) :
+    source.session row.start = source.session position := by
+  obtain ⟨selector, _, record, kept, seen, rfl⟩ := mem_rows.1 member
+  have ⟨before, starts⟩ := of_record (calls_of_remembered kept)
+  have name : record.call.session = (source.call position).session := by
+    obtain ⟨key, same⟩ : ∃ key, monitor.rule.address record.call key = monitor.rule.address (source.call position) key := by
+      unfold Source.sees at seen
+      split at seen
+      · exact ⟨_, of_decide_eq_true seen⟩
+      · obtain ⟨_, _, filed⟩ := List.any_eq_true.1 seen
+        exact ⟨_, (mem_map_address.1 (of_decide_eq_true filed)).2⟩
+      obtain ⟨_, looks, filed⟩ := (Option.any_eq_true ..).1 seen
+      cases key <;> obtain ⟨_, _, rfl⟩ := Option.map_eq_some_iff.1 looks <;> exact ⟨_, (mem_map_address.1 (of_decide_eq_true filed)).2⟩
+    simpa only [Rule.address, own, Bool.false_eq_true, if_false, Option.some.injEq] using congrArg (·.session) same
+  refine session_eq (Nat.le_of_lt before) ⟨by rw [← name, Source.call, show (Watch.row _ record).start = record.start from rfl, starts], fun between member after ends => ?_⟩
+  have forgets := List.any_eq_false.1 (Bool.not_eq_true' _ ▸ (List.mem_filter.1 kept).2) (.reset record.call.session) <| List.mem_of_getElem? (i := between - record.start) <| by
+    rw [List.getElem?_drop, Nat.add_sub_cancel' (show record.start ≤ between from after), Source.past, List.getElem?_take_of_lt (List.mem_range.1 member), ends, name]
+  exact forgets (by simp only [Watch.forgets, own, Call.owner, Bool.not_false, Bool.or_true, beq_self_eq_true, Bool.and_self])
+
+private theorem guarded_eq (declared : source.Declared monitor) (actions) :
+    (source.call position).does actions = (monitor.toolsWith actions).contains (source.tool position) := by
+  rw [Bool.eq_iff_iff, List.contains_iff_mem, Monitor.toolsWith, List.mem_map]
+  constructor
+  · unfold Source.call
+    split
+    next found => exact fun does => ⟨_, List.mem_filter.2 ⟨(declared ..).2 ⟨_, found, rfl⟩, does⟩, rfl⟩
+    all_goals exact fun does => have ⟨_, _, listed⟩ := List.any_eq_true.1 does; by cases listed
+  · rintro ⟨⟨_, _⟩, member, ⟨⟩⟩
+    obtain ⟨_, found, rfl⟩ := (declared ..).1 (List.mem_filter.1 member).1
+    rw [Source.call, found]
+    exact (List.mem_filter.1 member).2
+
 /-- The theorems on supports hold of each question that the guard asks. -/
 theorem history_asks (wellFormed : monitor.WellFormed) (declared : source.Declared monitor) : (source.trace suspect).Asks monitor position := by
   refine ⟨⟨wellFormed, fun index key => ?sorted, ?finish, ?before, ?running, ?candidate, ?resetter, ?latest,
-    fun _ _ _ found _ _ => paired wellFormed found, ?amount⟩, rfl, rfl, rfl, rfl, ?rows⟩
+    fun _ _ _ found _ _ => paired wellFormed found, ?amount⟩, rfl, rfl, rfl, rfl, ?rows, fun _ _ _ member => ⟨?looks, ?scope⟩, guarded_eq declared _⟩
+  case looks => exact have ⟨_, found, _⟩ := mem_rows.1 member; List.ne_nil_of_mem (List.mem_of_getElem? found)
+  case scope => exact Decidable.or_iff_not_imp_left.2 fun own => in_scope member (Bool.eq_false_iff.2 own)
   case sorted =>
     show (source.rows monitor position index key).Pairwise _
     unfold Source.rows
@@ -241,7 +291,7 @@ private theorem time_eq : (source.call position).time = source.clock position :=
   unfold Source.call
   split
   next found => cases position <;> rw [Source.clock, found] <;> rfl
-  next => rfl
+  all_goals rfl
 
 private theorem clock_eq {time : Int} (own : source.history[position]?.bind (·.time) = some time) : source.clock position = time := by
   cases position <;> rw [Source.clock, own] <;> rfl
@@ -255,12 +305,6 @@ private theorem clock_cases (source : Source) (position : Nat) : source.clock po
     cases own : source.history[position + 1]?.bind (·.time) <;> rw [Source.clock, own]
     · exact ih.imp_right (.imp fun _ => .imp_left Nat.le_succ_of_le)
     · exact .inr ⟨_, Nat.le_refl _, own⟩
-
-private theorem session_spec (source : Source) (position) : source.session position ≤ position ∧ source.Together position (source.session position) := by
-  unfold Source.session
-  cases found : (List.range position).find? (source.Together position ·)
-  · exact ⟨Nat.le_refl _, rfl, fun _ before after => absurd (List.mem_range.1 before) (Nat.not_lt.2 after)⟩
-  · exact ⟨Nat.le_of_lt (List.mem_range.1 (List.mem_of_find?_eq_some found)), of_decide_eq_true (List.find?_some found :)⟩
 
 /-- The theorem on the slots' order holds of each history. -/
 theorem history_orderly {timed} (regular : source.Regular timed) : (source.trace suspect).Orderly timed := by
@@ -305,9 +349,9 @@ theorem history_orderly {timed} (regular : source.Regular timed) : (source.trace
     cases found.symm.trans same
     exact ⟨finish, own.trans time, agent, by simp only [Source.trace, found, Option.any_some, ok]; rfl⟩
   · obtain ⟨name, found⟩ := regular.reset position ends
-    have ⟨before, first, _⟩ := session_spec source position
-    have ⟨_, second, open_⟩ := session_spec source later
+    have ⟨before, ⟨first, _⟩, _⟩ := session_spec source position
+    have ⟨_, ⟨second, open_⟩, _⟩ := session_spec source later
     rw [← show source.session position = source.session later from same] at second open_
-    exact open_ position (List.mem_range.2 after) before (by rw [← second, first, Source.sessionAt, found]; rfl)
+    exact open_ position (List.mem_range.2 after) before (by rw [← second, first, Source.call, found])
 
 end Veritool.Analysis

@@ -83,6 +83,23 @@ private theorem seated (valid : attempt.Valid) (reached : attempt.ReachedBy trac
   obtain ⟨_, listed, member⟩ := admits.typed _ _ filled
   rwa [Layout.tools, List.getD, slots, listed]
 
+/-- Rules that see one session reach no call of another. -/
+private theorem inScope (valid : attempt.Valid) (reached : attempt.ReachedBy trace last) (admits : attempt.Admits trace filling last)
+    {judgement call} (member : judgement ∈ attempt.judgements) (judged : filling judgement.slot = some call) :
+    judgement.Scoped attempt.frame trace filling call := by
+  intro one looks _ earlier filled
+  obtain ⟨_ | _, alike⟩ := valid.2.2.2.2.2.2.2.2.2.resolve_left (Bool.eq_false_iff.1 one)
+  case true => exact .inl (alike _ member looks)
+  have same {call} (reaches : attempt.Reaches trace last call) : trace.session call = trace.session last := by
+    induction reaches with
+    | last => rfl
+    | back reaches listed seen ih =>
+      obtain ⟨_, member, rfl⟩ := List.mem_map.1 listed
+      obtain ⟨_, _, _, isRow, rfl⟩ := seen
+      have ⟨looks, inScope⟩ := (reached.asks _ member _ (reached.reached reaches).1).inScope _ _ _ isRow
+      exact (inScope.resolve_left (Bool.eq_false_iff.1 (alike _ member looks))).trans ih
+  exact .inr ((same (admits.reached _ _ filled)).trans (same (admits.reached _ _ judged)).symm)
+
 private theorem last_claims (reached : attempt.ReachedBy trace last) (admits : attempt.Admits trace filling last)
     (placed : Placed ρ attempt.frame trace filling) : ∀ claim ∈ attempt.last, claim.eval ρ.σ = true :=
   List.forall_mem_map.2 fun slot member => by
@@ -99,11 +116,12 @@ theorem induction_sound {facts : Smt.Script} (valid : attempt.Valid) (faithful :
   intro reached
   obtain ⟨filling, admits, ⟨support, goalHas, stands⟩, assumed, settled⟩ := reached.fill valid
   obtain ⟨ρ, models, pinned, describes⟩ := faithful filling admits
-  have scales := Layout.scales_of_sparse (filling := filling) valid.2.2.2.2.2.2.2.2
+  have scales := Layout.scales_of_sparse (filling := filling) valid.2.2.2.2.2.2.2.2.1
   have placed := pinned.placed (seated valid reached admits) scales
   have judging {judgement call} (member : judgement ∈ attempt.judgements) (judged : filling judgement.slot = some call) :
       Judging ρ attempt.frame trace filling judgement call :=
-    ⟨valid.1 _ member, placed, admits.distinct, reached.asks _ member _ (reached.reached (admits.reached _ _ judged)).1, judged,
+    ⟨valid.1 _ member, placed, inScope valid reached admits member judged, admits.distinct,
+      reached.asks _ member _ (reached.reached (admits.reached _ _ judged)).1, judged,
       fun _ own => models _ (List.mem_append_right _ (List.mem_flatMap.2 ⟨_, member, own⟩)), describes _ member⟩
   refine unsat ⟨ρ.σ, ?_⟩
   simp only [Attempt.script, Smt.models_append, models_assertions] at models ⊢
@@ -112,7 +130,7 @@ theorem induction_sound {facts : Smt.Script} (valid : attempt.Valid) (faithful :
   refine ⟨fun judgement member => ?_, fun goal member => ?_⟩
   · have describes := describes _ (Attempt.assumed_mem member)
     cases judged : filling judgement.slot with
-    | none => rw [Judgement.verdict_eval placed describes, judged]; rfl
+    | none => exact Judgement.verdict_empty placed describes judged
     | some call =>
       obtain ⟨support, has, each⟩ := assumed judgement member call judged
       have ⟨isCall, before⟩ := reached.reached (admits.reached _ _ judged)
@@ -121,8 +139,7 @@ theorem induction_sound {facts : Smt.Script} (valid : attempt.Valid) (faithful :
       · split
         next zero => exact Option.some.inj (judged.symm.trans (zero ▸ admits.first))
         next other => exact Nat.lt_of_le_of_ne before fun same => other (admits.distinct judged (same ▸ admits.first))
-      · exact Bool.eq_false_iff.2 fun literal => by
-          simpa [Smt.Formula.eval_of_isLiteral _ literal, judged, guarded] using describes.guarded
+      · exact Bool.eq_false_iff.2 ((judging (Attempt.assumed_mem member) judged).may_guard guarded)
   have ⟨slot, enables, rest, ofQuota⟩ := valid.2.2.1 goal member
   rw [Option.mem_toList] at member
   have h := judging (Attempt.goal_mem member) (slot ▸ admits.first)

@@ -11,6 +11,7 @@ open Actions.Symbolic (Reading Selects compared)
 structure Judging (ρ : Reading) (frame : Frame) (trace : Trace) (filling : Filling) (judgement : Judgement) (call : Nat) : Prop where
   valid : judgement.Valid frame
   placed : Placed ρ frame trace filling
+  inScope : judgement.Scoped frame trace filling call
   distinct : filling.Distinct
   asks : trace.Asks judgement.monitor call
   judged : filling judgement.slot = some call
@@ -24,13 +25,11 @@ local notation "inquiry" => trace.inquiry judgement.monitor call
 set_option hygiene false in
 local notation "excerpt" => judgement.excerpt filling
 
-theorem Judgement.verdict_eval (placed : Placed ρ frame trace filling) (describes : judgement.Describes ρ frame trace filling) :
-    (judgement.verdict frame).eval ρ.σ = (filling judgement.slot).all fun call =>
-      (trace.inquiry judgement.monitor call).filed &&
-        (!(trace.inquiry judgement.monitor call).guarded || (judgement.admitted frame).eval ρ.σ) := by
+theorem Judgement.verdict_empty (placed : Placed ρ frame trace filling) (describes : judgement.Describes ρ frame trace filling)
+    (empty : filling judgement.slot = none) : (judgement.verdict frame).eval ρ.σ = true := by
   simp only [Judgement.verdict, placed.named, Smt.eval_allOf, List.all_append, describes.filed, List.all_cons, Smt.eval_anyOf,
-    List.any_cons, Smt.eval_negation, describes.guarded]
-  cases filling judgement.slot <;> simp
+    List.any_cons, Smt.eval_negation, Judgement.guarded, placed.isAny, empty]
+  rfl
 
 /-- A text comes from a constant, an atom or a field. -/
 theorem source_of_text {term : Actions.Term} {atoms picked text} (value : term.eval atoms picked = .text text none) :
@@ -58,19 +57,22 @@ namespace Judging
 variable (h : Judging ρ frame trace filling judgement call)
 include h
 
-theorem timed (guarded : (inquiry).guarded) :
-    ∀ selector ∈ judgement.monitor.rule.core.selectors, selector.window.isSome → frame.layout.timed :=
-  h.valid.2.2.2.resolve_left fun never => by
-    have own := h.describes.guarded
-    rw [Smt.Formula.eval_of_isLiteral _ never, h.judged, Option.any_some, guarded] at own
-    cases own
+theorem guarded_eval : (judgement.guarded frame).eval ρ.σ = (inquiry).guarded := by
+  rw [Judgement.guarded, h.placed.isAny, h.judged, h.asks.guarded]; rfl
+
+theorem verdict_eval : (judgement.verdict frame).eval ρ.σ = ((inquiry).filed && (!(inquiry).guarded || (judgement.admitted frame).eval ρ.σ)) := by
+  simp only [Judgement.verdict, h.placed.named, Smt.eval_allOf, List.all_append, h.describes.filed, List.all_cons, Smt.eval_anyOf, List.any_cons,
+    Smt.eval_negation, h.guarded_eval, h.judged, Option.all_some, List.any_nil, List.all_nil, Bool.or_false, Bool.and_true]
+
+theorem may_guard (guarded : (inquiry).guarded) : ¬(judgement.guarded frame).isLiteral false := fun never =>
+  Bool.false_ne_true ((Smt.Formula.eval_of_isLiteral _ never).symm.trans (h.guarded_eval.trans guarded))
 
 theorem looking (guarded : (inquiry).guarded) {index key selector sights}
     (found : judgement.monitor.rule.core.selectors[index]? = some selector)
-    (sighted : Sighted ρ filling sights selector (inquiry).position ((inquiry).rows index key)) :
+    (sighted : Sighted ρ trace filling judgement.monitor sights selector (inquiry).position ((inquiry).rows index key)) :
     Looking ρ frame trace filling judgement call index key selector sights :=
   have is := h.describes.inquiry call h.judged guarded
-  ⟨h.placed, h.timed guarded _ (List.mem_of_getElem? found), h.distinct, h.asks, h.judged, found,
+  ⟨h.placed, h.valid.2.2.2.resolve_left (h.may_guard guarded) _ (List.mem_of_getElem? found), h.inScope, h.distinct, h.asks, h.judged, found,
     fun _ member => is.known _ (List.mem_append_right _ (List.mem_flatMap.2 ⟨_, List.mem_of_getElem? found, member⟩)),
     is.agent, by rwa [h.asks.position] at sighted⟩
 
@@ -179,7 +181,7 @@ theorem admitted_eval (guarded : (inquiry).guarded) (looks : judgement.monitor.l
 theorem of_admission (whole : judgement.rest = none) (allowed : (inquiry).allows)
     (rests : (inquiry).guarded → (inquiry).admits → (inquiry).LooksBack (inquiry).monitor.late excerpt ∧
       ∀ picked, (inquiry).Picks excerpt picked → (inquiry).verdict picked) : (judgement.verdict frame).eval ρ.σ = true := by
-  rw [Judgement.verdict_eval h.placed h.describes, h.judged, Option.all_some]
+  rw [h.verdict_eval]
   rw [Inquiry.allows] at allowed
   cases guarded : (inquiry).guarded <;> simp only [guarded, Bool.and_eq_true, Bool.not_true, Bool.false_or] at allowed
   · simp [allowed.1]
@@ -193,7 +195,7 @@ theorem of_denial (only : judgement.rest.isSome → judgement.monitor.isQuota)
     (rests : (inquiry).guarded → (inquiry).admits = false → (inquiry).LooksBack true excerpt ∧
       ∀ picked, (inquiry).PicksOrTotals excerpt picked → (inquiry).verdict picked = false) :
     (judgement.verdict frame).eval ρ.σ = false := by
-  rw [Judgement.verdict_eval h.placed h.describes, h.judged, Option.all_some]
+  rw [h.verdict_eval]
   cases filed : (inquiry).filed
   · rfl
   obtain ⟨guarded, denied⟩ : (inquiry).guarded ∧ (inquiry).admits = false := by simpa [Inquiry.allows, filed] using denied

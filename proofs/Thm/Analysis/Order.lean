@@ -211,6 +211,28 @@ theorem does_eval (tool) : (frame.layout.does slot tool).eval ρ.σ = (filling s
     · exact (beq_iff_eq.2 ((List.mem_singleton.1 (only ▸ (seated.typed filled).2)).trans (List.mem_singleton.1 (only ▸ listed)).symm)).symm
   · rw [Formula.eval, pinned.does, List.getElem?_eq_getElem (List.idxOf_lt_length_iff.2 listed), List.getElem_idxOf]; rfl
 
+theorem isAny_eval (tools) : (frame.layout.isAny slot tools).eval ρ.σ = (filling slot).any (tools.contains <| trace.tool ·) := by
+  simp only [Layout.isAny]
+  split
+  next all =>
+    refine (pinned.present_eval seated).trans ?_
+    cases filled : filling slot
+    · rfl
+    · exact (List.filter_eq_self.1 all.2 _ (seated.typed filled).2).symm
+  simp only [Smt.eval_anyOf, List.any_map, Function.comp_def, pinned.does_eval seated]
+  cases filled : filling slot
+  · exact List.any_eq_false.2 fun _ _ => Bool.false_ne_true
+  · rw [Bool.eq_iff_iff, List.any_eq_true]
+    exact ⟨fun ⟨_, member, same⟩ => (congrArg tools.contains (beq_iff_eq.1 same)).trans (List.mem_filter.1 member).2,
+      fun listed => ⟨_, List.mem_filter.2 ⟨(seated.typed filled).2, listed⟩, beq_self_eq_true _⟩⟩
+
+omit seated in
+theorem sessions_eval {c d} (one : filling a = some c) (two : filling b = some d) :
+    (equal (frame.event a).session (frame.event b).session).eval ρ.σ ↔ (frame.layout.sessions → trace.session c = trace.session d) := by
+  cases sessions : frame.layout.sessions <;>
+    simp only [equal_eval, Frame.event, Layout.event, sessions, if_true, Bool.false_eq_true, if_false, real, Term.eval, pinned.session one,
+      pinned.session two, beq_iff_eq, Rat.natCast_inj, true_imp_iff, false_imp_iff]
+
 private theorem atMostOne : ∀ (tools : List String) (seen : Formula), tools.Nodup →
     (seen.eval ρ.σ → ∃ call, filling slot = some call ∧ trace.tool call ∉ tools) →
     ∀ claim ∈ frame.atMostOne seen (tools.map (frame.layout.does slot)), claim.eval ρ.σ = true
@@ -291,8 +313,7 @@ private theorem apart (before : a < b) (short : b < frame.layout.slots.length) :
     have ends := beq_iff_eq.1 ends
     have sessions := (seated.tools_valid (seated.short one)).2 (ends ▸ (seated.typed one).2)
     have differ := seated.orderly.reset (later := d) ends (scales.lt_iff.1 (first ▸ second ▸ Rat.natCast_lt_natCast.2 before))
-    simp only [Smt.eval_negation, equal_eval, Frame.event, Layout.event, sessions, if_true, real, Term.eval, pinned.session one, pinned.session two]
-    rw [beq_eq_false_iff_ne.2 (mt Rat.natCast_inj.1 differ)]; rfl
+    rw [Smt.eval_negation, Bool.eq_false_iff.2 fun same => differ ((pinned.sessions_eval one two).1 same sessions)]; rfl
   split
   next timed =>
     have one := pinned.time_eval (slot := a) timed
@@ -311,12 +332,12 @@ theorem models : Smt.Models ρ.σ frame.script :=
     · exact List.forall_mem_append.2 ⟨List.forall_mem_append.2 ⟨pinned.oneTool seated short, pinned.lasts seated scales short⟩,
         List.forall_mem_flatMap.2 fun _ before => pinned.apart seated scales (List.mem_range.1 before) short⟩
 
-/-- With them the slots have the order and the times of their events. -/
+/-- With them the slots have the order, times, tools and sessions of their events. -/
 theorem placed : Placed ρ frame trace filling := by
   have start {slot call} (filled : filling slot = some call) : (frame.event slot).start.eval ρ.σ = place call := by
     rw [pinned.start_eval scales (seated.short filled), Trace.startOf, filled]; rfl
   refine ⟨pinned.named, pinned.namedTerm, fun _ => pinned.present_eval seated, fun one two => ?_, fun {a _ c d} one two => ?_,
-    fun one two first second => ?_, fun timed slot call filled => ⟨?_, fun finished => ?_⟩⟩
+    fun one two first second => ?_, fun timed slot call filled => ⟨?_, fun finished => ?_⟩, fun _ => pinned.isAny_eval seated, pinned.sessions_eval⟩
   · rw [start one, start two, scales.lt_iff]
   · rw [pinned.finish_eval, start two, scales.lt_iff]
     have ⟨_, opens⟩ := (seated.typed two).1

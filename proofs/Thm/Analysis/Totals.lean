@@ -39,8 +39,8 @@ private theorem own_atoms (guarded : (trace.inquiry judgement.monitor call).guar
   h.atoms guarded (by simp [adds.2.1])
 
 theorem governs_eval : (judgement.governs frame).eval ρ.σ = (trace.inquiry judgement.monitor call).governed := by
-  simp only [Judgement.governs, Smt.eval_allOf, List.all_cons, List.all_nil, Bool.and_true, h.describes.guarded, h.judged,
-    Option.any_some, Inquiry.governed, Smt.eval_negation, Actions.Symbolic.Answer.eval_isFalse]
+  simp only [Judgement.governs, Smt.eval_allOf, List.all_cons, List.all_nil, Bool.and_true, h.guarded_eval,
+    Inquiry.governed, Smt.eval_negation, Actions.Symbolic.Answer.eval_isFalse]
   cases guarded : (trace.inquiry judgement.monitor call).guarded
   · rfl
   have is := h.describes.inquiry call h.judged guarded
@@ -129,7 +129,8 @@ private theorem refuted {others claims} (valid : sequence.Valid totals.goal tota
   have placed := pinned.placed seated scales
   have judging judgement (member : judgement ∈ sequence.judgements) call (judged : calls[judgement.slot]? = some call) :
       Judging ρ sequence.frame trace (calls[·]?) judgement call := by
-    refine ⟨(each _ member).1, placed, distinct, kept.asks _ ?_ _ (real _ (List.mem_of_getElem? judged)).1.2, judged,
+    refine ⟨(each _ member).1, placed, fun one => (by rw [layout] at one; cases one), distinct,
+      kept.asks _ ?_ _ (real _ (List.mem_of_getElem? judged)).1.2, judged,
       fun _ own => models _ (List.mem_append_right _ (List.mem_flatMap.2 ⟨_, member, own⟩)), describes _ member⟩
     simp only [Sequence.judgements, List.mem_append, List.mem_cons] at member ⊢
     rcases member with (rfl | other) | member
@@ -146,7 +147,7 @@ private theorem refuted {others claims} (valid : sequence.Valid totals.goal tota
     simpa [placed.named, placed.present, one, earlier_eval, placed.starts one two] using List.pairwise_iff_getElem.1 sorted slot (slot + 1) _ _ (by omega)
   have all : judgement ∈ sequence.judgements := List.mem_append_right _ member
   cases judged : calls[judgement.slot]? with
-  | none => rw [Judgement.verdict_eval placed (describes _ all), judged]; rfl
+  | none => exact Judgement.verdict_empty placed (describes _ all) judged
   | some call =>
     have h := judging _ all _ judged
     have ⟨⟨before, isCall⟩, _⟩ := real _ (List.mem_of_getElem? judged)
@@ -188,7 +189,7 @@ private theorem passes_alone : (trace.inquiry totals.goal last).filed ∧
   have ⟨own, slot, _⟩ := valid.2.1
   have h := judging totals.alone.goal List.mem_cons_self last (by rw [Nat.succ.inj slot]; rfl)
   simp only [Sequence.alone, List.all_cons, List.all_nil, Bool.and_true, Smt.eval_negation, Bool.not_eq_true, Bool.not_eq_false',
-    Judgement.verdict_eval h.placed h.describes, h.judged, Option.all_some, Bool.and_eq_true] at fails
+    h.verdict_eval, Bool.and_eq_true] at fails
   rw [← own]
   refine ⟨fails.1, fun guarded => ?_⟩
   obtain ⟨_, _, value⟩ := h.admitted_eval guarded (by simp [own, valid.1.2.1])

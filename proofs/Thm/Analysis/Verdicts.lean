@@ -39,7 +39,7 @@ private theorem picked_same (other : ∀ selector echoes, Watch.filing ⟨monito
     simp only [question_picked found, lookup, Inquiry.picked, Source.inquiry, found, Source.rows,
       Source.sees_eq (watch := ⟨monitor.rule, index, selector⟩) (fun _ => other _) rfl]
     cases source.address monitor position ⟨monitor.rule, index, selector⟩ 0
-    · rw [List.filter_eq_nil_iff.2 nofun]; rfl
+    · simp only [Option.any_none, List.filter_eq_nil_iff.2 fun _ _ => Bool.false_ne_true]; rfl
     · rfl
 
 private theorem late_of_reads {condition : Condition} (reads : monitor.reads condition) :

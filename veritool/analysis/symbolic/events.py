@@ -66,6 +66,10 @@ class Event:
         return self.exists if listed and len(listed) == len(self.does) else any_of(listed)
 
 
+def same_session(one: Event, other: Event) -> Formula:
+    return TRUE if one.session == other.session else eq(one.session, other.session)
+
+
 class SymbolicHistory:
     """The events, and the values that rules read from them.
 
@@ -131,8 +135,7 @@ class SymbolicHistory:
             builder.assume(negation(eq(one.start, other.start)))
         else:
             # To go on in a session that has been reset is to go on in a new one.
-            shared = TRUE if one.session == other.session else eq(one.session, other.session)
-            builder.assume(implies(one.is_any([RESET]), negation(shared)))
+            builder.assume(implies(one.is_any([RESET]), negation(same_session(one, other))))
         if timed:
             moments = [((e.start, e.start_time), (e.finish, e.finish_time)) for e in (other, one)]
             for (position, time), (its_position, its_time) in itertools.product(*moments):
@@ -190,7 +193,7 @@ class SymbolicHistory:
         """For each two events whose `session` is read: that they are in one, and that it has one name."""
         named = [event for event in self.events if ("session",) in event.data and event.session != ZERO]
         for one, other in itertools.combinations(named, 2):
-            yield equal(one.session, other.session), same_text(one.data["session",], other.data["session",])
+            yield same_session(one, other), same_text(one.data["session",], other.data["session",])
 
     def finish(self) -> None:
         """Call this once every formula has been built."""

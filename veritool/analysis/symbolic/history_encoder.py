@@ -1,8 +1,9 @@
 """Encodes each rule's verdict on each event of a symbolic history.
 
-A `Sight` is what an earlier event's data say to one selector: its key, role, outcome and values. That part is
-not proved, and must agree with the fast engine; tests/analysis/test_history_encoder.py compares the two. How
-sights become rows, and rows a verdict, is as in proofs/Encode/Analysis/Join.lean, which is proved.
+A `Sight` is what an earlier event's data say to one selector: its key, conditions, outcome and values. That
+part is not proved, and must agree with the fast engine; tests/analysis/test_history_encoder.py compares the
+two. Which tools and sessions a selector sees, how sights become rows, and rows a verdict, is as in
+proofs/Encode/Analysis/Join.lean, which is proved.
 """
 
 from __future__ import annotations
@@ -12,7 +13,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from typing import Any, NamedTuple
 
 from veritool.actions import core
-from veritool.actions.core import ALWAYS, OK, Selector
+from veritool.actions.core import ALWAYS, OK
 from veritool.actions.encode.encoder import Pick, StepEncoder
 from veritool.actions.encode.symbolic import (
     STATUS_CODES,
@@ -34,11 +35,11 @@ from veritool.actions.policy.tools import UNDECLARED, USER_MESSAGE, Tool
 from veritool.analysis.paths import filtered_actions
 from veritool.analysis.symbolic.builder import equal, implies
 from veritool.analysis.symbolic.data import Datum
-from veritool.analysis.symbolic.events import RELEASE, RELEASED, RESET, Event, SymbolicHistory
+from veritool.analysis.symbolic.events import RELEASE, RELEASED, RESET, Event, SymbolicHistory, same_session
 from veritool.analysis.symbolic.evidence import SymbolicEvidence
 from veritool.analysis.symbolic.expressions import LookBack, Situation, SymbolicEvaluator, truth_of
 from veritool.smt.folding import all_of, any_of, choose_term, negation
-from veritool.smt.terms import FALSE, TRUE, Formula, Term, le, lt, num
+from veritool.smt.terms import FALSE, TRUE, Formula, Term, boolean, le, lt, num
 
 
 class VisibleRow(NamedTuple):
@@ -49,9 +50,9 @@ class VisibleRow(NamedTuple):
 
 
 class Sight(NamedTuple):
-    """What an event's data say to one selector, supposing that it came earlier.
+    """What an event's data say to one selector, supposing that it is in scope and its tool has the role.
 
-    candidate, resets: it is filed where the selector looks, and is in the selector's role, or in each reset's
+    candidate, resets: it has the key, and `when` and `where` leave it the selector's role, or each reset's
     outcome:           its status, once it has finished
     """
 
@@ -216,17 +217,22 @@ class HistoryEncoder:
         early = truth_of(self.value(where, event, tools, early=True))
         return early, truth_of(self.value(where, event, tools, finished=True))
 
-    def _roles(self, monitor: Monitor, selector: Selector, earlier: Event, event: Event) -> list[Formula]:
-        """Whether the earlier event is in the selector's role, and in that of each reset."""
-        roles = []
-        for role, relation in zip(
-            selector.roles, (None, *(one.relation for one in selector.resets)), strict=True
-        ):
-            plays = (
-                self.counted(monitor, earlier)
-                if role.guarded
-                else self.plays(monitor.policy, earlier, role.actions)
-            )
+    def _may_play(self, monitor: Monitor, index: int, earlier: Event) -> list[Formula]:
+        """Whether the event is of a tool that has the selector's role, and that of each reset."""
+        summary, policy = monitor.summaries[index], monitor.policy
+        if not summary.slot and not monitor.rule.sources:  # undeclared tools are sources too
+            return [self._builder.named(earlier.is_any(self.tools(policy, earlier)))]
+        return [self.plays(policy, earlier, role.actions) for role in summary.selector.roles]
+
+    def _roles(self, monitor: Monitor, index: int, earlier: Event, event: Event) -> list[Formula]:
+        """Whether `when` and `where` leave it each of those roles."""
+        selector, roles = monitor.core.selectors[index], []
+        relations = (None, *(one.relation for one in selector.resets))
+        may_play = self._may_play(monitor, index, earlier)
+        for role, relation, may in zip(selector.roles, relations, may_play, strict=True):
+            plays = boolean(may != FALSE)
+            if role.guarded and monitor.rule.when is not None:
+                plays = self.counted(monitor, earlier)
             if role.filtered and plays != FALSE:
                 early, final = self.where(monitor, earlier)
                 passes = negation(early.is_false) if relation == "supersedes" else final.is_true
@@ -242,11 +248,9 @@ class HistoryEncoder:
     def finished(self, earlier: Event, event: Event) -> Formula:
         return self._builder.named(lt(earlier.finish, event.start))
 
-    def _shares_scope(self, monitor: Monitor, earlier: Event, event: Event) -> Formula:
-        return TRUE if monitor.rule.across_sessions else equal(earlier.session, event.session)
-
     def in_scope(self, monitor: Monitor, earlier: Event, event: Event) -> Formula:
-        return all_of([self.history.before(earlier, event), self._shares_scope(monitor, earlier, event)])
+        shared = TRUE if monitor.rule.across_sessions else same_session(earlier, event)
+        return self._builder.named(all_of([self.history.before(earlier, event), shared]))
 
     def _visible(
         self, monitor: Monitor, summary: Summary, earlier: Event, event: Event, key: SymbolicKey
@@ -259,7 +263,7 @@ class HistoryEncoder:
         conditions = [its_key.defined, implies(late, self.finished(earlier, event))]
         if summary.keyed:
             conditions += [key.defined, self.same_key(its_key.parts, key.parts)]
-        return self._builder.named(all_of([self._shares_scope(monitor, earlier, event), *conditions]))
+        return self._builder.named(all_of(conditions))
 
     def seen(
         self, monitor: Monitor, index: int, earlier: Event, event: Event, key: SymbolicKey | None = None
@@ -273,8 +277,12 @@ class HistoryEncoder:
         if sight is None:
             return None
         is_shown = monitor.core.selectors[index].statuses != OK or self.supporters(monitor, event, earlier)
-        candidate = named(all_of([before, sight.candidate])) if is_shown else FALSE
-        resets = [named(all_of([before, role])) for role in sight.resets]
+        scope, (own, *others) = (
+            self.in_scope(monitor, earlier, event),
+            self._may_play(monitor, index, earlier),
+        )
+        candidate = named(all_of([scope, own, sight.candidate])) if is_shown else FALSE
+        resets = [named(all_of([scope, *role])) for role in zip(others, sight.resets, strict=True)]
         finished, running = self.finished(earlier, event), num(STATUS_CODES["running"])
         status = self._builder.named_term(choose_term(negation(finished), running, sight.outcome))
         times = (earlier.start, earlier.start_time, finished, earlier.finish, finished, earlier.finish_time)
@@ -294,15 +302,12 @@ class HistoryEncoder:
     ) -> Sight | None:
         summary, policy = monitor.summaries[index], monitor.policy
         selector = summary.selector
+        roles = self._roles(monitor, index, earlier, event)
+        if any_of(roles) == FALSE:
+            return None
+        visible = TRUE
         if summary.slot:
-            roles = self._roles(monitor, selector, earlier, event)
-            if any_of(roles) == FALSE:
-                return None
             visible = self._visible(monitor, summary, earlier, event, key or self.key(monitor, event))
-        else:
-            listed = selector.role.actions if monitor.rule.sources else None
-            roles = [earlier.is_any(self.tools(policy, earlier, listed))]
-            visible = self._shares_scope(monitor, earlier, event)
         if visible == FALSE:
             return None
         candidate, *resets = (all_of([visible, role]) for role in roles)
@@ -339,13 +344,13 @@ class HistoryEncoder:
             return self._data.unknown(key, self._builder.flag)
         events, ways = self.history.events, []
         for between in events[events.index(holder) + 1 : events.index(event)]:
-            same_session = equal(between.session, holder.session)
-            ways.append(all_of([between.is_any([RESET]), same_session]))
+            shared = same_session(holder, between)
+            ways.append(all_of([between.is_any([RESET]), shared]))
             if RELEASE in between.does:
                 named = any_of(
                     self._releases(between, normalizers, resource) for normalizers in sorted(chains)
                 )
-                reaches = TRUE if rule.across_sessions else same_session
+                reaches = TRUE if rule.across_sessions else shared
                 own = equal(self.history.holder(between), self.history.holder(holder))
                 ways.append(all_of([between.does[RELEASE], own, reaches, named]))
         return self._builder.named(any_of(ways))

@@ -75,13 +75,14 @@ structure Looking (ρ : Reading) (frame : Frame) (trace : Trace) (filling : Fill
     (call index key : Nat) (selector : Selector) (sights : List Sight) : Prop where
   placed : Placed ρ frame trace filling
   timed : selector.window.isSome → frame.layout.timed
+  inScope : judgement.Scoped frame trace filling call
   distinct : filling.Distinct
   asks : trace.Asks judgement.monitor call
   judged : filling judgement.slot = some call
   found : judgement.monitor.rule.core.selectors[index]? = some selector
   known : ∀ text ∈ selector.among.getD [], text ∈ ρ.known ∧ frame.code text = ρ.code text
   agent : ρ.Text judgement.agent (trace.inquiry judgement.monitor call).agent
-  sighted : Sighted ρ filling sights selector call ((trace.inquiry judgement.monitor call).rows index key)
+  sighted : Sighted ρ trace filling judgement.monitor sights selector call ((trace.inquiry judgement.monitor call).rows index key)
 
 namespace Looking
 variable {ρ : Reading} {frame : Frame} {trace : Trace} {filling : Filling} {judgement : Judgement} {call index key : Nat}
@@ -101,28 +102,67 @@ include h
 
 theorem core : (inquiry).rule.core.selectors[index]? = some selector := by rw [Inquiry.rule, h.asks.own, h.found]
 
+theorem inScope_eval {slot} : (judgement.inScope frame slot).eval ρ.σ ↔
+    ∃ earlier, filling slot = some earlier ∧ earlier < call ∧ trace.InScope judgement.monitor earlier call := by
+  simp only [Judgement.inScope, h.placed.named, Smt.eval_allOf, List.all_cons, List.all_nil, Bool.and_true, h.placed.present, earlier_eval,
+    Bool.and_eq_true, decide_eq_true_eq]
+  cases filled : filling slot with
+  | none => exact ⟨fun ⟨⟨there, _⟩, _⟩ => (by cases there), fun ⟨_, there, _⟩ => by cases there⟩
+  | some earlier =>
+    simp only [h.placed.starts filled h.judged, Option.isSome_some, true_and, Option.some.injEq, exists_eq_left']
+    refine and_congr_right fun _ => ?_
+    split
+    next across => exact iff_of_true (by rw [Smt.Formula.eval]) (.inl across)
+    next own =>
+      rw [h.placed.sessions filled h.judged]
+      refine ⟨fun same => ?_, fun same _ => same.resolve_left own⟩
+      cases sessions : frame.layout.sessions
+      · exact h.inScope sessions (List.ne_nil_of_mem (List.mem_of_getElem? h.found)) _ _ filled
+      · exact .inr (same sessions)
+
+/-- What a row says of an earlier call in the rule's scope. -/
+theorem seen {earlier} (filled : filling sight.slot = some earlier) (scope : (judgement.inScope frame sight.slot).eval ρ.σ) :
+    (symbolic sight).candidate.eval ρ.σ = ((limits selector || judgement.enablers.contains sight.slot) &&
+      (trace.plays judgement.monitor earlier selector.role && sight.candidate.eval ρ.σ)) ∧
+    ∀ index, ((symbolic sight).resets index).eval ρ.σ =
+      (selector.resets[index]?.all (trace.plays judgement.monitor earlier ·.role) && (sight.resets index).eval ρ.σ) := by
+  have plays role : (judgement.plays frame sight.slot role).eval ρ.σ = trace.plays judgement.monitor earlier role := by
+    rw [Judgement.plays, h.placed.named, h.placed.isAny, filled]; rfl
+  simp only [Judgement.row, apply_ite (Smt.Formula.eval ρ.σ), h.placed.named, Smt.eval_allOf, List.all_cons, List.all_nil, Bool.and_true, scope,
+    Bool.true_and, plays, Smt.Formula.eval]
+  refine ⟨by cases limits selector || judgement.enablers.contains sight.slot <;> rfl, fun index => congrArg (· && _) ?_⟩
+  cases selector.resets[index]?
+  · exact Smt.Formula.eval.eq_1 ..
+  · exact plays _
+
 theorem inert (member : sight ∈ sights) (none : ¬∃ row, h.Of sight row) :
     (symbolic sight).candidate.eval ρ.σ = false ∧ ∀ index, ((symbolic sight).resets index).eval ρ.σ = false := by
-  simp only [Judgement.row, apply_ite (Smt.Formula.eval ρ.σ), h.placed.named, Smt.eval_allOf, List.all_cons, h.placed.present, earlier_eval]
-  cases filled : filling sight.slot with
-  | none => simp
-  | some other =>
-    simp only [h.placed.starts filled h.judged]
-    by_cases before : other < call
-    · simp [h.sighted.unfiled sight member other before filled fun row isRow same => none ⟨row, member, isRow, same ▸ filled⟩]
-    · simp [before]
+  cases scope : (judgement.inScope frame sight.slot).eval ρ.σ
+  · simp only [Judgement.row, apply_ite (Smt.Formula.eval ρ.σ), h.placed.named, Smt.eval_allOf, List.all_cons, scope, Bool.false_and,
+      Smt.Formula.eval, ite_self, implies_true, and_self]
+  obtain ⟨other, filled, before, inScope⟩ := h.inScope_eval.1 scope
+  have ⟨candidate, resets⟩ := h.sighted.unfiled sight member other before filled inScope fun row isRow same => none ⟨row, member, isRow, same ▸ filled⟩
+  exact ⟨by rw [(h.seen filled scope).1, Bool.and_eq_false_imp.2 candidate, Bool.and_false],
+    fun index => ((h.seen filled scope).2 index).trans (Bool.and_eq_false_imp.2 (resets index))⟩
 
 theorem roles (of : h.Of sight row) :
-    (symbolic sight).candidate.eval ρ.σ =
-        ((judgement.excerpt filling).shown selector row.start && sight.candidate.eval ρ.σ) ∧
+    (row.status ∈ selector.statuses → (symbolic sight).candidate.eval ρ.σ = ((judgement.excerpt filling).shown selector row.start && row.candidate)) ∧
       ∀ index, ((symbolic sight).resets index).eval ρ.σ = row.resets.getD index false := by
   have before := h.asks.position ▸ h.asks.tidy.before _ _ _ of.2.1
   have shown : judgement.enablers.any (filling · == some row.start) = judgement.enablers.contains sight.slot := by
     rw [Bool.eq_iff_iff, List.any_eq_true, List.contains_iff_mem]
     exact ⟨fun ⟨_, member, same⟩ => h.distinct (beq_iff_eq.1 same) of.2.2 ▸ member, fun member => ⟨_, member, beq_iff_eq.2 of.2.2⟩⟩
-  simp only [Judgement.row, Judgement.excerpt, shown, apply_ite (Smt.Formula.eval ρ.σ), h.placed.named, Smt.eval_allOf, List.all_cons,
-    h.placed.present, earlier_eval, h.placed.starts of.2.2 h.judged, (h.sighted.filed _ of.1 _ of.2.1 of.2.2).resets]
-  simp [of.2.2, before]
+  have is := h.sighted.filed _ of.1 _ of.2.1 of.2.2
+  have ⟨candidate, resets⟩ := h.seen of.2.2 (h.inScope_eval.2 ⟨_, of.2.2, before, (h.asks.inScope _ _ _ of.2.1).2⟩)
+  have both : ∀ {plays said real : Bool}, (plays → said = real) → (real → plays) → (plays && said) = real := by decide
+  have plays {role : Actions.Role} (tool : (inquiry).tool row.start ∈ (inquiry).monitor.toolsWith role.actions) :
+      trace.plays judgement.monitor row.start role := List.contains_iff_mem.2 (by rwa [h.asks.own, h.asks.tool] at tool)
+  refine ⟨fun status => ?_, fun place => (resets place).trans (both (is.resets place) fun own => (Option.all_eq_true ..).2 fun reset found => ?_)⟩
+  · rw [candidate, both (is.candidate · status) fun own => plays (h.asks.tidy.candidate _ _ _ h.core _ of.2.1 own), ← shown]; rfl
+  · refine plays (h.asks.tidy.resetter _ _ _ h.core _ of.2.1 reset (List.mem_of_getElem? (List.getElem?_zip_eq_some.2 ⟨found, ?_⟩)))
+    rw [List.getD] at own
+    cases listed : row.resets[place]? <;> rw [listed] at own <;> cases own
+    rfl
 
 theorem finish (of : h.Of sight row) : row.finish = (trace.finish row.start).filter (· < call) :=
   (h.asks.rows _ _ _ of.2.1).2.1
@@ -245,14 +285,16 @@ theorem picks (member : sight ∈ sights) :
   have accepts : (Actions.Symbolic.acceptsAgent frame.code selector (judgement.call frame).agent (symbolic sight).agent).eval ρ.σ = _ :=
     acceptsAgent_congr (fun _ member => (h.known _ member).2) ▸
       Actions.Symbolic.acceptsAgent_eval h.agent is.agent fun _ member => (h.known _ member).1
-  rw [(h.roles of).1, h.status of, h.inWindow of, h.cancelled of, accepts, Bool.and_eq_true, List.contains_iff_mem]
+  rw [h.status of, h.inWindow of, h.cancelled of, accepts, List.contains_iff_mem]
   constructor
-  · rintro ⟨⟨shown, candidate⟩, status, agent, window, free⟩
-    exact ⟨row, ⟨of.2.1, ⟨is.candidate status ▸ candidate, status, agent, window⟩, kept, shown,
+  · rintro ⟨role, status, agent, window, free⟩
+    have ⟨shown, candidate⟩ := Bool.and_eq_true_iff.1 (((h.roles of).1 status).symm.trans role)
+    exact ⟨row, ⟨of.2.1, ⟨candidate, status, agent, window⟩, kept, shown,
       fun _ isRow kept cancels => free ⟨_, isRow, kept, cancels⟩⟩, of.2.2⟩
   · rintro ⟨own, ⟨isRow, ⟨candidate, status, agent, window⟩, _, shown, free⟩, filled⟩
     obtain rfl := h.asks.tidy.eq_of_start isRow of.2.1 (Option.some.inj (filled.symm.trans of.2.2))
-    exact ⟨⟨shown, (is.candidate status).trans candidate⟩, status, agent, window, fun ⟨_, isRow, kept, cancels⟩ => free _ isRow kept cancels⟩
+    exact ⟨((h.roles of).1 status).trans (Bool.and_eq_true_iff.2 ⟨shown, candidate⟩), status, agent, window,
+      fun ⟨_, isRow, kept, cancels⟩ => free _ isRow kept cancels⟩
 
 theorem covers (picked : row ∈ (inquiry).pickedIn (judgement.excerpt filling) index key) :
     ∃ sight ∈ sights, filling sight.slot = some row.start := by

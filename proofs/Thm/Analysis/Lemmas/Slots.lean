@@ -40,9 +40,9 @@ def Attempt.GoalHas (attempt : Attempt) (trace : Trace) (last : Nat) (support : 
       (inquiry.monitor.isQuota → (inquiry.picked 0 0).take inquiry.monitor.counted ⊆ inquiry.pickedIn excerpt 0 0) ∧
       (inquiry.Settled excerpt → ∀ picked, inquiry.PicksOrTotals excerpt picked → inquiry.verdict picked = false)
 
-def Attempt.AssumedHas (trace : Trace) (judgement : Judgement) (call : Nat) (support : List Nat) : Prop :=
+def Attempt.AssumedHas (attempt : Attempt) (trace : Trace) (judgement : Judgement) (call : Nat) (support : List Nat) : Prop :=
   let inquiry := trace.inquiry judgement.monitor call
-  judgement.guarded.isLiteral false = false → inquiry.admits → ∀ excerpt : Excerpt, excerpt.Holds support →
+  (judgement.guarded attempt.frame).isLiteral false = false → inquiry.admits → ∀ excerpt : Excerpt, excerpt.Holds support →
     inquiry.LooksBack inquiry.monitor.late excerpt ∧ ∀ picked, inquiry.Picks excerpt picked → inquiry.verdict picked
 
 /-- For the goal, `other` took back the approval that `call` gave. -/
@@ -86,8 +86,8 @@ theorem goal_support : ∃ support, Fits trace.tool support attempt.goalSlots �
 
 theorem assumed_support (member : judgement ∈ attempt.assumed) (reaches : attempt.Reaches trace last call) :
     ∃ support, Fits trace.tool support (attempt.demand judgement).slots ∧
-      (∀ earlier ∈ support, attempt.Reaches trace last earlier ∧ True) ∧ AssumedHas trace judgement call support := by
-  by_cases asked : judgement.guarded.isLiteral false = false ∧ (trace.inquiry judgement.monitor call).admits
+      (∀ earlier ∈ support, attempt.Reaches trace last earlier ∧ True) ∧ attempt.AssumedHas trace judgement call support := by
+  by_cases asked : (judgement.guarded attempt.frame).isLiteral false = false ∧ (trace.inquiry judgement.monitor call).admits
   case neg => exact ⟨[], .empty _, nofun, fun guarded admitted => absurd ⟨guarded, admitted⟩ asked⟩
   have asks := h.asks _ (assumed_mem member) _ (h.reached reaches).1
   obtain ⟨support, fits, reached, each⟩ := h.support (assumed_mem member) reaches (admission_rests asks.tidy asked.2)
@@ -118,14 +118,14 @@ theorem replacer_support (call : Nat) : ∃ support, Fits trace.tool support (li
 theorem fill (valid : attempt.Valid) : ∃ filling : Filling, attempt.Admits trace filling last ∧
     (∃ support, attempt.GoalHas trace last support ∧
       ∀ earlier ∈ support, ∃ slot ≤ attempt.goalSlots.length, filling slot = some earlier) ∧
-    (∀ judgement ∈ attempt.assumed, ∀ call, filling judgement.slot = some call → ∃ support, AssumedHas trace judgement call support ∧
+    (∀ judgement ∈ attempt.assumed, ∀ call, filling judgement.slot = some call → ∃ support, attempt.AssumedHas trace judgement call support ∧
       ∀ earlier ∈ support, ∃ slot ∈ judgement.enablers, filling slot = some earlier) ∧
     ∀ goal, attempt.goal = some goal → (trace.inquiry goal.monitor last).Settled (goal.excerpt filling) := by
   obtain ⟨support, fits, reached, has⟩ := h.goal_support
   obtain ⟨first, firstSlots, proper, _, holds⟩ := fits.extend reached [(attempt.target, some last)]
     ⟨by simp [Filled.calls], by simpa using ⟨h.tool, .last⟩⟩
   have length : ([(attempt.target, some last)] ++ first : Filled).length = attempt.goalSlots.length + 1 := by simp [← firstSlots]
-  obtain ⟨second, secondSlots, proper', _, met⟩ := meet_demands attempt.demand (AssumedHas trace) attempt.assumed _ proper
+  obtain ⟨second, secondSlots, proper', _, met⟩ := meet_demands attempt.demand (attempt.AssumedHas trace) attempt.assumed _ proper
     (length ▸ valid.2.2.2.1) fun _ member _ => h.assumed_support member
   generalize supportsAre : ([(attempt.target, some last)] ++ first ++ second : Filled) = supports at proper' met
   have slots : supports.map (·.1) = attempt.supportSlots := by simp [← supportsAre, supportSlots, firstSlots, secondSlots]
