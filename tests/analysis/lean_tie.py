@@ -16,6 +16,7 @@ from veritool.analysis.search import Unrolled
 from veritool.analysis.symbolic import history_encoder
 from veritool.analysis.symbolic.builder import IncrementalSolver
 from veritool.analysis.symbolic.events import SymbolicHistory
+from veritool.analysis.symbolic.evidence import SymbolicEvidence
 from veritool.analysis.symbolic.history_encoder import HistoryEncoder, tool_named
 from veritool.certificates.policy import rule_record
 
@@ -31,12 +32,8 @@ def monitor_record(space, monitor, joins=None):
         "tools": [(name, tool_named(monitor.policy, name).actions) for name in (*space.names, USER)],
         "joins": [joins or support.joins(monitor, index) for index in first],
         "late": monitor.has_late_atoms,
-        "values": len(_needing_sources(monitor)),
+        "values": len(monitor.rule.values) if monitor.rule.kind == "provenance" else 0,
     }
-
-
-def _needing_sources(monitor):
-    return monitor.rule.values if monitor.rule.kind == "provenance" else ()
 
 
 def _noting(read, notes, value=lambda given: given):
@@ -68,6 +65,7 @@ class Built:
 class Watcher:
     def __init__(self, monkeypatch):
         self.built, self._sights, self._steps = defaultdict(Built), {}, []
+        self._sought = defaultdict(list)
         self.compared = set()  # each rule that had rows, with its part in the query
         self.slots, add_free = defaultdict(Slots), SymbolicHistory.add_free
         watcher = self
@@ -97,6 +95,8 @@ class Watcher:
             (HistoryEncoder, "_picks", self._picks),
             (HistoryEncoder, "admitted", self._admitted),
             (HistoryEncoder, "finish", self._finished),
+            (SymbolicEvidence, "source_query", self._needs),
+            (SymbolicEvidence, "mentions", self._mentions),
             (IncrementalSolver, "_run", self._sent),
             (InductionAttempt, "prove", self._asked),
             (Unrolled, "__init__", self._asked),
@@ -127,6 +127,14 @@ class Watcher:
     def _admitted(self, verdict, encoder, monitor, event):
         self.built[encoder].verdicts[monitor, event] = verdict
         return verdict
+
+    def _needs(self, query, evidence, monitor, event, *_):
+        self._sought[monitor, event].append((query.needs_source, []))
+        return query
+
+    def _mentions(self, formula, evidence, monitor, query, source):
+        self._sought[monitor, query.event][-1][1].append((evidence._history.events.index(source), formula))
+        return formula
 
     def _finished(self, _, encoder):
         self._encoder = encoder
@@ -163,17 +171,11 @@ class Watcher:
             "enablers": [slot for slot, one in enumerate(events) if encoder.supporters(monitor, event, one)],
             "rest": encoder.rests.get((monitor, event)),
             "lookups": lookups,
-            "needs": [],
-            "mentions": [],
+            "needs": [needs for needs, _ in self._sought[monitor, event]],
+            "mentions": [mentions for _, mentions in self._sought[monitor, event]],
         }
         if not tools:
             return record | {"label": [], "agent": "0", "keyed": "true", "atoms": [], "sights": []}
-        for value in _needing_sources(monitor):
-            datum = encoder.value(value, event, tools)
-            query = encoder.evidence.source_query(monitor, event, value, datum)
-            record["needs"].append(query.needs_source)
-            mentions = (encoder.evidence.mentions(monitor, query, source) for source in events)
-            record["mentions"].append(list(enumerate(mentions)))
         step = encoder.verdict_step(monitor, event)
         call = {"agent": step.call.agent, "keyed": step.call.keyed, "atoms": list(step.atoms.items())}
         return record | call | {"label": step.label, "sights": list(map(self._sights_of, step.rows))}

@@ -57,6 +57,12 @@ def test_a_resource_whose_function_raises_is_absent_and_has_no_source(resource, 
     assert (result.status == "proved") == is_proved
 
 
+def test_a_source_for_one_item_is_none_for_the_list():
+    first, each = (trusting("USER") | {"values": values} for values in ("args.to[0]", "args.to"))
+    (result,) = prove(policy_of(first), [read_rule(each)], max_calls=2)
+    assert result.status in ("refuted", "unknown")
+
+
 def test_a_dropped_secret_shows_in_a_diff():
     weaker, stronger = diff(policy_of(secret("orders")), policy_of(), max_calls=3)
     assert (weaker.status, stronger.status) == ("found", "never")

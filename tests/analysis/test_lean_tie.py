@@ -8,7 +8,7 @@ import pytest
 from tests import lean
 from tests.analysis import attacks, language
 from tests.analysis.lean_tie import Watcher, monitor_record
-from tests.analysis.worlds import policy_of, seeds
+from tests.analysis.worlds import SCALE, policy_of, seeds
 from veritool.actions.engine.engine import Engine
 from veritool.actions.language.calls import USER
 from veritool.actions.policy.policy_file import read_rule
@@ -112,8 +112,9 @@ def test_the_queries_of_prove_and_diff_over_the_whole_language(watcher, seed):
     assert watcher.check_all() or seed  # some are settled with no search or induction
 
 
+@pytest.mark.hypothesis
 def test_the_queries_about_provenance_in_every_form(watcher):
-    for seed in range(8 * len(seeds(1))):
+    for seed in range(8 * SCALE):
         rule, weaker = provenance_and_a_weaker_one(random.Random(seed))
         if seed % 4:
             (answer,) = prove(language.policy([rule]), [read_rule(weaker)], max_calls=2)
