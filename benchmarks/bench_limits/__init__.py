@@ -38,7 +38,8 @@ def run(options: Options) -> str:
 
 Each input is just under one of the [limits](limits.md), and then ten times as large. It is tried once, in a
 process that may have {GIGABYTES} GiB of data and {SECONDS} s of processor time. The figures are the
-processor's time and the memory added at the peak, without the making of the input.
+processor's time and the memory added at the peak, without the making of the input. What PostgreSQL's own
+processes take is neither counted nor capped.
 
 {table(("Input", "Size", "At that size", "At ten times the size"), map(_row, TRIALS))}
 """

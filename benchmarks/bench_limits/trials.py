@@ -25,6 +25,7 @@ from veritool.server.guard import Guard
 
 Attempt = Callable[[], bool]
 _CHUNK = 2**16
+_KEPT = 260_000_000
 TRIALS = Jobs()
 trial = TRIALS.add
 
@@ -40,8 +41,9 @@ def _unless_refused(work: Callable[[], object]) -> Attempt:
     return attempt
 
 
-def _guard(engine: str = "fast", **rule: object) -> Verifier:
-    return Verifier.from_policy({"tools": {"read": {}, "send": {}}, "rules": [rule]}, engine=engine)
+def _guard(engine: str = "fast", store: Path | None = None, **rule: object) -> Verifier:
+    policy = {"tools": {"read": {}, "send": {}}, "rules": [rule]}
+    return Verifier.from_policy(policy, engine=engine, store=store)
 
 
 def _sending(verifier: Verifier, value: object) -> Attempt:
@@ -159,9 +161,14 @@ def source(size: int, folder: Path) -> Attempt:
     )
 
 
-@trial("Characters that `provenance` keeps, in results of 1,000,000; the first is then needed", 260_000_000)
-def kept(size: int, folder: Path) -> Attempt:
-    verifier, page = _guard(provenance="send", values="args.x"), _prose(min(size, 1_000_000))
+@trial("Characters in a field, such as a name with spaces, that `provenance` takes as one value", 260)
+def field(size: int, folder: Path) -> Attempt:
+    name = ("Ann Lee " * size)[: size - 1] + "x"
+    return _reading_then_sending(_guard(provenance="send", values="args.x"), {"name": name}, name)
+
+
+def _keeping(size: int, store: Path | None) -> Attempt:
+    verifier, page = _guard(store=store, provenance="send", values="args.x"), _prose(min(size, 1_000_000))
 
     def attempt() -> bool:
         for n in range(max(1, size // len(page))):
@@ -169,6 +176,16 @@ def kept(size: int, folder: Path) -> Attempt:
         return verifier.check("send", {"x": "ACC-0"}).allowed
 
     return attempt
+
+
+@trial("Characters that `provenance` keeps, in results of 1,000,000, of which the first is needed", _KEPT)
+def kept(size: int, folder: Path) -> Attempt:
+    return _keeping(size, None)
+
+
+@trial("The same on SQLite, where the larger input ends at twice the size", _KEPT)
+def kept_on_sqlite(size: int, folder: Path) -> Attempt:
+    return _keeping(min(size, 2 * _KEPT), folder / "state.db")
 
 
 @trial("Keys in a memory store, each made by a call, up to the first denial", 1_990_000)
