@@ -5,6 +5,7 @@ import pytest
 
 from veritool import InputError, load_policy
 from veritool.actions.policy.policy_file import read_policy
+from veritool.cli.app import run
 from veritool.logs.audit import Auditor
 from veritool.logs.readers.formats import read_log
 
@@ -169,3 +170,9 @@ def test_our_own_format(audit):
 def test_a_malformed_line_is_refused(audit, first, second, message):
     with pytest.raises(InputError, match=f"log:2: .*{message}"):
         audit(ORDERED, first, second)
+
+
+def test_a_tools_name_cannot_pose_as_another_finding(tmp_path, capsys):
+    (tmp_path / "log").write_text(json.dumps({"tool": "t\nlog:9: forged"}))
+    assert run(["audit", str(POLICIES / "retail.yaml"), str(tmp_path / "log")]) == 1
+    assert "log:1: t\\nlog:9: forged unknown_tool" in capsys.readouterr().out

@@ -21,6 +21,7 @@ from veritool.errors import InputError
 from veritool.logs import page
 from veritool.logs.batch import Settings, Tally, audit_apart, audit_history
 from veritool.logs.folders import logs_at
+from veritool.logs.page_parts import visible
 
 
 def command(
@@ -79,7 +80,8 @@ def command(
 def _print_finding(out: Console, found: dict[str, Any]) -> None:
     message = f" ({found['message']})" if found["message"] else ""
     place, why = f"{found['file']}:{found['line']}:", f"{found['rule']}: {found['reason']}{message}"
-    out.print(plain(place, "bold"), plain(found["tool"], "red"), plain(why), soft_wrap=True)
+    # A line break in a tool's name could pose as another finding.
+    out.print(plain(place, "bold"), plain(visible(found["tool"]), "red"), plain(why), soft_wrap=True)
 
 
 def _write_page(path: Path, pieces: Iterator[str]) -> None:
