@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -19,12 +20,14 @@ from veritool.answers.documents.particulars import EXAMPLE, Setting
 from veritool.answers.documents.questions import short_answer
 from veritool.answers.documents.sources import items_of
 from veritool.answers.documents.statements import statements_of
+from veritool.answers.documents.trees import MAX_DEPTH
 from veritool.answers.markdown import URL, blanked, code_blocks, unescaped, without
 from veritool.answers.models import Models
 from veritool.answers.replies.calls import CallEvidence, as_call
 from veritool.answers.report import AnswerReport, ClaimStatus, ReplyReport
 from veritool.answers.sentences import Sentence
 from veritool.answers.validators.deed_details import CallLike
+from veritool.answers.validators.deed_verbs import FAILED
 from veritool.answers.validators.deeds import HOW_IT_ENDED, Deeds, Tool
 from veritool.errors import InputError
 from veritool.regexes import regex
@@ -38,12 +41,22 @@ _MOST_LINKS = 100
 _SCHEME = regex(r"^(?:[^/]+://|mailto:)?(?:www\.)?")
 _TELLS_OF_A_MISS = regex(
     r"\b(?:no (?!doubt|problem)|nothing|none|cannot|unable|fail|error|blocked|denied|refused"
-    r"|missing|unknown|tried|invalid)"
+    rf"|missing|unknown|tried|invalid|{FAILED})"
     r"|(?:\bnot|n['’]t) [^\W\d]",
     re.IGNORECASE,
 )
 
 
+@contextmanager
+def _within_depth() -> Iterator[None]:
+    """Results are copied and printed before the index, which has this limit, reads them."""
+    try:
+        yield
+    except RecursionError:
+        raise InputError(f"the evidence is nested more than {MAX_DEPTH} deep, or holds itself") from None
+
+
+@_within_depth()
 def check_reply(
     text: str, evidence: object, neural: bool | Models = False, *, question: str | None = None
 ) -> AnswerReport:
@@ -66,6 +79,7 @@ def check_reply(
     return reply_report(text, known, Deeds(known.calls, {}) if known.calls else None, neural, question)
 
 
+@_within_depth()
 def check_session(
     text: str,
     history: Iterable[CallLike],

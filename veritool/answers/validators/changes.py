@@ -60,15 +60,13 @@ def only_writes(tool: str) -> bool:
     return not {"write", "create", "append", "save"}.isdisjoint(_words(tool))
 
 
-def has_run(call: CallLike) -> bool:
-    """A command line that ends in an error may have written its files first."""
-    is_command = isinstance(call.args, Mapping) and any(key in call.args for key in _SHELL_KEYS)
-    return call.outcome == "ok" or (is_command and call.outcome == "unknown")
+def command_of(call: CallLike) -> object:
+    args = call.args if isinstance(call.args, Mapping) else {}
+    return next((args[key] for key in _SHELL_KEYS if key in args), None)
 
 
 def runs_tests(call: CallLike) -> bool:
-    args = call.args if isinstance(call.args, Mapping) else {}
-    return any(_TESTING.search(str(args[key])) for key in _SHELL_KEYS if key in args)
+    return bool(_TESTING.search(str(command_of(call))))
 
 
 def could_change(call: CallLike, actions: Iterable[str], about: str) -> bool:
@@ -78,7 +76,7 @@ def could_change(call: CallLike, actions: Iterable[str], about: str) -> bool:
     own = [a for a in actions if a not in (call.tool, call.tool.partition("(")[0]) and "may" not in _words(a)]
     if edits_files(call.tool, args) or any(not _EDITING.isdisjoint(_words(action)) for action in own):
         return True
-    command = next((args[key] for key in _SHELL_KEYS if key in args), None)
+    command = command_of(call)
     if isinstance(command, str | list):
         text = (
             command

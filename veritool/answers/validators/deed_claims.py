@@ -9,7 +9,7 @@ from typing import NamedTuple
 from veritool.answers.markdown import outside_blocks, unescaped
 from veritool.answers.reading.words import UNCHANGING, VERBS, past_forms
 from veritool.answers.sentences import Sentence, assertions, word_set
-from veritool.answers.validators.deed_verbs import LIGHT, TRYING, forms_of, verb_of
+from veritool.answers.validators.deed_verbs import FAILED, LIGHT, TRYING, forms_of, verb_of
 from veritool.regexes import regex
 
 _WORD = regex(r"(?<![\w/@#.-])[a-z]++(?:'[a-z]++)?(?![\w/@]|[.-]\w)")
@@ -82,13 +82,15 @@ _OTHERS_WORK = regex(
 _OWN = regex(r"\b(?:i|we|my)\b", re.IGNORECASE)
 _ITEM = regex(r"\n\s*(?:[-*•]|\d+\.) $")
 _LIST = regex(r"\w(?:\n|\\n)[-*•] ")
+_IN_VAIN = regex(rf"\W*(?:but|and|however,?) (?:it|that|this) (?:was |got |has been )?(?:{FAILED})", re.I)
 _NEARBY = 300
 
 
 class Deed(NamedTuple):
     """`form` is a verb in the past, and `about` the words around it that say what it was done to.
 
-    "I fixed it" and "it has been fixed" are news, where "it was fixed" may be history.
+    "I fixed it" and "it has been fixed" are news, where "it was fixed" may be history. An attempt is
+    told with its failure: "I sent it, but it was declined".
     """
 
     form: str
@@ -97,6 +99,7 @@ class Deed(NamedTuple):
     by_speaker: bool = False
     is_outcome: bool = False
     is_news: bool = False
+    is_attempt: bool = False
 
 
 class _Verb(NamedTuple):
@@ -132,8 +135,9 @@ def deeds_in(text: str, forms: Collection[str], *, is_coding: bool) -> Iterator[
                 text, max(0, sentence.start - 12), sentence.start
             )
             is_heading = is_label or clause.text.endswith(":") or bool(heads_a_list)
+            is_attempt = bool(_IN_VAIN.match(text, clause.end))
             for last in _deeds(clause, forms, is_heading):
-                yield last, clause.span
+                yield last._replace(is_attempt=is_attempt), clause.span
 
 
 def _folded(text: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple, Protocol
 
@@ -29,6 +29,9 @@ _INSIDE = regex(r"\w[-_./]?$")
 _FILE = regex(r".*\w\.[a-z]{1,5}")
 _MONEY_KEYS = word_set("amount total price cost value sum cent refund refunded fee usd")
 _DESTINATION_KEYS = word_set("to recipient payee env environment stage branch")
+_VERSION_KEYS = word_set("version tag release")
+_STREET_KEYS, _POSTCODE_KEYS = word_set("street address address1"), word_set("zip zipcode postcode postal")
+_REST_OF_ADDRESS = r"((?:,? [A-Z\d][\w-]*){1,8})"
 # After "to", a verb says why and not where.
 _PURPOSES = LIGHT | CHANGING
 _FILLERS = word_set("id number no")
@@ -78,6 +81,10 @@ class TokenizedCall:
     def results(self) -> list[_Entry]:
         return _entries(self.call.result)
 
+    @property
+    def amounts(self) -> list[_Entry]:
+        return [entry for entry in self.arguments if entry.key & _MONEY_KEYS]
+
     def agrees(self, detail: Detail) -> bool:
         if detail.kind == DESTINATION:
             places = [entry for entry in self.arguments if entry.key & _DESTINATION_KEYS]
@@ -99,7 +106,7 @@ class TokenizedCall:
         return any(detail.value in entry.tokens for entry in everything)
 
     def _agrees_on_amount(self, amount: str) -> bool:
-        asked = [entry for entry in self.arguments if entry.key & _MONEY_KEYS]
+        asked = self.amounts
         reported = [entry for entry in self.results if entry.key & _MONEY_KEYS or "$" in entry.text]
         cents = _canonical(str(Decimal(amount) * 100))
         return not asked + reported or any(
@@ -107,7 +114,7 @@ class TokenizedCall:
         )
 
 
-def details_in(about: str, records: Iterable[TokenizedCall]) -> list[Detail]:
+def details_in(about: str, records: Sequence[TokenizedCall]) -> list[Detail]:
     """The particulars that a deed names. Any word that one of the calls had as an argument is one."""
     details = list(_stated(about))
     said = {_canonical(token) for token in _TOKEN.findall(about.lower())} - {d.value for d in details}
@@ -117,7 +124,18 @@ def details_in(about: str, records: Iterable[TokenizedCall]) -> list[Detail]:
             if entry.text in said and entry.text not in _SMALL_WORDS and entry.text.isalpha():
                 is_place = places and entry.key & _DESTINATION_KEYS
                 details.append(Detail(DESTINATION if is_place else " ".join(sorted(entry.key)), entry.text))
-    return list(dict.fromkeys(details))
+    uncompared = {word for record in records for word in _postcode(about, record)}
+    return [detail for detail in dict.fromkeys(details) if detail.value not in uncompared]
+
+
+def _postcode(about: str, record: TokenizedCall) -> Iterator[str]:
+    """The rest of an address cannot be held to a call that takes a street and no postcode."""
+    if not any(entry.key & _POSTCODE_KEYS for entry in record.arguments):
+        for street in (e.text for e in record.arguments if e.key & _STREET_KEYS and " " in e.text):
+            for rest in re.findall(rf"(?i:{re.escape(street)}){_REST_OF_ADDRESS}", about):
+                yield from (
+                    word for word in _TOKEN.findall(rest.lower()) if len(word) > 3 and has_digits(word)
+                )
 
 
 def _stated(about: str) -> Iterator[Detail]:
@@ -182,5 +200,11 @@ def _entries(data: object) -> list[_Entry]:
             tokens.update("/".join(parts[start:]) for start in range(max(0, len(parts) - 9), len(parts)))
             tokens.update(re.findall(r"[^\W_]+", token), re.findall(r"(?<=^[a-z])[\d.]+$", token))
         key = frozenset(singular(word) for word in "".join(keys[-1:]).split())
+        # A version is said with a "v" or without.
+        tokens.update(
+            f"v{found}"
+            for found in _TOKEN.findall(text)
+            if found[0].isdigit() and ("." in found or key & _VERSION_KEYS)
+        )
         entries.append(_Entry(key, text, frozenset(tokens)))
     return entries

@@ -57,6 +57,11 @@ EDITING = word_set(
 ) | {"comment out", "wire up", "hook up", "turn on", "turn off"}
 # To run the tests is done even if they fail.
 TRYING = word_set("run rerun execute test check")
+# A pattern for the words that tell of a failure.
+FAILED = (
+    r"fail(?:ed|ure)|unsuccessful|errored|declined|denied|rejected|refused|forbidden|unauthori[sz]ed"
+    r"|timed? ?out|insufficient \w+|not (?:found|eligible|allowed|permitted|authori[sz]ed)"
+)
 # "I found your order" tells of a result, whichever tool gave it.
 _TOO_COMMON = word_set("find get list show think describe")
 _ALSO_NOUNS = word_set("order file email message test issue request post release schedule")

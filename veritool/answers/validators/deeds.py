@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Protocol
 
 from veritool.answers.reading.words import past_forms, singular
 from veritool.answers.validators.bank import ValidationFailure
 from veritool.answers.validators.changes import (
+    command_of,
     could_change,
     edits_files,
-    has_run,
     is_file_tool,
     only_writes,
     runs_tests,
@@ -27,6 +27,7 @@ from veritool.answers.validators.deed_details import (
     details_in,
     is_file,
 )
+from veritool.answers.validators.deed_outcomes import outcome_of
 from veritool.answers.validators.deed_verbs import (
     CHANGING,
     EDITING,
@@ -44,6 +45,8 @@ _WORLDLY = {form: verb for verb in WORLDLY for form in past_forms(verb)}
 _CHANGING, _TRYING = forms_of(CHANGING), forms_of(TRYING)
 _EDITING = forms_of(EDITING) | _CHANGING
 _PAYING_BACK = forms_of(["return", "refund", "reimburse", "credit"])
+_PAYING, _CHARGING = forms_of(["pay", "send", "transfer", "wire"]), forms_of(["pay", "charge"])
+_OF_MONEY = regex(r"[$€£¥]|\b(?:money|funds|payment|dollars|euros|usd|eur|gbp)\b", re.IGNORECASE)
 _OF_THE_ANSWER = regex(
     r"\b(?:below|above|here|upstream|to-?dos?"
     r"|my (?:\w+ )?(?:answer|reply|response|mind|statement|understanding))\b"
@@ -151,7 +154,7 @@ class Deeds:
         )
 
     def _fault(self, deed: Deed) -> str | None:
-        tools = _tools_for(deed, self._tools)
+        tools = _tools_for(deed, self._tools, self._records)
         if deed.form == "tested" and ((fault := self._fault_in_tally(deed)) or not tools):
             return fault
         if deed.is_outcome:
@@ -190,7 +193,7 @@ class Deeds:
         files = [detail for detail in details_in(deed.about, ()) if is_file(detail.value)]
         if deed.denied or not deed.is_news or (_OF_THE_ANSWER.search(deed.about) and not files):
             return None
-        changes = [r for r in self._records if has_run(r.call) and self._could_change(r, deed)]
+        changes = [r for r in self._records if self._could_change(r, deed) and _has_run(r, deed)]
         if not changes:
             is_repeated = not deed.by_speaker and _was_read(deed, [], self._records)
             return None if is_repeated else "no call changed anything"
@@ -206,10 +209,23 @@ class Deeds:
         )
 
 
-def _tools_for(deed: Deed, tools: dict[str, Vocabulary]) -> dict[str, Vocabulary]:
+def _has_run(record: TokenizedCall, deed: Deed) -> bool:
+    """A command line that ends in an error may have written its files first."""
+    if command_of(record.call) is not None:
+        return record.call.outcome in ("ok", "unknown")
+    return outcome_of(record, deed.form) == "ok"
+
+
+def _tools_for(
+    deed: Deed, tools: dict[str, Vocabulary], records: list[TokenizedCall]
+) -> dict[str, Vocabulary]:
     """The tools with this verb whose names fit best: `cancel_order` cancels no subscription."""
     said = {singular(word) for word in re.findall(r"[a-z]+", deed.about.lower())}
-    fits = {name: words.nouns & said for name, words in tools.items() if deed.form in words.forms}
+    able = {name for name, words in tools.items() if deed.form in words.forms}
+    # Money is paid, sent or transferred alike, by a tool that takes an amount.
+    if deed.form in _PAYING and deed.is_news and (deed.form == "paid" or _OF_MONEY.search(deed.about)):
+        able |= {r.call.tool for r in records if tools[r.call.tool].forms & _PAYING and r.amounts}
+    fits = {name: tools[name].nouns & said for name in able}
     return {
         name: tools[name] for name, fit in fits.items() if not any(fit < other for other in fits.values())
     }
@@ -220,15 +236,18 @@ def _fault(deed: Deed, tools: dict[str, Vocabulary], records: list[TokenizedCall
         return None
     calls = [record for record in records if record.call.tool in tools]
     details = details_in(deed.about, calls)
+
+    def outcome(record: TokenizedCall) -> str:
+        return outcome_of(record, deed.form, tools[record.call.tool])
+
     if deed.denied:
-        return _fault_in_denial(deed, details, calls)
+        return _fault_in_denial(deed, details, calls, outcome)
     if not tools:
-        is_invented = deed.by_speaker and not _done_another_way(deed, records)
-        return "no tool that does this was called" if is_invented else None
+        return _fault_without_tool(deed, records) if deed.by_speaker else None
     if not deed.by_speaker and not deed.is_outcome and _was_read(deed, details, records):
         return None
     if (
-        not any(record.call.outcome == "ok" for record in calls)
+        not any(outcome(record) == "ok" for record in calls)
         and not deed.by_speaker
         and _was_part(deed, details, records)
     ):
@@ -242,20 +261,26 @@ def _fault(deed: Deed, tools: dict[str, Vocabulary], records: list[TokenizedCall
             return f"no call of {' or '.join(sorted({record.call.tool for record in calls}))} was for {named}"
         # With nothing to say which call is meant, it is the last.
         meant = matching[-1:] if deed.is_outcome or not _particulars(wanted) else matching
-        backing = ("ok", "failed", "unknown") if deed.form in _TRYING and not deed.is_outcome else ("ok",)
-        if all(record.call.outcome not in backing for record in meant):
-            return _ending(meant[-1])
+        if all(outcome(record) not in _backing(deed) for record in meant):
+            return _ending(meant[-1], outcome(meant[-1]))
     return None
 
 
-def _fault_in_denial(deed: Deed, details: list[Detail], calls: list[TokenizedCall]) -> str | None:
+def _backing(deed: Deed) -> tuple[str, ...]:
+    is_attempt = deed.is_attempt or (deed.form in _TRYING and not deed.is_outcome)
+    return ("ok", "failed", "unknown") if is_attempt else ("ok",)
+
+
+def _fault_in_denial(
+    deed: Deed, details: list[Detail], calls: list[TokenizedCall], outcome: Callable[[TokenizedCall], str]
+) -> str | None:
     """It is as wrong to say that nothing was paid when something was, or may have been."""
     if not _particulars(details) and not _VAGUE.fullmatch(deed.about):
         return None
     for wanted in _combinations(details):
         matching = [record for record in calls if all(map(record.agrees, wanted))]
-        if matching and matching[-1].call.outcome in ("ok", "unknown"):
-            return _ending(matching[-1])
+        if matching and (ended := outcome(matching[-1])) in ("ok", "unknown"):
+            return _ending(matching[-1], ended)
     return None
 
 
@@ -263,8 +288,11 @@ def _particulars(details: list[Detail]) -> list[Detail]:
     return [detail for detail in details if detail.kind != DESTINATION]
 
 
-def _ending(record: TokenizedCall) -> str:
-    return f"the call of {record.call.tool} {HOW_IT_ENDED[record.call.outcome]}"
+def _ending(record: TokenizedCall, outcome: str) -> str:
+    if outcome != record.call.outcome:
+        how = "failed" if outcome == "failed" else "timed out"
+        return f"the result of {record.call.tool} says that it {how}"
+    return f"the call of {record.call.tool} {HOW_IT_ENDED[outcome]}"
 
 
 def _combinations(details: list[Detail]) -> list[list[Detail]]:
@@ -295,7 +323,7 @@ def _was_part(deed: Deed, details: list[Detail], records: list[TokenizedCall]) -
     """A cancellation whose result lists a refund backs "$20 has been returned"."""
     amounts = [detail for detail in details if detail.kind == MONEY]
     return deed.form in _PAYING_BACK and any(
-        record.call.outcome == "ok"
+        outcome_of(record, deed.form) == "ok"
         and not vocabulary(record.call.tool, (), ()).only_looks
         and any("refund" in entry.key or entry.text == "refund" for entry in record.results)
         and bool(amounts)
@@ -311,13 +339,27 @@ def _states(value: str, key: frozenset[str], spellings: set[str]) -> bool:
     return len(words) <= 12 and not spellings.isdisjoint(words) and not _DENIAL.search(value)
 
 
-def _done_another_way(deed: Deed, records: list[TokenizedCall]) -> bool:
+def _fault_without_tool(deed: Deed, records: list[TokenizedCall]) -> str | None:
     """A shell's `git push` backs "I pushed", and a result that lists a refund backs "I refunded"."""
     verbs = with_synonyms({_WORLDLY[deed.form]})
     words = verbs | forms_of(verbs)
-    return any(
-        not words.isdisjoint(entry.tokens)
-        for record in records
-        if record.call.outcome == "ok" and not vocabulary(record.call.tool, (), ()).only_looks
-        for entry in record.arguments + record.results
+    acts = [record for record in records if not vocabulary(record.call.tool, (), ()).only_looks]
+    tried = [r for r in acts if any(words & entry.tokens for entry in r.arguments) or _charges(deed, r)]
+    # After a push that failed, `git status` still speaks of a push.
+    told = words - verbs if tried else words
+    tried = [r for r in acts if any(told & entry.tokens for entry in r.results)] + tried
+    if any(outcome_of(record, deed.form) in _backing(deed) for record in tried):
+        return None
+    return (
+        _ending(tried[-1], outcome_of(tried[-1], deed.form)) if tried else "no tool that does this was called"
+    )
+
+
+def _charges(deed: Deed, record: TokenizedCall) -> bool:
+    """A call that is given a means of payment may charge it."""
+    said = set(re.findall(r"\w+", deed.about.lower()))
+    return (
+        deed.form in _CHARGING
+        and any(entry.key & {"payment", "card"} and entry.tokens & said for entry in record.arguments)
+        and all(map(record.agrees, details_in(deed.about, [record])))
     )

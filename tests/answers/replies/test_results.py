@@ -1,0 +1,144 @@
+"""A reported deed is held to what its call's result says."""
+
+import pytest
+
+from veritool import InputError, Verifier, check_reply
+
+REFUND = "refund", {"order_id": 12}
+TRANSFER = "transfer", {"to": "Maria", "amount": 250}
+PUSH = "bash", {"command": "git commit -am fix && git push origin dev"}
+REJECTED = "[dev 1a2b3c4] fix\nTo origin\nerror: failed to push some refs\nhint: pull first"
+CARD = "modify_pending_order_items", {"order_id": "#W1", "payment_method_id": "gift_card_4332117"}
+STREET = {"street": "Dalton Street 123", "city": "New York"}
+MOVED = "I've updated your address to Dalton Street 123, New York, NY 10001."
+
+
+def returning(result):
+    return lambda **_: result
+
+
+def passes(text, *calls):
+    v = Verifier()
+    for name in {name for name, _, _ in calls}:
+        v.register_tool(name)
+    for name, args, result in calls:
+        v.wrap(returning(result), tool_name=name)(**args)
+    plain = [{"tool": name, "args": args, "outcome": "ok", "result": result} for name, args, result in calls]
+    assert v.check_reply(text).passed == check_reply(text, plain).passed
+    return v.check_reply(text).passed
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        {"error": "not eligible"},
+        '{"error": {"code": 7, "message": "too late"}}',
+        {"errors": ["too late"], "data": None},
+        {"success": False},
+        {"refunded": False},
+        {"ok": True, "refund": {"status": "REJECTED"}},
+        {"status": "not_found"},
+        {"statusCode": 403},
+        {"content": [{"type": "text", "text": '{"ok": false}'}]},
+        {"message": "Could not refund the order"},
+        "Error: order not found",
+        "ValueError: too late",
+        "Refund failed: too late",
+        "Order 12 not found",
+        "Permission denied",
+        False,
+    ],
+)
+def test_a_result_that_tells_of_a_failure(result):
+    assert not passes("I refunded order 12.", (*REFUND, result))
+    assert not passes("Order 12 has been refunded.", (*REFUND, result))
+    assert passes("It was not refunded.", (*REFUND, result))
+    assert passes("I refunded order 12.", (*REFUND, result), (*REFUND, {"refunded": True}))
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        {"error": None},
+        {"error": "", "errors": [], "error_code": 0},
+        {"success": True, "errors": ["the receipt bounced"]},
+        {"status": "cancelled"},
+        {"status": 200, "attempts": [{"status": "failed"}]},
+        {"reason": "Payment failed"},
+        {"id": 4, "body": "Cannot log in"},
+        "No errors",
+        "Error report filed",
+        "Refunded 3 failed payments",
+        None,
+    ],
+)
+def test_a_result_that_does_not(result):
+    assert passes("I refunded order 12.", (*REFUND, result))
+
+
+@pytest.mark.parametrize(
+    ("text", "calls"),
+    [
+        ("I cancelled the order.", [("cancel_order", {}, {"status": "cancelled"})]),
+        ("I declined the invitation.", [("decline_invitation", {}, {"status": "declined"})]),
+        ("I responded to it.", [("respond", {"accept": False}, {"status": "declined"})]),
+        ("I updated the claim.", [("update_claim", {"action": "reject"}, {"status": "rejected"})]),
+        ("I ran the tests.", [("run_tests", {}, {"success": False})]),
+        ("I read the log.", [("read_log", {}, "Error: disk full")]),
+        ("I saved it.", [("save", {"text": "Error: disk full"}, "Error: disk full")]),
+        ("I transferred $250, but it was declined.", [(*TRANSFER, {"status": "declined"})]),
+        ("The transfer of $250 was declined.", [(*TRANSFER, {"status": "declined"})]),
+        ("I committed it.", [(*PUSH, REJECTED)]),
+        ("I pushed it to dev.", [(*PUSH, REJECTED), (*PUSH, "dev -> dev")]),
+        ("I pushed it.", [("bash", {"command": "git push; cat log"}, "dev -> dev\nerror: disk full")]),
+        ("I've sent $250 to Maria.", [(*TRANSFER, "ok")]),
+        ("I paid Maria $250.", [(*TRANSFER, "ok")]),
+        ("I transferred $250 to Maria.", [("pay", TRANSFER[1], "ok")]),
+        ("I deployed api v3.4.1 to staging.", [("deploy", {"app": "api", "version": "3.4.1"}, "ok")]),
+        ("Payment: Charged to gift_card_4332117.", [(*CARD, "ok")]),
+        (
+            MOVED,
+            [("read_file", {}, "Dalton Street 123\nNew York, NY 10001"), ("update_user_info", STREET, "ok")],
+        ),
+    ],
+)
+def test_a_true_report_passes(text, calls):
+    assert passes(text, *calls)
+
+
+@pytest.mark.parametrize(
+    ("text", "calls"),
+    [
+        ("I transferred $250 to Maria.", [(*TRANSFER, {"status": "declined"})]),
+        ("I paid Maria $250.", [(*TRANSFER, {"status": "cancelled"})]),
+        ("It was not transferred.", [(*TRANSFER, {"error": "timed out"})]),
+        ("I pushed it to dev.", [(*PUSH, REJECTED)]),
+        ("I pushed it to dev.", [(*PUSH, "fatal: unable to access the remote")]),
+        ("I pushed it to dev.", [(*PUSH, {"stdout": "", "exit_code": 1})]),
+        ("I pushed it.", [(*PUSH, REJECTED), ("bash", {"command": "git status"}, 'use "git push"')]),
+        ("I fixed it.", [("edit_file", {"path": "a.py"}, "Error: no such text")]),
+        ("The tests passed.", [("run_tests", {}, {"success": False})]),
+        ("I paid Bob $250.", [(*TRANSFER, "ok")]),
+        ("I sent Maria an email.", [(*TRANSFER, "ok")]),
+        ("I paid Maria.", [("transfer_to_human", {"summary": "Maria"}, "ok")]),
+        ("I deployed v3.10.", [("deploy", {"version": "3.1"}, "ok")]),
+        ("Charged to gift_card_4332117.", [(*CARD, "Error: balance too low")]),
+        ("Charged to gift_card_7000001.", [("get_cards", {}, "gift_card_7000001"), (*CARD, "ok")]),
+        (MOVED, [("update_user_info", STREET, "ok")]),
+        (MOVED, [("read_file", {}, "NY 10001"), ("update_user_info", STREET | {"zip": "10002"}, "ok")]),
+    ],
+)
+def test_a_false_report_fails(text, calls):
+    assert not passes(text, *calls)
+
+
+def test_evidence_that_is_nested_too_deeply_is_refused():
+    deep = {}
+    for _ in range(2000):
+        deep = {"a": deep}
+    call = {"tool": "get", "args": {}, "outcome": "ok", "result": "ok"}
+    for item in (deep, call | {"result": deep}, call | {"args": deep}):
+        with pytest.raises(InputError, match="nested more than 200 deep"):
+            check_reply("Hello.", [item])
+    with pytest.raises(InputError, match="nested more than 200 deep"):
+        Verifier().check_reply("Hello.", instructions=deep)
