@@ -70,7 +70,14 @@ def offered_roots(fact: Fact) -> set[str]:
 def _marks_agree(evidence: Fact, claim: Fact) -> bool:
     if evidence.negated != claim.negated or (evidence.hedged and not claim.hedged):
         return False
-    if evidence.mood != claim.mood:
+    moods = evidence.mood, claim.mood or "can" * (claim.hedged and evidence.mood == "can")
+    has_deadline = any(phrase.role == "within" for phrase in evidence.phrases)
+    is_weaker = not claim.negated and (
+        moods == ("must", "should")
+        or (moods == ("must", "can") and has_deadline)
+        or (moods == ("", "can") and _is_rule(evidence))
+    )
+    if moods[0] != moods[1] and not is_weaker:
         return False
     if _is_rule(evidence) and claim.tense == "future":
         return True
@@ -130,7 +137,9 @@ class _Alignment:
         return True
 
     def _stands_for(self, theirs: Token, mine: Token) -> bool:
-        """What customers can or must do, "you" can or must."""
+        """What holds for customers holds for "you", and what holds until "they" ship, until "it" does."""
+        if (theirs.word, mine.word) == ("they", "it"):
+            return not self._home[theirs].in_subject and is_general(self._evidence)
         return (
             mine.key == USER
             and theirs.word in _READERS
@@ -144,12 +153,18 @@ class _Alignment:
         if term.tag == "possessive" and term.key == USER:
             owners = (t for other in self._theirs for t in other.terms if t.tag == "possessive")
             return _is_rule(evidence) and not any(owners)
-        if term.key == USER:
-            # "It can be used" is "you can use it".
+        if term.key in (USER, "we"):
+            # "It can be used" is "you can use it", and "it is offered" is "we offer it".
+            is_rule = evidence.mood in _RULE_MOODS
+            is_theirs = is_rule if term.key == USER else evidence.relation == "be offer"
             has_doer = any(other.role == SUBJECT for other in self._theirs)
-            is_rule = evidence.mood in _RULE_MOODS and evidence.tense == "present"
-            return part.role == SUBJECT and is_rule and not has_doer
-        return term.word == "there"
+            return part.role == SUBJECT and not has_doer and is_theirs and evidence.tense == "present"
+        if term.key in _EVERY:
+            is_subject = part.head.stem == evidence.topic.terms[-1].stem if evidence.topic.terms else False
+            return is_subject and is_general(evidence) and not evidence.negated
+        return term.word == "there" or (
+            term.word == "this" and part.in_subject and evidence.topic.is_definite
+        )
 
     def _sources(self, part: Part) -> list[Part]:
         return list(dict.fromkeys(self._home[self._links[t]] for t in part.terms if t in self._links))
@@ -193,7 +208,10 @@ class _Alignment:
                 part.role in _LOOSE_ROLES or (not is_same_verb and part.role in _CORE_ROLES)
             ):
                 return False
-            return host.role == VERB or self._is_next(self._mine, host, part)
+            is_adverb = (
+                host is self._mine[0] and part.role == "by" and not part.is_party and not part.phrase.opener
+            )
+            return host.role == VERB or is_adverb or self._is_next(self._mine, host, part)
         if (
             part.in_subject != source.in_subject
             and is_same_verb

@@ -8,6 +8,7 @@ from itertools import pairwise
 from veritool.answers import lexicon
 from veritool.answers.reading.chunks import ATTACHED, NOUN_STARTS, Chunk, split_chunks, substitute
 from veritool.answers.reading.phrases import RATES
+from veritool.answers.reading.rewording import without_cleft
 from veritool.answers.reading.tokens import USER, Token, implied
 from veritool.answers.reading.verbs import (
     SUBORDINATE_TAGS,
@@ -79,11 +80,16 @@ class _Reader:
                 self.waiting.append(chunk)
 
     def _read_condition(self, chunk: Chunk) -> None:
-        """It governs the clauses before it, or if there are none, those that follow."""
-        for clause in self.clauses:
-            clause.condition = clause.condition + chunk.tokens
-        if not self._last:
-            self._condition = self._condition + chunk.tokens
+        if self._last:
+            for clause in self.clauses:
+                clause.condition = clause.condition + chunk.tokens
+            return
+        # Without a comma, the main clause starts at the last subject pronoun.
+        cut = max((i for i, token in enumerate(chunk.tokens) if token.word in ("i", "you", "we")), default=0)
+        cut = cut if cut > 2 and find_verb(chunk.tokens[1:cut]) else len(chunk.tokens)
+        self._condition = self._condition + chunk.tokens[:cut]
+        if chunk.tokens[cut:]:
+            self.read(Chunk([], chunk.tokens[cut:]))
 
     def _starts_with_verb(self, chunk: Chunk) -> bool:
         tokens = chunk.tokens
@@ -169,7 +175,7 @@ class _Reader:
 
     def _read_clause(self, chunk: Chunk) -> bool:
         opening = _opening_length(chunk.tokens)
-        tokens = chunk.tokens[opening:]
+        tokens = without_cleft(chunk.tokens[opening:])
         has_several = bool(self.waiting) and chunk.follows("and", "or", "nor")
         is_item = bool(self._last) and not self.waiting and not chunk.follows("stop")
         guess = not is_item or (bool(tokens) and (tokens[0].is_name or tokens[0].word in ("the", USER)))

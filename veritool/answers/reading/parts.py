@@ -11,6 +11,7 @@ from veritool.answers.reading.phrases import Phrase
 from veritool.answers.reading.senses import (
     with_a_verb,
 )
+from veritool.answers.reading.subjects import Antecedents
 from veritool.answers.reading.tokens import USER, Token, implied, tokenize
 from veritool.answers.reading.words import GRAMMAR, NOBODY, is_plural, listed
 
@@ -46,7 +47,7 @@ def is_general(fact: Fact) -> bool:
 
 
 def plainly(fact: Fact) -> Fact:
-    """One wording for denials, permissions and needs: "no data was lost" is "data was not lost"."""
+    """One wording for denials, permissions and needs: "no food is allowed" is "food cannot be had"."""
     terms = fact.topic.terms
     if len(terms) > 1 and terms[0].word == "no":
         fact = fact._replace(topic=fact.topic._replace(terms=terms[1:]), negated=not fact.negated)
@@ -54,6 +55,34 @@ def plainly(fact: Fact) -> Fact:
         words = {token.word for token in tokenize(fact.sentence.text)}
         if "may" in words and _DOUBTING.isdisjoint(words):
             fact = fact._replace(hedged=False, mood="can")
+    roles = [phrase.role for phrase in fact.phrases]
+    is_yours = fact.relation == "require" and not terms and roles == ["", "for"]
+    if is_yours or (fact.relation == "be require" and terms and roles == ["for"]):
+        needed = fact.phrases[0] if is_yours else Phrase("", fact.topic.terms)
+        topic = Antecedents().subject(fact.phrases[-1].terms)
+        fact = fact._replace(topic=topic, relation="require", phrases=(needed,))
+    period = fact.phrases[0].terms[-1].value if fact.relation == "have" and roles[:2] == ["", "to"] else None
+    if (
+        period
+        and period.unit == "duration"
+        and fact.phrases[1].is_infinitive
+        and not (fact.mood or fact.negated)
+    ):
+        # "You have a week to pay it" is "you can pay it within a week".
+        (verb, *thing), limit = fact.phrases[1].terms, fact.phrases[0]._replace(role="within")
+        phrases = (*[Phrase("", tuple(thing))] * bool(thing), *fact.phrases[2:], limit)
+        return fact._replace(relation=verb.stem, mood="can", phrases=phrases)
+    if fact.relation in ("be allow", "be forbid") and not fact.mood and not fact.topic.is_person:
+        return fact._replace(
+            relation="be have", mood="can", negated=fact.negated != ("forbid" in fact.relation)
+        )
+    if (
+        fact.relation == "be"
+        and fact.phrases
+        and fact.phrases[0].key == "available"
+        and not fact.topic.is_person
+    ):
+        return fact._replace(relation="be offer", phrases=fact.phrases[1:])
     if fact.relation == "require" and not (fact.mood or fact.negated) and fact.phrases:
         return fact._replace(relation="have", mood="must")
     return with_a_verb(fact)

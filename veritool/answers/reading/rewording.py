@@ -13,6 +13,7 @@ Words = list[Token]
 
 _LIGHT_VERBS = listed(GRAMMAR["light_verbs"])
 _GIVING = listed(VERB_LISTS["giving"])
+_PLAIN_NOUNS = listed(GRAMMAR["plain_nouns"])
 _SAME = lexicon.by_entry(VERB_LISTS["same"])
 _LIKING = frozenset({"like", "dislike", "prefer"})
 _OWNING = frozenset({"possessive", "owner"})
@@ -41,6 +42,26 @@ def reworded(subject: Words, label: str, rest: Words) -> tuple[Words, str, Words
     elif label == "be" and _is_inverted(subject, rest := _without_one_of(rest)):
         return rest, label, _as_name(subject)
     return subject, label, rest
+
+
+def without_cleft(tokens: Words) -> Words:
+    """Turn "the company you work for is Acme" and "Acme is where you work" into "you work for Acme"."""
+    if len(tokens) < 5:
+        return tokens
+    words = [token.word for token in tokens]
+    if words[-4:-2] == ["is", "where"] and tokens[-2].tag == "pronoun":
+        return [*tokens[-2:], _place_word(tokens[-1]), *_as_name(tokens[:-4])]
+    if len(words) < 6 or words[0] != "the" or words[1] not in _PLAIN_NOUNS or "is" not in words[4:-1]:
+        return tokens
+    cut = words.index("is")
+    inner = tokens[2 + (tokens[2].tag == "relative") : cut]
+    if len(inner) not in (2, 3) or inner[0].tag != "pronoun":
+        return tokens
+    return [*inner, *([_place_word(inner[1])] if words[2] == "where" else []), *tokens[cut + 1 :]]
+
+
+def _place_word(verb: Token) -> Token:
+    return implied("in" if verb.stem == "live" else "at", "preposition", verb.end)
 
 
 def _in_one_word(label: str, rest: Words) -> tuple[str, Words]:
