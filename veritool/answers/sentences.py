@@ -145,15 +145,20 @@ _BREAK = regex(
     r"|and(?=\s(?:you|your|i|we|he|she|they|it|the)\s))\s",
     re.IGNORECASE,
 )
-# Advice or a plan that follows from what was said. With a figure or a "your" in it, it may claim more.
-_NO_CLAIM = r"(?>(?:(?!\b(?:your|is|are|was|were|has|have|as|because|since|which|that)\b)[^\d,;:.!?]){1,100})"
+# A few words of advice, or a plan, that follow from what was said. With one of these, they may claim more.
+_CLAIMS = (
+    r"(?:your|is|are|was|were|has|have|can|will|as|because|since|which|that|mind|aware|every|all|half|once"
+    r"|twice|double|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w+ty|hundred"
+    r"|thousand|million|dozen)\b"
+)
 _PLAN = r"(?:(?:I|we)(?:'ll| will|'d suggest| suggest| recommend)|let me|let's)"
 _ADVICE = (
-    r"(?:please|it(?:'s| is) best to|you (?:may|might) (?:want|wish|like) to|don't forget|make sure|feel free"
-    r"|be|take|bring|dress|wear|pack|keep|try|consider|remember|hurry|avoid|stay|grab)"
+    r"(?:please|it(?:'s| is) best to|you (?:may|might) (?:want|wish|like) to|don't forget|feel free"
+    r"|be|take|bring|dress|wear|pack|try|consider|hurry|avoid|stay|grab)"
 )
-_SO_THEN = regex(rf",? so (?:{_PLAN}|{_ADVICE}) {_NO_CLAIM}[.!]*$")
-_GROUNDS = regex(rf"(?:Since|Because|As|Given that) ([^,]+), (?:{_PLAN}|please) {_NO_CLAIM}[.!]*")
+_FEW_WORDS = rf"(?: (?!{_CLAIMS})[^\W\d][^\s\d,;:.!?]{{0,30}}){{1,7}}[.!]*"
+_SO_THEN = regex(rf",? so (?:{_PLAN}|{_ADVICE}){_FEW_WORDS}$")
+_GROUNDS = regex(rf"(?:Since|Because|As|Given that) ([^,]+), (?:{_PLAN}|please){_FEW_WORDS}")
 _RESUMES = regex(r"[;:—]|but|although|though|yet|because|since|that|and", re.IGNORECASE)
 _NEW_CLAUSE = regex(r"(?:you|your|i|we|he|she|they|it|the)\b", re.IGNORECASE)
 _WORD = regex(r"[^\W_]")
@@ -165,9 +170,9 @@ def asserted_part(sentence: Sentence) -> Sentence | None:
     """What is left without the greetings, questions, disclaimers and advice at either end, if anything."""
     text = sentence.text.replace("’", "'")
     if advice := _SO_THEN.search(text):
-        return asserted_part(sentence.part(0, advice.start()))
-    if grounds := _GROUNDS.fullmatch(text):
-        return asserted_part(sentence.part(*grounds.span(1)))
+        sentence, text = sentence.part(0, advice.start()), text[: advice.start()]
+    elif grounds := _GROUNDS.fullmatch(text):
+        sentence, text = sentence.part(*grounds.span(1)), grounds[1]
     is_question = text.rstrip("\"'”)*_!").endswith(("?", "？"))
     if not is_question and not _BREAK.search(text):
         clause = text.strip(_TRIM)

@@ -190,3 +190,11 @@ def test_a_not_inside_a_foreign_word_is_not_left_to_the_model(evidence, answer):
 def test_the_real_models_read_records(evidence, right, wrong):
     assert check_answer(right, evidence, neural=True).passed
     assert not check_answer(wrong, evidence, neural=True).passed
+
+
+def test_a_passage_on_another_subject_lends_no_figure():
+    judge, warranty = Judge(0, 1, 0), "The warranty covers defects."
+    claims("The warranty lasts 5 years.", judge, [warranty, "A parliament lasts 5 years."])
+    assert {premise for premise, _ in judge.asked} == {warranty}
+    claims("The warranty lasts 5 years.", judge, [warranty, "Cover for defects lasts 5 years."])
+    assert judge.asked[-1][0] == f"{warranty} Cover for defects lasts 5 years."

@@ -2,7 +2,7 @@
 
 import pytest
 
-from veritool import check_answer
+from veritool import InputError, check_answer
 
 ORDERS = {
     "orders": [
@@ -154,3 +154,29 @@ def test_quantities_count_in_a_total_and_two_times_give_a_duration():
     call = {"from": "2027-01-04T09:10:00", "until": "2027-01-04T10:00:00"}
     assert not check_answer("It lasts 50 minutes.", call).faults
     assert check_answer("It lasts 55 minutes.", call).faults
+
+
+@pytest.mark.parametrize(
+    ("key", "earlier", "later", "answer"),
+    [
+        ("balance", 500, 20, "The balance is $500."),
+        ("status", "in_progress", "failed", "A1 is still in progress."),
+        ("status", "active", "frozen", "A1 is active."),
+    ],
+)
+def test_a_later_result_replaces_what_a_code_names(key, earlier, later, answer):
+    results = [{"account": "A1", key: earlier}, {"account": "A1", key: later}]
+    assert check_answer(answer, results).faults
+    assert not check_answer(answer, results[::-1]).faults
+
+
+@pytest.mark.parametrize("row", ["| {} | ${} |", "- {}: ${}"])
+def test_each_row_is_held_to_its_own_record(row):
+    items = [{"name": "Kettle", "price": 40}, {"name": "Lamp", "price": 25}]
+    assert not check_answer(f"{row.format('Kettle', 40)}\n{row.format('Lamp', 25)}", {"items": items}).faults
+    assert check_answer(f"{row.format('Kettle', 25)}\n{row.format('Lamp', 40)}", {"items": items}).faults
+
+
+def test_a_number_too_long_to_print_is_refused():
+    with pytest.raises(InputError, match="4,000 digits"):
+        check_answer("It is 5.", {"n": 10**5000})

@@ -14,6 +14,7 @@ from veritool.answers.documents.figures import Figures, is_moment
 from veritool.answers.documents.findings import Finding, support
 from veritool.answers.documents.index import Piece
 from veritool.answers.documents.records import (
+    EXTREMES,
     Mention,
     Records,
     is_id,
@@ -130,7 +131,9 @@ class _Account:
             return any(other in fields for other in beside)
         held = (one.value for other in beside if other is not field for one in self._figures.of_piece[other])
         is_alone = value.kind == "quantity" and not any(other.comparable(value) for other in held)
-        return self._has_label(field) or (is_alone and value.unit == "temperature")
+        return self._has_label(field) or (
+            is_alone and value.unit == "temperature" and label.isdisjoint(EXTREMES)
+        )
 
     def _is_worked_out(self, value: TypedValue, span: range, fields: list[Piece]) -> bool:
         """It is a duration, the total of a list whose rows are all named, what is left, or a whole."""
@@ -150,7 +153,7 @@ class _Account:
             return bool(left)
         if previous != "of" or not fields:
             return False
-        if working and working.kind == "sum":
+        if working and working.kind == "tally":
             return fields[-1] in working.fields
         wholes = (held.piece for held in self._figures.holders(value))
         beside = self._records.fields_beside(fields[-1])

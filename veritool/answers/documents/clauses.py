@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from veritool.answers.documents.findings import Finding, support
+from veritool.answers.documents.findings import Finding, conflict, support
 from veritool.answers.documents.index import Piece
 from veritool.answers.documents.records import Mention, Records, label_of, thing_of
 from veritool.answers.documents.statements import Statement
+from veritool.answers.documents.trees import keys_of
 from veritool.answers.reading.words import VERBS, is_participle
 from veritool.answers.values import TypedValue
 from veritool.answers.words import LISTS, Word, content_of, listed, stems_of
@@ -23,6 +24,7 @@ DIRECTIONS = ("from", "to", "into", "by")
 _ARTICLES = ("a", "an", "the", "your")
 _BREAK = regex(r"[,;](?!\d)|[()]|\s[-–—|]\s|(?:→|->)(?=[^:]{1,20}: )|\b(?:and|but|while|whereas|with|plus)\b")
 _ROLE = regex(r"(?: by|er|or|ee)$")
+_OVERALL = stems_of("grand overall current")
 _MOST_NAMING = 8
 
 
@@ -175,6 +177,24 @@ def has_other_subject(clause: Clause, records: Records) -> bool:
         if is_of_a_row and any(len(f.leaf.path) == 2 and following & label_of(f) for f in clause.backing):
             return True
     return False
+
+
+def overshadowed(clause: Clause, records: Records) -> Finding | None:
+    """It gives a field from under a key such as `history`, and does not say so. The record has its own."""
+    told, named = clause.context.told, [field for mention in clause.scope for field in mention.fields]
+    for field in clause.backing if told.isdisjoint(("was", "were", "had")) else ():
+        path, label = field.leaf.path, label_of(field)
+        for outer in records.labelled(label, clause.scope):
+            record = outer.leaf.path[:-1]
+            inner = path[: len(record) + 1]
+            is_around = path[: len(record)] == record and keys_of(path[len(record) : -1])
+            is_meant = stems_of(" ".join(keys_of(path[len(record) : -1]))) & told or any(
+                other is not field and other.leaf.path[: len(inner)] == inner for other in named
+            )
+            is_rival = label_of(outer) - _OVERALL == label and outer.leaf.value is not None
+            if is_around and is_rival and not (is_meant or stems_of(outer.text) <= told):
+                return conflict(field.text, outer)
+    return None
 
 
 def _use_total(clause: Clause, backing: list[Piece]) -> None:

@@ -25,6 +25,7 @@ from veritool.answers.documents.statements import Statement
 from veritool.answers.documents.trees import Path, record_of
 from veritool.answers.values import HALF_DAY, TypedValue
 from veritool.answers.words import LISTS, stems_of
+from veritool.regexes import regex
 
 _MOST_COUNTED = 20
 _NEXT_TO = 5
@@ -35,6 +36,8 @@ _MOST_SEARCHED = 300
 # nothing says that the value is worked out, or if the search takes any two of many figures.
 _MOST_BY_CHANCE, _STEPS = 3, 40
 _DERIVED = stems_of(LISTS["derived"])
+_OF = regex(r"\d (?:out )?of (?:the )?$")
+_IMPLIED = {"both": 2, "year": 12, "yearly": 12, "annually": 12}
 _NOTHING = frozenset([0])
 
 
@@ -113,12 +116,13 @@ class Derivations:
             return True
         if _is_share(value, [v for _, v in (*before[-_NEXT_TO:], *after[:_NEXT_TO])] or self._few):
             return True
+        few, is_whole = [_whole(v.figure) for v in self._few], _OF.search(statement.text, 0, value.start)
+        if (has_cue or is_whole) and _whole(value.figure) in _pairs(few) | _sums(few):
+            return True
         earlier, later = (
             [_whole(v.amount) for _, v in side if _is_alike(v, value)] for side in (before, after)
         )
         near = [*earlier[-_NEXT_TO:], *later[:2]]
-        if value.kind == "quantity":
-            near = list(dict.fromkeys([*near, *(_whole(v.amount) for v in self._few if _is_alike(v, value))]))
         nearby = _Search(_pairs(near) | _runs(earlier[-_NEXT_TO:]) | {sum(earlier), *near})
         is_announced = has_cue or bool(own_counts)
         if is_announced and (nearby.reaches(goal, counts) or any(goal * count in near for count in counts)):
@@ -260,7 +264,7 @@ def is_count(value: TypedValue) -> bool:
 
 def _counts_in(statement: Statement) -> set[int]:
     counts = {int(value.figure) for value in statement.values if is_count(value) and value.figure > 1}
-    return counts | {2 for word in statement.words if word.folded == "both"}
+    return counts | {_IMPLIED[word.folded] for word in statement.words if word.folded in _IMPLIED}
 
 
 def _is_share(value: TypedValue, others: Sequence[TypedValue]) -> bool:

@@ -15,6 +15,7 @@ from veritool.answers.documents.clauses import (
     backing_of,
     clauses_of,
     has_other_subject,
+    overshadowed,
     settled,
 )
 from veritool.answers.documents.derivations import is_count
@@ -25,6 +26,7 @@ from veritool.answers.documents.particulars import Particulars, Setting
 from veritool.answers.documents.qualifiers import qualified
 from veritool.answers.documents.records import Mention, Records, is_state
 from veritool.answers.documents.statements import Statement
+from veritool.answers.documents.workings import Workings
 from veritool.answers.report import ClaimStatus
 from veritool.answers.values import TypedValue
 from veritool.answers.words import stems_of
@@ -69,6 +71,10 @@ class ExactChecks:
     @property
     def figures(self) -> Figures:
         return self._particulars.figures
+
+    @cached_property
+    def workings(self) -> Workings:
+        return Workings(self.records, self.figures)
 
     @cached_property
     def _states(self) -> States:
@@ -118,6 +124,7 @@ class ExactChecks:
 
         clauses = self._clauses(statement)
         opposed = [fault for clause in clauses for fault in self._faults(clause)]
+        opposed += filter(None, [self.workings.wrong_share(statement)] if clauses else [])
         if statement.role != "assertion":
             return Verdict(missing or next(iter(opposed), unchecked(UNSETTLED)), True)
         near = wording.nearest(statement, self.index)
@@ -150,7 +157,7 @@ class ExactChecks:
             return Verdict(self._outdated(statement, backed) or backed, True, found)
         if limited and not (by_wording and by_wording.is_fault):
             return Verdict(limited, True, found)
-        if wording.is_inflected_otherwise(statement, near):
+        if wording.differs_in_a_foreign_word(statement, near):
             return Verdict(unchecked("one word differs from the evidence's, and may deny it"), True, found)
         by_wording = by_wording or wording.reordered(statement, near)
         by_wording = by_wording or wording.by_antecedent(
@@ -196,6 +203,7 @@ class ExactChecks:
         yield from Fields(self.records, self.figures).faults(clause, is_own)
         if clause.statement.role == "assertion":
             yield from self._states.faults(clause, self.said)
+            yield from filter(None, [overshadowed(clause, self.records)])
 
 
 def _is_alone(piece: Piece) -> bool:

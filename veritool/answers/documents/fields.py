@@ -11,10 +11,10 @@ from veritool.answers.documents.findings import Finding, conflict
 from veritool.answers.documents.index import Piece
 from veritool.answers.documents.readouts import read_out
 from veritool.answers.documents.records import (
+    EXTREMES,
     Mention,
     Records,
     is_id,
-    is_part,
     is_state,
     label_of,
     side_of,
@@ -23,7 +23,6 @@ from veritool.answers.documents.records import (
 from veritool.answers.reading.words import is_participle
 from veritool.answers.values import TypedValue
 from veritool.answers.words import LISTS, NEGATIONS, stems_of, words_of
-from veritool.regexes import regex
 
 _AMOUNTS = stems_of("amount price total cost")
 _MONEY = _AMOUNTS | stems_of("fee tax tip balance charge")
@@ -34,7 +33,6 @@ _KINDS, _PLACES = stems_of(LISTS["kind_keys"]), stems_of(LISTS["place_keys"])
 _UNDOING = stems_of("refund return back reverse")
 _PAYMENTS = stems_of("total refund charge additional remaining")
 _COMPARING = ("vs", "versus", "than")
-_OF_A_WHOLE = regex(r" (?:out )?of (?:the |your )?\W?\d")
 _NEARBY = 6
 
 
@@ -109,10 +107,6 @@ class Fields:
             or (label_of(field) <= said and not (own and label_of(field) <= _GENERAL))
         ]
         rival = max(rivals, key=lambda field: _fit(field, said), default=None)
-        if best and _OF_A_WHOLE.match(clause.statement.text, value.end):
-            parts = [field for field in self._records.fields_beside(best) if is_part(field, best)]
-            if parts and parts[0] not in one.holders:
-                return conflict(value.text, parts[0])
         if best and not (rival and _fit(rival, said) > _fit(best, said)):
             self._bear_out(clause, one.span, value, best, own)
             return self._of_one_price(clause, one, value, own)
@@ -193,10 +187,21 @@ class Fields:
         ]
         # A list that gives each record's own value too is comparing it with another.
         is_outright = clause.has_verb and any(name in scope for name in clause.names)
+        is_outright = is_outright or self._is_of_another_line(clause, one)
         for rivals in filter(None, of_each):
             if is_outright or not any(stems_of(rival.text) <= clause.context.told for rival in rivals):
                 return conflict(said, rivals[0], f"{rivals[0]}, not {said}")
         return None
+
+    def _is_of_another_line(self, clause: Clause, one: Filled) -> bool:
+        """In a list of "name: value", the value is that of a record which has a line of its own."""
+        first = next((name for name in clause.names if name.first == 0 and name.fields), None)
+        if first is None or len(clause.statement.values) != 1 or not self._records.is_title(first.fields[0]):
+            return False
+        named = {
+            field for name in clause.context.around for field in name.fields if name.kinds == first.kinds
+        }
+        return any(not named.isdisjoint(self._records.fields_beside(field)) for field in one.fields[:_NEARBY])
 
     def _of_name(self, clause: Clause, one: Filled, said: frozenset[str]) -> Finding | None:
         text = clause.quote(one.span)
@@ -227,7 +232,7 @@ class Fields:
                 clause.used.difference_update(one.span)
             elif not (_is_owner(clause, one) or _only_names(clause, one, best)) and (
                 (is_predicate and label_of(best) <= _KINDS)
-                or (is_place and label_of(best) <= _PLACES)
+                or (is_place and label_of(best) <= _PLACES and not side_of(best))
                 or (_is_labelled(clause, one.span, best) and _is_spelt_out(clause, best))
             ):
                 clause.use(one.span, best)
@@ -273,6 +278,7 @@ class Fields:
         """Whether the field is what a value with no label means: the price or the date of the thing named."""
         is_its_own = all(self._records.is_part_called(field, name) for name in clause.names)
         is_measured = any(held.value.kind in ("quantity", "code") for held in self._figures.of_piece[field])
+        is_measured &= label_of(field).isdisjoint(EXTREMES)
         is_alone = (
             is_measured
             and sum(map(bool, map(self._figures.of_piece.get, self._records.fields_beside(field)))) == 1

@@ -62,6 +62,8 @@ class Flags:
                 ]
                 for spelling in {_joined(words), _joined(words[firsts[key.partition(" ")[0]] > 2 :])} - {""}:
                     self._spelt[spelling].append(field)
+                if key in _VACANT and key.endswith(("ee", "er")):
+                    self._spelt[f"{key[:-2]}ed"].append(field)
 
     def faults(self, clause: Clause) -> Iterator[Finding]:
         """Marks in `clause` what the flags bear out."""

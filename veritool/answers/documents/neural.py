@@ -12,7 +12,6 @@ from veritool.answers.documents.index import Piece
 from veritool.answers.documents.premises import Retriever
 from veritool.answers.documents.records import truth_of
 from veritool.answers.documents.statements import Statement
-from veritool.answers.documents.workings import Workings
 from veritool.answers.models import Entailment, Models, judged
 from veritool.answers.report import ClaimStatus
 from veritool.answers.words import content_of
@@ -107,8 +106,11 @@ def _is_no_fact(text: str) -> bool:
 def _opinions(
     trials: dict[Statement, list[Piece]], checks: ExactChecks, models: Models
 ) -> list[Entailment | None]:
-    workings, pairs = Workings(checks.records, checks.figures), []
+    pairs = []
     for claim, pieces in trials.items():
-        premise = [premise_of(pieces, claim, checks.figures, checks.changed), *workings.told(claim, pieces)]
+        premise = [
+            premise_of(pieces, claim, checks.figures, checks.changed),
+            *checks.workings.told(claim, pieces),
+        ]
         pairs.append((" ".join(premise), _FILLER.sub("", claim.text)))
     return judged(models, pairs)

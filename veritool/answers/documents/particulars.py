@@ -67,7 +67,7 @@ class Particulars:
         values = {value.key: (value, s.is_foreign) for s in self._statements for value in s.values}
         return {
             key: all(
-                self.figures.holders(e) or self.figures.come_near(e, is_foreign=is_foreign)
+                self.figures.holders(e) or self.figures.come_near(_rounded(e, value), is_foreign=is_foreign)
                 for e in ends_of(value)
             )
             for key, (value, is_foreign) in values.items()
@@ -225,3 +225,8 @@ def _is_counting(statement: Statement, value: TypedValue) -> bool:
     if before and before[0].is_content and before[0].end + 1 == value.start:
         return is_before_noun and not after[0].folded.endswith("ed")
     return is_before_noun or (bool(before) and before[0].folded not in ("is", "was"))
+
+
+def _rounded(end: TypedValue, value: TypedValue) -> TypedValue:
+    """The ends of a range of prices are given roughly."""
+    return replace(end, bound="~") if value.kind == "money" and value.bound == ".." else end

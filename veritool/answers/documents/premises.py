@@ -51,6 +51,10 @@ class Retriever:
         return {item: list(own) for item, own in groupby(self._index.pieces, key=lambda piece: piece.item)}
 
     @cached_property
+    def _stems(self) -> dict[object, frozenset[str]]:
+        return {item: frozenset().union(*(p.stems for p in own)) for item, own in self._items.items()}
+
+    @cached_property
     def _records(self) -> dict[Path, list[Piece]]:
         records = defaultdict(list)
         for piece in self._index.pieces:
@@ -94,7 +98,21 @@ class Retriever:
         return [piece for piece in self._index.sharing(wanted) if piece not in self._stale]
 
     def by_words(self, claim: str) -> list[Piece]:
-        return self._in_context(self._with_flags(claim, self._covering(claim)), MOST_WORDS)
+        return self._in_context(
+            self._with_flags(claim, self._on_the_subject(claim, self._covering(claim))), MOST_WORDS
+        )
+
+    def _on_the_subject(self, claim: str, chosen: list[Piece]) -> list[Piece]:
+        """Less a figure from a passage that has no word in common with those that have the claim's subject.
+
+        Given "the warranty covers defects" and "a parliament lasts 5 years", the model has it last 5 years.
+        """
+        subject = next((word.stem for word in words_of(claim) if word.is_content), "")
+        items = {piece.item for piece in self._index.holders.get(subject, ())}
+        if not items or _PHRASE_BREAK.search(claim):
+            return chosen
+        known = frozenset().union(*(self._stems[item] for item in items))
+        return [p for p in chosen if p.leaf.keys or not p.values or not known.isdisjoint(self._stems[p.item])]
 
     def _with_flags(self, claim: str, chosen: list[Piece]) -> list[Piece]:
         """A flag that the claim names is always read, since prose on the same thing may be of any case."""
@@ -130,7 +148,7 @@ class Retriever:
         for piece in dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*rankings)))):
             if _size(chosen) < _MOST_WIDE_WORDS:
                 chosen.append(piece)
-        return self._in_context(self._with_flags(claim, chosen), 2 * MOST_WORDS)
+        return self._in_context(self._with_flags(claim, self._on_the_subject(claim, chosen)), 2 * MOST_WORDS)
 
     def _covering(self, claim: str, alike: Collection[object] = ()) -> list[Piece]:
         """The best piece first. Each of the next adds most of the claim's words that are still lacking."""

@@ -10,13 +10,16 @@ from veritool.answers.documents.findings import Finding
 from veritool.answers.documents.index import Piece
 from veritool.answers.documents.statements import Statement
 from veritool.answers.report import ClaimStatus
-from veritool.answers.words import Word, content_of, words_of
+from veritool.answers.words import Word, content_of, stems_of, words_of
 from veritool.regexes import regex
 
 _REACH = 2000
 _ITEM = r"[ \t]*(?:[-*•]|\d{1,3}[.)]) "
-# A line that ends in a colon, the items under it so far, and the mark of one more.
-_LIST = regex(rf"^([^\n]*:)[* \r]*\n(?>(?:(?:{_ITEM}[^\n]*|[ \t\r]*)\n)*){_ITEM}[* ]*\Z", re.MULTILINE)
+# A heading or a line that ends in a colon, and then any items under it so far and the mark of one more.
+_LIST = regex(
+    rf"^(#+ [^\n]*|[^\n]*:)[* \r]*\n(?:(?>(?:(?:{_ITEM}[^\n]*|[ \t\r]*)\n)*){_ITEM}|\s*)[* ]*\Z",
+    re.MULTILINE,
+)
 _SETS_A_CONDITION = regex(r"\b(?:if|unless|when|only|except)\b", re.IGNORECASE)
 _CONDITION = regex(
     r"(?<!even )(?<!as )\b(?:if|unless|provided|(?:as|so) long as|except)\b[^,;.]+", re.IGNORECASE
@@ -29,7 +32,10 @@ _SETTING = regex(
     r"(?:for|with|on|after|before|when)\b[^,;.]+"
 )
 _FALSE = r"(?:false|untrue|wrong|incorrect|(?:a )?myths?|not (?:true|correct)|no longer (?:true|the case))\b"
-_DISOWNED = regex(rf"\b{_FALSE}", re.IGNORECASE)
+_DISOWNED = regex(
+    rf"\b(?:{_FALSE}|(?:never|do not|don['’]ts?|avoid|forbidden|no longer|outdated|obsolete|superseded)\b)",
+    re.IGNORECASE,
+)
 _RETRACTION = regex(
     rf"\s*(?:(?:but|however),? )?(?:this|that|it)(?: claim| statement)?(?: is| was|['’]s) {_FALSE}"
     r"(?! to| that)",
@@ -71,7 +77,7 @@ def _qualifiers(piece: Piece, stems: frozenset[str], context: frozenset[str]) ->
         is_unmet = _SETS_A_CONDITION.search(lead) and context.isdisjoint(
             content_of(words_of(lead)) - piece.stems
         )
-        if is_unmet or _DISOWNED.search(lead):
+        if is_unmet or ((word := _DISOWNED.search(lead)) and not stems_of(word[0]) <= context):
             yield lead
 
 

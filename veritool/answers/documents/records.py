@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from veritool.answers.documents.figures import unit_named
@@ -12,6 +13,7 @@ from veritool.answers.documents.index import Index, Piece
 from veritool.answers.documents.trees import Path, record_of, spaced
 from veritool.answers.reading.words import is_participle, singular
 from veritool.answers.words import LISTS, Word, content_of, listed, stems_of, words_of
+from veritool.regexes import regex
 
 Spelling = tuple[str, ...]
 STATE = ""
@@ -21,7 +23,10 @@ _STATUS_KEYS = listed("status_keys")
 _ID_KEYS = ("id", "ids", "number", "no", "code", "sku")
 _SIDES = {word: side for side, words in LISTS["sides"].items() for word in words.split()}
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False, "none": False}
-_USED = stems_of("used spent")
+# A field with such a word in its key is not the plain, present value.
+EXTREMES = stems_of("low high min max average mean record target limit previous old feels")
+_USED = stems_of("used spent taken")
+_CODE = regex(r"[A-Za-z#]+[-_]?\d[\w-]*")
 _LONGEST_NAME = 8
 _MANY = 16
 _STATES = {word for group in LISTS["states"] for word in group.split()} | listed("not_done")
@@ -86,7 +91,8 @@ def is_id(field: Piece) -> bool:
 
 def is_part(part: Piece, whole: Piece) -> bool:
     """As `seats_used` is of `seats` or `seats_total`."""
-    return bool(label_of(part) & _USED) and label_of(part) - _USED == label_of(whole) - stems_of("total")
+    ours, theirs = label_of(part), label_of(whole)
+    return bool(ours & _USED) and not theirs & _USED and ours - _USED <= stems_of(whole.leaf.keys[-1])
 
 
 def is_state_word(word: str) -> bool:
@@ -225,11 +231,11 @@ class Records:
             return fields
         if (stem, first.kinds) not in self._filed:
             filed = self._filed[stem, first.kinds] = defaultdict(list)
-            for field in fields:
-                names = self.names(record := record_of(field.leaf.path))
+            for record, group in groupby(fields, key=lambda field: record_of(field.leaf.path)):
+                names, own = self.names(record), list(islice(group, _MANY))
                 is_told_apart = not first.kinds.isdisjoint(names)
                 for key in {record}.union(*names.values()) if is_told_apart else [None]:
-                    filed[key].append(field)
+                    filed[key] += own
         around = {field.leaf.path[:depth] for field in first.fields for depth in range(len(field.leaf.path))}
         keys = (None, *around, *(mention.spelling for mention in scope))
         found = {field for key in keys for field in self._filed[stem, first.kinds].get(key, ())}
@@ -267,14 +273,16 @@ class Records:
         return {(field.item, side_of(field)) for field in self.fields}
 
     def identity(self, field: Piece) -> frozenset[str]:
-        """The ids of its record."""
+        """The ids of its record. `account: A1` is one if the record opens with it."""
+        first = self.fields_beside(field)[0]
+        is_coded = _is_name(first) and _CODE.fullmatch(first.text) and isinstance(first.leaf.path[-1], str)
         return frozenset(
             other.text
             for other in self.fields_beside(field)
             if is_id(other)
             and isinstance(other.leaf.path[-1], str)
             and _is_own_id(other, self.fields_beside(field))
-        )
+        ) or frozenset([first.text] if is_coded else [])
 
     @functools.cached_property
     def versions(self) -> dict[Piece, list[Piece]]:

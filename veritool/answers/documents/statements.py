@@ -91,9 +91,9 @@ _FINITE = regex(r"(?<![Hh]ere )\b(?:is|are|was|were|has|have) ")
 _LONGEST_HEADING = 4
 _LONGEST_STATEMENT = 600
 _STRETCH = regex(rf"\S(?:.{{0,{_LONGEST_STATEMENT}}}(?=\s|$)|.{{0,{_LONGEST_STATEMENT}}})")
-# A paragraph, or an item of a list at the margin with all that stands under it.
+# A paragraph, a row of a table, or an item of a list at the margin with all that stands under it.
 _BLOCK_BREAK = regex(
-    r"\n[ \t]*\n|\n(?=\d{1,3}[.)] |#)|\n(?=[-*•] [^\n]*\n[ \t]+[-*•] )|(?<=[}\]]),(?=\s*\n)|(?<=\}),"
+    r"\n[ \t]*\n|\n(?=\d{1,3}[.)] |[#|])|\n(?=[-*•] [^\n]*\n[ \t]+[-*•] )|(?<=[}\]]),(?=\s*\n)|(?<=\}),"
 )
 
 

@@ -57,7 +57,8 @@ class _Report:
         if is_of_a_figure or (self.denials and self.every):
             return False
         follows_colon = bool(before) and ":" in clause.quote(range(self.span.start - 1, self.span.stop))
-        is_linked = bool(_LINKS.intersection(before[-1:])) or before[-2:] in (["is", "on"], ["is", "in"])
+        links = before[-2:-1] if before[-1:] in (["on"], ["in"]) else before[-1:]
+        is_linked = bool(_LINKS.intersection(links))
         has_noun = bool(content_of(clause.at(clause.after(self.span)[:1])))
         has_subject = not (NEGATIONS | _SPEAKER).issuperset(before)
         return has_subject and (follows_colon or is_linked or (is_participle(self.word) and not has_noun))
@@ -120,6 +121,9 @@ class States:
             return verdict
         # The status of a like record rules out this one's.
         alike = [f for m in report.clause.mentions if m.places == report.span for f in m.fields]
+        is_present = not {"is", "are"}.isdisjoint(report.before[-3:])
+        if is_present and not set(alike).isdisjoint(self._records.versions.get(field, ())):
+            return False
         is_present = report.before[-1:] in (["is"], ["are"]) and report.word not in _SAME
         return False if is_present and any(f.leaf.keys[-1] == field.leaf.keys[-1] for f in alike) else None
 

@@ -15,7 +15,9 @@ from veritool.errors import InputError
 from veritool.regexes import regex
 
 MAX_DEPTH = 200
+MAX_DIGITS = 4000
 
+_TOO_LARGE = 10**MAX_DIGITS
 _KEY_BREAK = regex(r"[_\s.-]+|(?<=[a-z])(?=[A-Z])|(?<=\d)(?=[A-Z][a-z])")
 
 Path = tuple[str | int, ...]
@@ -77,6 +79,8 @@ def walk(value: Any, path: Path, name: str) -> Iterator[tuple[Path, object]]:
             yield from walk(inner, (*path, index), name)
     elif isinstance(value, datetime.date | datetime.time):
         yield path, value.isoformat()
+    elif isinstance(value, int) and abs(value) >= _TOO_LARGE:
+        raise InputError(f"evidence {name} has a number of over {MAX_DIGITS:,} digits")
     elif value is None or isinstance(value, str | Number):
         yield path, value
     else:

@@ -169,23 +169,15 @@ def by_antecedent(
     )
 
 
-def is_inflected_otherwise(statement: Statement, near: list[Piece]) -> bool:
-    """A foreign sentence is the statement but for a syllable in one word, which may be its "not".
-
-    So it is in Turkish ("edildi", "edilmedi") and Czech ("platí", "neplatí"). A model of English misses it.
-    """
+def differs_in_a_foreign_word(statement: Statement, near: list[Piece]) -> bool:
+    """It may hold a "not", as in Turkish ("edildi", "edilmedi") or Czech. A model of English misses that."""
     shows_no_english = not statement.text.isascii() and all(word.is_content for word in statement.words)
-    for piece in near:
-        is_foreign = statement.is_foreign or piece.is_foreign or shows_no_english
-        if is_foreign and len(piece.words) == len(statement.words):
-            pairs = zip(statement.words, piece.words, strict=True)
-            changed = [sorted((a.folded, b.folded), key=len) for a, b in pairs if a.folded != b.folded]
-            if len(changed) == 1:
-                short, long = changed[0]
-                extra = len(long) - len(short)
-                if 2 <= extra <= 3 and any(long[:i] + long[i + extra :] == short for i in range(len(short))):
-                    return True
-    return False
+    return any(
+        sum(a.folded != b.folded for a, b in zip(statement.words, piece.words, strict=True)) == 1
+        for piece in near
+        if len(piece.words) == len(statement.words)
+        if statement.is_foreign or piece.is_foreign or shows_no_english
+    )
 
 
 def altered(statement: Statement, near: list[Piece], index: Index) -> Finding | None:

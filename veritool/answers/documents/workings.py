@@ -8,13 +8,14 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from itertools import chain, combinations, permutations
+from itertools import chain, combinations, pairwise, permutations
 from typing import Literal, NamedTuple
 
 from veritool.answers.documents.derivations import durations_of
 from veritool.answers.documents.figures import Figures, is_moment
+from veritool.answers.documents.findings import Finding, conflict
 from veritool.answers.documents.index import Piece
-from veritool.answers.documents.records import Records, is_id, is_part
+from veritool.answers.documents.records import Records, is_id, is_part, is_state_word, label_of
 from veritool.answers.documents.statements import Statement
 from veritool.answers.documents.trees import Path, record_of
 from veritool.answers.values import TypedValue
@@ -24,6 +25,11 @@ from veritool.regexes import regex
 COUNTS, LEFT = stems_of("quantity qty count"), stems_of("left remaining free available")
 
 _COMPARES = regex(r"\b(?:[a-z]{3,}est|[a-z]{3,}er (?:than|one)|cheaper|better|worse|best|worst|most|least)\b")
+_EACH = stems_of("price cost")
+_PRICES = _EACH | stems_of("amount total subtotal fee fare")
+_ENDS = stems_of("start begin end finish departure arrival")
+_SKIPPED = stems_of("skipped ignored")
+_OF = regex(r" (?:out )?of (?:the |your )?")
 _MOST_FIGURES = 8
 _MOST_TERMS = 4
 
@@ -31,7 +37,7 @@ _MOST_TERMS = 4
 class Working(NamedTuple):
     """`fields` are those that it rests on: of a list's total, the name of each row."""
 
-    kind: Literal["duration", "sum", "remainder", "difference", "product", "total"]
+    kind: Literal["duration", "tally", "sum", "remainder", "difference", "product", "total"]
     text: str
     fields: list[Piece]
 
@@ -62,16 +68,40 @@ class Workings:
         )
         return next(found, None)
 
+    def wrong_share(self, claim: Statement) -> Finding | None:
+        """In "18 of the 20", the first figure is the whole, or the second is not what the tally comes to."""
+        for share, whole in pairwise(claim.values):
+            held = [one.piece for one in self._figures.holders(share)]
+            is_told = _OF.fullmatch(claim.text, share.end, whole.start) and share.bound == whole.bound == "="
+            if not (is_told and len(held) == 1 and held[0].is_field and held[0].leaf.keys):
+                continue
+            if parts := [field for field in self._records.fields_beside(held[0]) if is_part(field, held[0])]:
+                return conflict(share.text, parts[0])
+            tally = self._tally(record_of(held[0].leaf.path))
+            totals = {sum(tally.values()), sum(n for f, n in tally.items() if not label_of(f) & _SKIPPED)}
+            is_held = any(one.piece not in tally for one in self._figures.holders(whole))
+            if held[0] in tally and len(tally) > 1 and whole.amount not in totals and not is_held:
+                counts = ", ".join(f"{count.text} {_key(count)}" for count in tally)
+                return conflict(whole.text, held[0], f"the evidence counts {counts}")
+        return None
+
+    def _tally(self, record: Path) -> dict[Piece, Fraction]:
+        """Its counts of how things ended, such as `passed` and `failed`."""
+        amounts = self._amounts(record).items()
+        return {field: n for field, n in amounts if is_state_word(_key(field)) or _key(field) == "errors"}
+
     def _of_record(self, record: Path, value: TypedValue) -> Iterator[Working]:
         fields, amounts, said = self._records.of_record[record], self._amounts(record), value.text
-        if value.unit == "duration" and value.amount in durations_of(field.leaf for field in fields):
+        ends = (field.leaf for field in fields if label_of(field) & _ENDS)
+        if value.unit == "duration" and value.amount in durations_of(ends):
             yield Working("duration", f"It lasts {said}.", fields[:1])
-        goals = (value.amount, value.figure)
+        goals, tally = (value.amount, value.figure), self._tally(record)
+        if value.kind == "number" and len(tally) > 1 and sum(tally.values()) == value.amount:
+            shares = " ".join(f"{_key(count).capitalize()}: {count.text} of {said}." for count in tally)
+            yield Working("tally", shares, list(tally))
         for terms in (list(some) for n in range(2, _MOST_TERMS + 1) for some in combinations(amounts, n)):
             if sum(map(amounts.__getitem__, terms)) in goals:
-                shares = " ".join(f"{_key(term).capitalize()}: {term.text} of {said}." for term in terms)
-                whole = f"With {' and '.join(map(_key, terms))}, that is {said} in all."
-                yield Working("sum", shares if value.kind == "number" else whole, terms)
+                yield Working("sum", f"{' plus '.join(map(_key, terms)).capitalize()} is {said}.", terms)
         for one, other in permutations(amounts, 2):
             if amounts[one] - amounts[other] in goals:
                 less = f"{_key(other).capitalize()} is {said} less than {_key(one)}. That leaves {said}."
@@ -82,8 +112,10 @@ class Workings:
     def _of_list(self, path: Path, value: TypedValue) -> Iterator[Working]:
         columns = self._columns(path)
         counts = next((column for key, column in columns.items() if stems_of(key) <= COUNTS), {})
-        for column in columns.values():
-            times = {} if column is counts else counts
+        for key, column in columns.items():
+            if value.kind != "money" or not stems_of(key) & _PRICES:
+                continue
+            times = counts if stems_of(key) & _EACH else {}
             total = sum(amount * times.get(name, 1) for name, amount in column.items())
             if total == value.amount and len(column) <= _MOST_FIGURES:
                 rows = " and ".join(f"{times.get(name, '')} {name.text}".strip() for name in column)
