@@ -10,6 +10,8 @@ from veritool.answers.replies.calls import CallEvidence
 from veritool.answers.replies.check import MAX_REPLY_CHARACTERS, reply_report
 from veritool.answers.sentences import split_sentences
 from veritool.answers.validators.bank import ValidationFailure, ValidationReport
+from veritool.answers.validators.deed_details import TokenizedCall
+from veritool.answers.validators.deed_outcomes import outcome_of
 from veritool.answers.validators.deeds import Deeds, DeedValidator
 from veritool.verifier import Verifier
 
@@ -45,7 +47,8 @@ class ResultValidator:
         if len(text) > MAX_REPLY_CHARACTERS:
             yield ValidationFailure(f"it is too long to check: over {MAX_REPLY_CHARACTERS:,} characters")
             return
-        last = {call.tool: call.outcome for call in self._evidence.calls if call.outcome != "refused"}
+        calls = (call for call in self._evidence.calls if call.outcome != "refused")
+        last = {call.tool: outcome_of(TokenizedCall(call), "done") for call in calls}
         for sentence in split_sentences(text):
             if _DONE.fullmatch(sentence.text) and set(last.values()) != {"ok"}:
                 yield ValidationFailure("it says that it is done, and the calls do not", sentence.span)

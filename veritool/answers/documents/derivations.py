@@ -117,7 +117,11 @@ class Derivations:
         if _is_share(value, [v for _, v in (*before[-_NEXT_TO:], *after[:_NEXT_TO])] or self._few):
             return True
         few, is_whole = [_whole(v.figure) for v in self._few], _OF.search(statement.text, 0, value.start)
-        if (has_cue or is_whole) and _whole(value.figure) in _pairs(few) | _sums(few):
+        if (
+            value.kind != "money"
+            and (has_cue or is_whole)
+            and _whole(value.figure) in _pairs(few) | _sums(few)
+        ):
             return True
         earlier, later = (
             [_whole(v.amount) for _, v in side if _is_alike(v, value)] for side in (before, after)

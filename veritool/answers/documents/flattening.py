@@ -77,8 +77,8 @@ def _joined(fields: list[str]) -> Iterator[str]:
 
 
 def _unit(field: Piece) -> str:
-    start, _, last = "".join(field.leaf.keys[-1:]).rpartition(" ")
-    return unit_named(last) if start and isinstance(field.leaf.value, Number) else ""
+    key = "".join(field.leaf.keys[-1:])
+    return unit_named(key) if " " in key and isinstance(field.leaf.value, Number) else ""
 
 
 def _key(field: Piece) -> str:

@@ -56,7 +56,7 @@ def spelling_of(words: Iterable[Word]) -> Spelling:
 @functools.lru_cache(maxsize=4096)
 def _label(key: str) -> frozenset[str]:
     words = [word for word in words_of(key) if word.folded not in _FILLERS]
-    is_measured = len(words) > 1 and unit_named(words[-1].folded)
+    is_measured = len(words) > 1 and unit_named(key)
     return content_of(words[:-1] if is_measured else words)
 
 
