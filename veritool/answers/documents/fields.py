@@ -107,6 +107,13 @@ class Fields:
             or (label_of(field) <= said and not (own and label_of(field) <= _GENERAL))
         ]
         rival = max(rivals, key=lambda field: _fit(field, said), default=None)
+        # In "starts on May 4 at 10", the time must be of the field that gave the date.
+        is_of_the_date = (
+            value.kind == "time" and clause.previous(one.span) == "at" and one.span.start - 2 in clause.used
+        )
+        for dated in clause.backing[-1:] if is_of_the_date and own else ():
+            if dated not in one.holders and self._is_rival(dated, value):
+                return conflict(value.text, dated)
         if best and not (rival and _fit(rival, said) > _fit(best, said)):
             self._bear_out(clause, one.span, value, best, own)
             return self._of_one_price(clause, one, value, own)
