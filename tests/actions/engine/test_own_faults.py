@@ -44,3 +44,15 @@ def test_a_fault_of_an_observed_rule_denies_nothing(engine, rule, that):
 def test_a_fault_in_its_own_values_denies(engine, rule, values):
     (violation,) = guard(engine, rule | {"values": values}, resource=raises).check("send", ARGS).violations
     assert violation.kind in rule
+
+
+@ENGINES
+@KINDS
+def test_a_resource_that_fails_only_at_first_denies(engine, rule):
+    tries = []
+
+    def flaky(args):
+        tries.append(args)
+        return raises(args) if len(tries) == 1 else args["to"]
+
+    assert not guard(engine, rule | {"values": "resource"}, resource=flaky).check("send", ARGS)

@@ -30,16 +30,21 @@ class GuardedValues:
             # The faults of other rules say nothing of these values.
             others, call.faults = call.faults, ()
             found = expression.evaluate(call)
-            if self._resource is not None and call.resource is None and "resource" in expression.roots:
-                self._resource.evaluate(call)
+            is_lost = bool(others) and "resource" in expression.roots and self._has_lost_resource(call)
             own, call.faults = call.faults, others + call.faults
             if type(found) is list and _TEXT.issuperset(map(type, found)):
                 data += found
             else:
                 data.append(found if type(found) is str else capture(found))
-            if own or (is_unreadable is not None and is_unreadable(call, found)):
+            if own or is_lost or (is_unreadable is not None and is_unreadable(call, found)):
                 data.append(Omitted(f"unreadable {expression.written}"))
         return data
+
+    def _has_lost_resource(self, call: Call) -> bool:
+        """Whether it has no resource for a fault. A look-up that failed may well succeed when tried again."""
+        if self._resource is None or call.resource is not None:
+            return False
+        return self._resource.evaluate(call) is not None or bool(call.faults)
 
     def scalars(self, call: Call, part: object) -> list[Any]:
         data = self.data(call)
