@@ -103,6 +103,20 @@ def test_more_exceptions_that_count_as_failures_do_not_pass_for_equivalent(rule,
     assert (comparison.looser.status, comparison.stricter.status) == (status, "never")
 
 
+@pytest.mark.parametrize(
+    ("effect", "within", "verdict"),
+    [
+        ("ask", "1d", "unknown"),
+        ("ask", "1s", "unknown"),
+        ("ask", "15m", "equivalent"),
+        ("deny", "1d", "equivalent"),
+    ],
+)
+def test_consents_that_last_otherwise_do_not_pass_for_equivalent(effect, within, verdict):
+    rules = [{**NEEDS_A[0], "effect": effect}]
+    assert compare(policy_of(rules), policy_of(rules, consent_within=within)).verdict == verdict
+
+
 def test_other_facts():
     rules = [{"entailed": "A", "claim": "fine(args.r)"}]
     old, new = policy_of(rules, facts="fine(x)."), policy_of(rules, facts="fine(x). fine(y).")

@@ -2,7 +2,7 @@
 
 Verdicts are ordered: allow, ask, deny. Each direction looks for the first call on which one policy is milder
 than the other. Where they differ in something that the encoding does not model (cases, `fails_on`,
-obligations), the answer is `unknown`, never a proof.
+obligations, `consent_within`), the answer is `unknown`, never a proof.
 """
 
 from __future__ import annotations
@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple
 
 from veritool.actions.engine.engine import Engine
 from veritool.actions.engine.monitor import Monitor
+from veritool.actions.engine.requests import consent_within
 from veritool.actions.engine.violations import verdict_of
 from veritool.actions.policy.policy import Policy
 from veritool.actions.policy.rules import MonotonicInvariant, ObligationInvariant, QuotaInvariant
@@ -160,7 +161,10 @@ def _direction(admitting: Engine, denying: Engine, limits: Limits) -> Direction:
     if owed:
         names = ", ".join(repr(monitor.rule.name) for monitor in owed)
         return Direction("unknown", reason=f"it drops or changes the obligation {names}, so less may be owed")
-    asks = any(rule.effect == "ask" for rule in denying.policy.rules)
+    asks = _asks(denying)
+    if asks and _asks(admitting) and consent_within(admitting.policy) != consent_within(denying.policy):
+        # A consent holds for that long and so does a refusal, so either policy may be the milder.
+        return Direction("unknown", reason="`consent_within` differs, and a trace has no consents")
     undecided = {target: answer for target, answer in answers.items() if answer.outcome != "never"}
     if not undecided:
         return Direction("never", opaque=opaque, asks=asks, queries=queries)
@@ -171,6 +175,10 @@ def _direction(admitting: Engine, denying: Engine, limits: Limits) -> Direction:
 
 def _cases(policy: Policy) -> dict[str, list[object]]:
     return {tool: list(cases.items()) for tool, cases in policy.cases.items()}
+
+
+def _asks(engine: Engine) -> bool:
+    return any(rule.effect == "ask" for rule in engine.policy.rules)
 
 
 def _excused(admitting: Engine, denying: Engine, space: TraceSpace) -> list[str]:

@@ -330,7 +330,7 @@ class MemoryStore:
         if not is_whole:
             raise InputError(
                 f"this needs the whole history, and only the last {len(log):,} calls are kept; "
-                "use a durable store, or MemoryStore(log_limit=None)"
+                "use a durable store"
             )
         return log
 
