@@ -29,4 +29,5 @@ import Thm.Analysis.Example
 import Thm.Analysis.Verdicts
 import Thm.Analysis.Policies
 import Thm.Analysis.Together
+import Thm.Analysis.Goals
 import Thm.Expressions.Meanings

@@ -1,6 +1,6 @@
-import Thm.Analysis.Verdicts
+import Thm.Analysis.Goals
 
-/-! One proof by induction with nothing trusted, which shows that the hypotheses of `induction_sound` can be met together.
+/-! One proof by induction with nothing trusted, which shows that the hypotheses of `induction_sound` and `goals_kept` can be met together.
 
 The policy has `deploy` require `test`, and `test` require `build`. The goal has `deploy` require `build`. The query is modelled
 on the one that `prove` sends, with other labels and with each stand-in written out. -/
@@ -15,15 +15,16 @@ def tool : Nat → String
   | 1 => "test"
   | _ => "build"
 
-/-- `{ordering: tool a, requires: tool b, last_only: false, same: [], across_sessions: true}` -/
+/-- `{ordering: tool a, requires: tool b, last_only: false, same: [], across_sessions: true}`. The policy's rules have the views 0 and 1, and the goal 2. -/
 def rule (a b : Nat) : Rule :=
-  { guards := [tool a], kind := .ordering { requires := [tool b], lastOnly := false }, acrossSessions := true }
+  { guards := [tool a], kind := .ordering { requires := [tool b], lastOnly := false }, acrossSessions := true
+    view := if b = a + 1 then a % 2 else 2 }
 
 def policy : Policy := [rule 0 1, rule 1 2]
 
 /-- The calls are of these tools. The rules read nothing of them, so they all have one key. -/
 def Plain (history : History) : Prop := ∀ event ∈ history, match event with
-  | .start call => call.actions ∈ [[tool 0], [tool 1], [tool 2]] ∧ call.views = [{ key := some "" }]
+  | .start call => call.actions ∈ [[tool 0], [tool 1], [tool 2]] ∧ call.views = .replicate 3 { key := some "" }
   | .finish report => report.views = []
   | _ => True
 
@@ -136,7 +137,9 @@ private theorem filing : (watch a b).filing = .byKey := by
 
 private theorem view_eq (plain : Plain history) (found : history[position]? = some (.start call)) :
     call.view (rule a b) = { key := some "" } := by
-  simp [Call.view, (plain _ (List.mem_of_getElem? found)).2, rule]
+  have few : (rule a b).view < 3 := by simp only [rule]; split <;> omega
+  rw [Call.view, (plain _ (List.mem_of_getElem? found)).2, List.getD_eq_getElem?_getD, List.getElem?_replicate, if_pos few]
+  rfl
 
 /-- The rule sees each earlier call. -/
 private theorem rows_eq (plain : Plain history) (found : history[position]? = some (.start call)) :
@@ -303,6 +306,12 @@ theorem faithful (plain : Plain history) (isCall : ((source history).trace suspe
     ⟨reading history suspect filling, models, pinned, by simpa [Attempt.judgements, attempt] using
       ⟨h.describes (by omega), h.describes (by omega), h.describes (by omega)⟩⟩
 
+private theorem judgements_declared (plain : Plain history) : ∀ judgement ∈ attempt.judgements,
+    (source history).Declared judgement.monitor ∧ ∀ position, (source history).Itemised judgement.monitor position :=
+  have each a b : (source history).Declared (monitor a b) ∧ ∀ position, (source history).Itemised (monitor a b) position :=
+    ⟨declared plain, fun _ provenance => by cases provenance⟩
+  List.forall_mem_cons.2 ⟨each .., List.forall_mem_cons.2 ⟨each .., List.forall_mem_singleton.2 (each ..)⟩⟩
+
 /-- In a history of any length whose calls the policy allowed, the goal allows each `deploy`. -/
 theorem deploy_follows_build (plain : Plain history)
     (allowed : ∀ position call, history[position]? = some (.start call) → policy.allows (History.scan (history.take position)) call)
@@ -311,10 +320,7 @@ theorem deploy_follows_build (plain : Plain history)
   have own {position call} (found : history[position]? = some (.start call)) : (source history).call position = call := by
     simp only [Source.call, source, found]
   refine Classical.byContradiction fun denied => no_history valid (fun _ => faithful plain ⟨_, found⟩) unsat
-    ⟨regular plain, ⟨_, found⟩, by simp [source, found, deploys, attempt, tool], ?_, fun _ _ _ => List.not_mem_nil, ?_, ?_⟩
-  · have each a b : (source history).Declared (monitor a b) ∧ ∀ position, (source history).Itemised (monitor a b) position :=
-      ⟨declared plain, fun _ provenance => by cases provenance⟩
-    exact List.forall_mem_cons.2 ⟨each .., List.forall_mem_cons.2 ⟨each .., List.forall_mem_singleton.2 (each ..)⟩⟩
+    ⟨regular plain, ⟨_, found⟩, by simp [source, found, deploys, attempt, tool], judgements_declared plain, fun _ _ _ => List.not_mem_nil, ?_, ?_⟩
   · intro _ member position ⟨other, (found : history[position]? = _)⟩ _
     rw [own found]
     exact List.all_eq_true.1 (allowed _ _ found) _ (List.mem_map_of_mem (f := (·.monitor.rule)) member)
@@ -322,9 +328,40 @@ theorem deploy_follows_build (plain : Plain history)
     rw [own found]
     exact Bool.eq_false_iff.2 denied
 
+private theorem plain_run (rules : Policy) (plain : Plain history) : Plain (rules.run history) := by
+  induction history using snoc_induction with
+  | nil => exact plain
+  | snoc history event ih =>
+    have ⟨earlier, own⟩ := List.forall_mem_append.1 plain
+    rw [run_snoc]
+    refine List.forall_mem_append.2 ⟨ih earlier, List.forall_mem_singleton.2 ?_⟩
+    replace own := own _ List.mem_cons_self
+    cases event <;> try exact own
+    next call => cases allowed : rules.allows (rules.run history).scan call <;> simp only [Policy.judge, allowed] <;> first | exact own | trivial
+
+/-- The one query proves the goal on each trace of these tools, whether or not that keeps the policy or the goal. -/
+theorem proved (plain : Plain history) : Proved policy (policy ++ [rule 0 2]) (rule 0 2) history := by
+  refine .queries fun before call begins => ?_
+  have ⟨earlier, own⟩ := List.forall_mem_append.1 fun _ member => plain _ (begins.subset member)
+  replace earlier := plain_run (policy ++ [rule 0 2]) earlier
+  generalize Policy.run _ before = past at earlier
+  have whole : Plain (past ++ [.start call]) := List.forall_mem_append.2 ⟨earlier, own⟩
+  have found : (past ++ [.start call])[past.length]? = some (.start call) := List.getElem?_concat_length
+  have ⟨actions, known⟩ := actions_eq whole found
+  by_cases deploys : (source (past ++ [.start call])).tool past.length = tool 0
+  · refine .induction (source := source _) (attempt := attempt) (dead := []) rfl
+      ⟨valid, regular whole, List.mem_singleton.2 deploys, judgements_declared whole, by decide, [], fun _ => faithful whole ⟨_, found⟩, unsat⟩
+      (by rintro _ ⟨⟩; rfl) (List.Subset.refl _) fun _ _ _ => nofun
+  · refine .keyed ?_ ⟨by rw [view_eq whole found]; rfl, fun some => absurd some (by decide)⟩
+    simpa [Call.does, actions, rule] using Ne.symm deploys
+
+/-- So a trace of which the policy denies nothing passes the goal, enforced by itself. -/
+theorem goal_kept (plain : Plain history) (passes : policy.denials history = []) : Policy.denials [rule 0 2] history = [] :=
+  (goals_kept (List.forall_mem_singleton.2 (proved plain))).2 passes
+
 /-- The policy does let a `deploy` through, and without its second rule it lets one through that breaks the goal. -/
 example :
-    let start slot : Actions.Event := .start { actions := [tool slot], views := [{ key := some "" }] }
+    let start slot : Actions.Event := .start { actions := [tool slot], views := .replicate 3 { key := some "" } }
     policy.denials [start 2, .finish { start := 0 }, start 1, .finish { start := 2 }, start 0] = [] ∧
     Policy.denials [rule 0 1] [start 1, .finish { start := 0 }, start 0] = [] ∧
     Policy.denials [rule 0 2] [start 1, .finish { start := 0 }, start 0] = [2] := by decide

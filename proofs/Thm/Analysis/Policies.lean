@@ -4,7 +4,7 @@ import Thm.Actions.Lemmas.Kinds
 /-! From a query about one call to a claim about whole policies: it is enough to look for the first call on which they part. -/
 
 namespace Veritool.Actions
-variable {policy own other : Policy} {rule : Rule} {history past trace : History} {call : Call}
+variable {policy own other : Policy} {rule : Rule} {history trace : History} {call : Call}
 
 /-- The call as these rules alone would have stamped it. -/
 private def Call.under (rules : Policy) (call : Call) : Call := { call with exempt := rules.filter call.exempt.contains }
@@ -68,24 +68,22 @@ private theorem denials_under (same : own.run trace = (policy.run trace).map (Ev
   simp only [Policy.denials, same, List.zipIdx_map, List.filterMap_map]
   exact filterMap_congr fun ⟨event, _⟩ _ => by cases event <;> simp [Event.under]
 
-private theorem ordered_run (ordered : Chronological (past ++ trace)) : Chronological (policy.run past ++ trace) := by
-  induction past using snoc_induction generalizing trace with
-  | nil => exact ordered
-  | snoc past event ih => rw [run_snoc]; exact (ih (trace := event :: trace) (by simpa using ordered)).judge
-
-/-- `rule` allows any call that `own` does, after any history that `policy` admits. This is what a proof of `prove` or `diff` shows. -/
-def Policy.Implies (own policy : Policy) (rule : Rule) : Prop :=
-  ∀ past call, policy.Admits past → Chronological (past ++ [.start call]) → own.allows past.scan call → rule.allows past.scan call
+/-- `rule` allows each call of the trace that `own` does, after the history that `policy` has made of the events before it.
+It is said of one trace, since two rules' views of an arbitrary call need not agree. -/
+def Policy.Implies (own policy : Policy) (rule : Rule) (trace : History) : Prop :=
+  ∀ before call, before ++ [.start call] <+: trace → own.allows (policy.run before).scan call → rule.allows (policy.run before).scan call
 
 /-- A rule that the policy has needs no query. -/
-theorem implies_of_mem (member : rule ∈ own) : own.Implies policy rule :=
-  fun _ _ _ _ allowed => List.all_eq_true.1 allowed _ member
+theorem implies_of_mem (member : rule ∈ own) : own.Implies policy rule trace :=
+  fun _ _ _ allowed => List.all_eq_true.1 allowed _ member
 
 /-- Nor does one of its quotas with a higher `max`. -/
 theorem implies_of_le {lax : Rule} {options : QuotaOptions} {most : Rat} (member : rule ∈ own) (both : rule ∈ policy ∧ lax ∈ policy)
     (kind : rule.kind = .quota options) (wellFormed : rule.WellFormed) (plain : rule.when.reads = [])
-    (same : lax = { rule with kind := .quota { options with max := most } }) (higher : options.max ≤ most) : own.Implies policy lax := by
-  intro past call admitted _ allowed
+    (same : lax = { rule with kind := .quota { options with max := most } }) (higher : options.max ≤ most) : own.Implies policy lax trace := by
+  intro before call _ allowed
+  have admitted : policy.Admits (policy.run before) := ⟨_, rfl⟩
+  generalize policy.run before = past at admitted allowed ⊢
   replace allowed := List.all_eq_true.1 allowed _ member
   have applies source call : lax.applies source call = rule.applies source call := by
     subst same; exact Condition.eval_congr (by simp [plain])
@@ -117,17 +115,17 @@ theorem implies_of_le {lax : Rule} {options : QuotaOptions} {most : Rat} (member
     ⟨value, given, positive, Rat.le_trans fits higher⟩
 
 /-- Each of the other rules need only be shown to allow a call after a history that keeps them all. Then to enforce
-them as well changes no verdict, on any trace. -/
-theorem first_breach (each : ∀ rule ∈ other, own.Implies (own ++ other) rule) (ordered : Chronological trace) :
+them as well changes no verdict on the trace. -/
+theorem first_breach (each : ∀ rule ∈ other, own.Implies (own ++ other) rule trace) :
     (own ++ other).denials trace = own.denials trace := by
   refine (denials_under (run_under (List.subset_append_left ..) fun before call begins allowed => ?_)).symm
   refine (List.all_append ..).trans (Bool.and_eq_true_iff.2 ⟨allowed, List.all_eq_true.2 fun rule member => ?_⟩)
-  exact each rule member _ _ ⟨_, rfl⟩ (ordered_run (List.Pairwise.sublist (begins.sublist.filterMap _) ordered)) allowed
+  exact each rule member _ _ begins allowed
 
 /-- So a trace of which one policy denies nothing passes the other too, on a history of that one's own. -/
-theorem no_looser (each : ∀ rule ∈ other, own.Implies (own ++ other) rule) (ordered : Chronological trace)
+theorem no_looser (each : ∀ rule ∈ other, own.Implies (own ++ other) rule trace)
     (passes : own.denials trace = []) : other.denials trace = [] := by
-  rw [← first_breach each ordered] at passes
+  rw [← first_breach each] at passes
   refine (denials_under (run_under (List.subset_append_right own _) fun before call ⟨rest, whole⟩ _ => ?_)).trans passes
   refine Classical.byContradiction fun denied => ?_
   have stays (rest : History) : .denied ∈ (own ++ other).run (before ++ [.start call] ++ rest) := by

@@ -42,20 +42,29 @@ theorem Attempt.Settles.keeps {attempt : Attempt} (h : attempt.Settles source ow
   · exact before ▸ List.all_eq_true.1 allowed _ known
   · exact (judged_start (judged admitted before isCall) known).1
 
-/-- Tools that need each other never run: the query about each may take it that none of them has run before. -/
-theorem never_run {dead : List String} (admitted : policy.Admits source.history)
-    (each : ∀ last, source.IsCall last → source.tool last ∈ dead →
-      ∃ attempt : Attempt, attempt.goal = none ∧ attempt.dead ⊆ dead ∧ attempt.Settles source policy policy last) :
-    ∀ position, source.IsCall position → source.tool position ∉ dead := by
-  intro last
-  induction last using Nat.strongRecOn with
-  | _ last ih =>
-    intro isCall runs
-    obtain ⟨attempt, none, subset, settles⟩ := each last isCall runs
-    obtain ⟨_, goal, _⟩ := settles.keeps (admits_take admitted last) isCall
-      (List.all_eq_true.2 fun _ member => (judged_start (admitted.judged isCall.starts) member).1)
-      fun position before isCall => mt (subset ·) (ih position before isCall)
+/-- If the call at `last` is of one of these tools, a query rules it out, which may take it that none of them has run before. -/
+def Source.Refutes (source : Source) (policy : Policy) (dead : List String) (last : Nat) : Prop :=
+  source.IsCall last → source.tool last ∈ dead →
+    ∃ attempt : Attempt, attempt.goal = none ∧ attempt.dead ⊆ dead ∧ attempt.Settles source policy policy last
+
+/-- `never_run`, of a history that the policy admits only up to `last`. -/
+theorem never_run_before {dead : List String} (admitted : policy.Admits (source.past last))
+    (each : ∀ position < last, source.Refutes policy dead position) : ∀ position < last, source.IsCall position → source.tool position ∉ dead := by
+  intro position
+  induction position using Nat.strongRecOn with
+  | _ position ih =>
+    intro before isCall runs
+    obtain ⟨attempt, none, subset, settles⟩ := each position before isCall runs
+    obtain ⟨_, goal, _⟩ := settles.keeps
+      (by simpa only [Source.past, List.take_take, Nat.min_eq_left (Nat.le_of_lt before)] using admits_take admitted position) isCall
+      (List.all_eq_true.2 fun _ member => (judged_start (judged admitted before isCall) member).1)
+      fun earlier sooner isCall => mt (subset ·) (ih earlier sooner (Nat.lt_trans sooner before) isCall)
     cases none.symm.trans goal
+
+/-- Tools that need each other never run. -/
+theorem never_run {dead : List String} (admitted : policy.Admits source.history) (each : ∀ last, source.Refutes policy dead last) :
+    ∀ position, source.IsCall position → source.tool position ∉ dead :=
+  fun position => never_run_before (admits_take admitted (position + 1)) (fun _ _ => each _) position (Nat.lt_succ_self _)
 
 /-- In an admitted history, what a quota counts is what it governed, each call for its own amount. -/
 theorem history_charges (admitted : policy.Admits (source.past last)) (member : monitor.rule ∈ policy) (wellFormed : monitor.WellFormed)
