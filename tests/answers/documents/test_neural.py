@@ -198,3 +198,23 @@ def test_a_passage_on_another_subject_lends_no_figure():
     assert {premise for premise, _ in judge.asked} == {warranty}
     claims("The warranty lasts 5 years.", judge, [warranty, "Cover for defects lasts 5 years."])
     assert judge.asked[-1][0] == f"{warranty} Cover for defects lasts 5 years."
+
+
+@pytest.mark.parametrize(
+    ("reply", "evidence"),
+    [
+        (
+            "I am unable to cancel the trip for a change of plans.",
+            "The trip is cancelled for a change of plans.",
+        ),
+        ("The booking is confirmed.", "Before the booking is confirmed, list its details."),
+        (
+            "The new mug is a large one.",
+            {"items": [{"mug": "new", "size": "small"}, {"mug": "old", "size": "large"}]},
+        ),
+    ],
+)
+def test_in_a_reply_the_model_is_not_asked_about_what_cannot_conflict(reply, evidence):
+    judge = Judge(0, 0, 1)
+    assert check_reply(reply, [evidence], Models(embedder=Embedder(), entailment=judge)).passed
+    assert judge.asked == []

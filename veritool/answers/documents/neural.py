@@ -19,8 +19,8 @@ from veritool.regexes import regex
 
 _OTHERWISE = "the model reads the evidence as saying otherwise"
 _NO_FACT = regex(
-    r"[?:]\W*$|^do not\b|\b(?:please|if|should|will)\b"
-    r"|\bI(?:['’]d| would)? (?:\w+ )?(?:like|want|need|prefer)\b",
+    r"[?:]\W*$|^(?:do not|be sure|let me|before|once|when)\b"
+    r"|\b(?:please|if|should|will|as soon as|I)\b|['’]ll\b",
     re.IGNORECASE,
 )
 # These add no fact, but a model looks for evidence of them.
@@ -85,7 +85,9 @@ def refute(statements: Sequence[Statement], checks: ExactChecks, models: Models)
         is_sentence = statement.text.endswith((".", "!", "。")) and len(content_of(statement.words)) > 1
         if is_sentence and not _is_no_fact(statement.text):
             pieces = retriever.best(statement.text)
-            if _shared(statement, pieces) >= _LEAST_SHARED:
+            # The words may fit one item of a list, and be meant of another.
+            is_one_of_many = any(p.is_field and checks.records.is_in_a_list(p) for p in pieces)
+            if _shared(statement, pieces) >= _LEAST_SHARED and not is_one_of_many:
                 trials[statement] = pieces
     return {
         statement: _finding(opinion, pieces, 1)
@@ -97,7 +99,7 @@ def refute(statements: Sequence[Statement], checks: ExactChecks, models: Models)
 
 
 def _is_no_fact(text: str) -> bool:
-    """A heading, a question, a request, a plan or a condition. Nothing can go against one."""
+    """A heading, a question, a request, a plan, a condition, or what "I" do. Nothing can go against one."""
     return _NO_FACT.search(text) is not None or (
         text[-1:].isascii() and text[-1:].isalpha() and text.count(" ") < 3
     )

@@ -195,6 +195,10 @@ class Records:
         is_item = len(record) > 1 and (isinstance(record[-1], int) or record in self._kinds)
         return is_item and self._siblings[record[:-1]] > 1
 
+    def is_in_a_list(self, field: Piece) -> bool:
+        path = field.leaf.path
+        return any(self.is_listed(path[:depth]) for depth in range(2, len(path)))
+
     def is_spoken_of(self, record: Path, names: Sequence[Mention]) -> bool:
         """Whether the answer, a sentence of the evidence or a field of another sort has its name or id."""
         titles = [f for f in self.of_record.get(record, ()) if _is_name(f) and (self.is_title(f) or is_id(f))]
