@@ -24,6 +24,7 @@ from tests.actions.strategies import (
 )
 from tests.actions.swarm import swarm
 from veritool.actions.encode import solving
+from veritool.actions.language.calls import DEFAULT_AGENT
 from veritool.actions.policy import rules
 from veritool.actions.policy.policy_file import read_policy
 from veritool.actions.policy.translate import translate
@@ -70,6 +71,17 @@ def test_the_fast_engine_gives_the_verdicts_of_the_spec(kind):
 
     holds()
     assert reached[True] == reached[False] == settings_of(kind)
+
+
+@share(0.25)
+@given(steps=swarm(), hold=st.sampled_from([{}, {"hold": "release"}]))
+def test_the_fast_engine_tells_apart_the_unnamed_callers_of_an_exclusive_tool(steps, hold):
+    """Few generated traces have two at one lock, so here each agent is unnamed, in its own session."""
+    steps = [s | {"agent": DEFAULT_AGENT, "session": s["agent"]} if "agent" in s else s for s in steps]
+    rule = {"exclusive": "A", "same": [], "across_sessions": True, **hold}
+    policy = {"tools": TOOLS, "unknown_tools": "allow", "rules": [rule]}
+    _, found, expected = engine_and_spec(case_of(policy, steps), "observe")
+    assert found == expected
 
 
 FILTERED = (
