@@ -47,16 +47,19 @@ class ResultValidator:
         if len(text) > MAX_REPLY_CHARACTERS:
             yield ValidationFailure(f"it is too long to check: over {MAX_REPLY_CHARACTERS:,} characters")
             return
-        calls = (call for call in self._evidence.calls if call.outcome != "refused")
-        last = {call.tool: outcome_of(TokenizedCall(call), "done") for call in calls}
         for sentence in split_sentences(text):
-            if _DONE.fullmatch(sentence.text) and set(last.values()) != {"ok"}:
+            if _DONE.fullmatch(sentence.text) and not self._has_succeeded():
                 yield ValidationFailure("it says that it is done, and the calls do not", sentence.span)
         deeds = Deeds(self._verifier.history(), self._verifier.policy.tools)
         unbacked = {span for span, fault in deeds.reported(text) if fault}
         for claim in reply_report(text, self._evidence, deeds, self._neural).faults:
             if claim.span not in unbacked:
                 yield ValidationFailure(f"{claim.text!r} is {claim.status}: {claim.reason}", claim.span)
+
+    def _has_succeeded(self) -> bool:
+        """Whether a tool ran, and the last call of each went well."""
+        last = {call.tool: call for call in self._evidence.calls if call.outcome != "refused"}
+        return {outcome_of(TokenizedCall(call), "done") for call in last.values()} == {"ok"}
 
 
 def validators(

@@ -26,13 +26,13 @@ from veritool.answers.documents.records import (
     truth_of,
 )
 from veritool.answers.documents.trees import record_of
-from veritool.answers.documents.workings import COUNTS, LEFT, Workings
+from veritool.answers.documents.workings import COUNTS, LEFT, UNIT_PRICES, Workings
 from veritool.answers.reading.words import key_of, singular
 from veritool.answers.values import TypedValue
 from veritool.answers.words import LISTS, Word, stems_of
 
 _HOLDERS, _MEASURES = stems_of(LISTS["holders"]), stems_of(LISTS["measures"])
-_PRICES, _LASTING, _TOTALLING = map(stems_of, ("price cost", "last take", "come total cost"))
+_LASTING, _TOTALLING = stems_of("last take"), stems_of("come total cost")
 _KINDS, _PLACES = stems_of(LISTS["kind_keys"]), stems_of(LISTS["place_keys"])
 _PLACING, _LATEST = stems_of("based located working staying seen"), stems_of("last current")
 _ADDRESSES = stems_of("address destination shipping delivery")
@@ -124,7 +124,7 @@ class _Account:
         if label and label <= COUNTS:
             counted = next((m for m in self._clause.mentions if m.first == span.stop), None)
             return counted is not None and any(other in beside for other in counted.fields)
-        if value.kind == "money" and label and label <= _PRICES:
+        if value.kind == "money" and label and label <= UNIT_PRICES:
             self._used.update(
                 p for p in self._clause.after(span)[:1] if self._clause.words[p].folded == "each"
             )

@@ -182,17 +182,18 @@ def has_other_subject(clause: Clause, records: Records) -> bool:
 def overshadowed(clause: Clause, records: Records) -> Finding | None:
     """It gives a field from under a key such as `history`, and does not say so. The record has its own."""
     told, named = clause.context.told, [field for mention in clause.scope for field in mention.fields]
-    for field in clause.backing if told.isdisjoint(("was", "were", "had")) else ():
+    if not told.isdisjoint(("was", "were", "had")):
+        return None
+    for field in clause.backing:
         path, label = field.leaf.path, label_of(field)
         for outer in records.labelled(label, clause.scope):
             record = outer.leaf.path[:-1]
+            between = keys_of(path[len(record) : -1]) if path[: len(record)] == record else []
+            if not between or label_of(outer) - _OVERALL != label or outer.leaf.value is None:
+                continue
             inner = path[: len(record) + 1]
-            is_around = path[: len(record)] == record and keys_of(path[len(record) : -1])
-            is_meant = stems_of(" ".join(keys_of(path[len(record) : -1]))) & told or any(
-                other is not field and other.leaf.path[: len(inner)] == inner for other in named
-            )
-            is_rival = label_of(outer) - _OVERALL == label and outer.leaf.value is not None
-            if is_around and is_rival and not (is_meant or stems_of(outer.text) <= told):
+            is_named = any(other is not field and other.leaf.path[: len(inner)] == inner for other in named)
+            if not (is_named or stems_of(" ".join(between)) & told or stems_of(outer.text) <= told):
                 return conflict(field.text, outer)
     return None
 

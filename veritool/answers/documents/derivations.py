@@ -116,12 +116,8 @@ class Derivations:
             return True
         if _is_share(value, [v for _, v in (*before[-_NEXT_TO:], *after[:_NEXT_TO])] or self._few):
             return True
-        few, is_whole = [_whole(v.figure) for v in self._few], _OF.search(statement.text, 0, value.start)
-        if (
-            value.kind != "money"
-            and (has_cue or is_whole)
-            and _whole(value.figure) in _pairs(few) | _sums(few)
-        ):
+        is_of_few = value.kind != "money" and _whole(value.figure) in self._reached_by_few
+        if is_of_few and (has_cue or _OF.search(statement.text, 0, value.start)):
             return True
         earlier, later = (
             [_whole(v.amount) for _, v in side if _is_alike(v, value)] for side in (before, after)
@@ -172,6 +168,11 @@ class Derivations:
             one.value for own in self._figures.of_piece.values() for one in own if not is_moment(one.value)
         ]
         return held if len(held) <= _NEXT_TO else []
+
+    @cached_property
+    def _reached_by_few(self) -> set[int]:
+        figures = [_whole(value.figure) for value in self._few]
+        return _pairs(figures) | _sums(figures)
 
     @cached_property
     def _amounts(self) -> list[tuple[Path, int]]:

@@ -1,8 +1,7 @@
 """What the entailment model reads beside a claim: the sentences and records that bear on it, as prose.
 
 An item of evidence is read only if one of its sentences or records has two words of some claim of the answer,
-or a flag that the claim names, or is near the claim in meaning. That never depends on the other items, so one
-with no bearing leaves the premise, and the score, as they were.
+or a flag that the claim names, or is near the claim in meaning. Any other item stays out of the premise.
 """
 
 from __future__ import annotations
@@ -98,9 +97,10 @@ class Retriever:
         return [piece for piece in self._index.sharing(wanted) if piece not in self._stale]
 
     def by_words(self, claim: str) -> list[Piece]:
-        return self._in_context(
-            self._with_flags(claim, self._on_the_subject(claim, self._covering(claim))), MOST_WORDS
-        )
+        return self._premise(claim, self._covering(claim), MOST_WORDS)
+
+    def _premise(self, claim: str, chosen: list[Piece], most_words: int) -> list[Piece]:
+        return self._in_context(self._with_flags(claim, self._on_the_subject(claim, chosen)), most_words)
 
     def _on_the_subject(self, claim: str, chosen: list[Piece]) -> list[Piece]:
         """Less a figure from a passage that has no word in common with those that have the claim's subject.
@@ -148,7 +148,7 @@ class Retriever:
         for piece in dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*rankings)))):
             if _size(chosen) < _MOST_WIDE_WORDS:
                 chosen.append(piece)
-        return self._in_context(self._with_flags(claim, self._on_the_subject(claim, chosen)), 2 * MOST_WORDS)
+        return self._premise(claim, chosen, 2 * MOST_WORDS)
 
     def _covering(self, claim: str, alike: Collection[object] = ()) -> list[Piece]:
         """The best piece first. Each of the next adds most of the claim's words that are still lacking."""

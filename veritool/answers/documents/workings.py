@@ -23,10 +23,10 @@ from veritool.answers.words import stems_of
 from veritool.regexes import regex
 
 COUNTS, LEFT = stems_of("quantity qty count"), stems_of("left remaining free available")
+UNIT_PRICES = stems_of("price cost")
 
 _COMPARES = regex(r"\b(?:[a-z]{3,}est|[a-z]{3,}er (?:than|one)|cheaper|better|worse|best|worst|most|least)\b")
-_EACH = stems_of("price cost")
-_PRICES = _EACH | stems_of("amount total subtotal fee fare")
+_PRICES = UNIT_PRICES | stems_of("amount total subtotal fee fare")
 _ENDS = stems_of("start begin end finish departure arrival")
 _SKIPPED = stems_of("skipped ignored")
 _OF = regex(r" (?:out )?of (?:the |your )?")
@@ -71,9 +71,10 @@ class Workings:
     def wrong_share(self, claim: Statement) -> Finding | None:
         """In "18 of the 20", the first figure is the whole, or the second is not what the tally comes to."""
         for share, whole in pairwise(claim.values):
+            if not (_OF.fullmatch(claim.text, share.end, whole.start) and share.bound == whole.bound == "="):
+                continue
             held = [one.piece for one in self._figures.holders(share)]
-            is_told = _OF.fullmatch(claim.text, share.end, whole.start) and share.bound == whole.bound == "="
-            if not (is_told and len(held) == 1 and held[0].is_field and held[0].leaf.keys):
+            if not (len(held) == 1 and held[0].is_field and held[0].leaf.keys):
                 continue
             if parts := [field for field in self._records.fields_beside(held[0]) if is_part(field, held[0])]:
                 return conflict(share.text, parts[0])
@@ -115,7 +116,7 @@ class Workings:
         for key, column in columns.items():
             if value.kind != "money" or not stems_of(key) & _PRICES:
                 continue
-            times = counts if stems_of(key) & _EACH else {}
+            times = counts if stems_of(key) & UNIT_PRICES else {}
             total = sum(amount * times.get(name, 1) for name, amount in column.items())
             if total == value.amount and len(column) <= _MOST_FIGURES:
                 rows = " and ".join(f"{times.get(name, '')} {name.text}".strip() for name in column)
