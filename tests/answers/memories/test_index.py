@@ -18,4 +18,4 @@ def test_a_claim_meets_few_of_many_memories():
     texts = ["User likes item {}", "Ann{} works at Acme", "User does not like food{}", "User bought book{}"]
     index.extend(Memory(f"{n}{text}", text.format(n)) for n in range(200) for text in texts)
     for claim in read_facts("You like item 7. Ann7 works at Acme. You like food7. You bought book7."):
-        assert 1 <= len(index.find(queries_for(claim, claim.about))) <= 2
+        assert 1 <= len(index.find(queries_for(claim))) <= 2

@@ -12,15 +12,13 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from fractions import Fraction
 
 from veritool.answers import lexicon
-from veritool.answers.memories import recall
-from veritool.answers.memories.index import MemoryIndex
+from veritool.answers.memories.index import MemoryIndex, queries_for
 from veritool.answers.memories.memory import Memory, MemoryFact
 from veritool.answers.reading.fact import UNREAD, Fact
-from veritool.answers.reading.logic import clash, entails
+from veritool.answers.reading.logic import OVER, clash, entails
 from veritool.answers.reading.phrases import Phrase
 from veritool.answers.reading.slots import SLOTS
 from veritool.answers.reading.subjects import Antecedents
-from veritool.answers.reading.tenses import OVER
 from veritool.answers.reading.words import keys_of
 from veritool.answers.values import TypedValue
 from veritool.smt import terms as smt
@@ -76,7 +74,7 @@ class Encoder:
         }
         for fact, says in self._propositions.items():
             commands = []
-            for _, other in recall.about(index, fact, fact.about):
+            for _, other in index.find(queries_for(fact)):
                 # Two figures in one unit are the solver's to compare.
                 if other is fact or figures.get(fact, 0) == figures.get(other, 1):
                     continue

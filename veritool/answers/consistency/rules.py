@@ -22,7 +22,7 @@ _OR = re.compile(r"\bor\b")
 # With one of these, "or" no longer lists all the cases.
 _LOOSE = re.compile(r"\b(?:and|may|might|could|maybe|perhaps|possibly|probably|think)\b", re.IGNORECASE)
 _LONGEST_RULE = 1000
-_QUANTIFIERS = frozenset({"all", "every", "no"})
+_QUANTIFIERS = frozenset({"all", "every"})
 
 
 class Implication(NamedTuple):
@@ -65,19 +65,10 @@ def _instances(rule: Implication, things: list[Subject]) -> list[Implication]:
         quantifier, *kind = fact.topic.terms or (None,)
         if quantifier is None or quantifier.key not in _QUANTIFIERS or not kind:
             continue
-        membership = Fact(
-            fact.sentence,
-            fact.span,
-            fact.joint,
-            fact.topic,
-            "",
-            "be",
-            "description",
-            (Phrase("", tuple(kind)),),
-        )
-        general = fact._replace(negated=fact.negated != (quantifier.key == "no"))
+        kinds = (Phrase("", tuple(kind)),)
+        membership = Fact(fact.sentence, fact.span, fact.joint, fact.topic, "be", "description", kinds)
         instances += [
-            Implication([*rule.premises, membership.moved_to(thing)], [general.moved_to(thing)], [])
+            Implication([*rule.premises, membership._replace(topic=thing)], [fact._replace(topic=thing)], [])
             for thing in things
         ]
     return instances

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from veritool.answers.documents.clauses import is_verb
+from veritool.answers.conditions import dropped_conditions
 from veritool.answers.documents.findings import Finding
 from veritool.answers.documents.index import Piece
 from veritool.answers.documents.statements import Statement
 from veritool.answers.report import ClaimStatus
-from veritool.answers.words import Word, content_of, stems_of, words_of
+from veritool.answers.words import content_of, stems_of, words_of
 from veritool.regexes import regex
 
 _REACH = 2000
@@ -21,16 +21,6 @@ _LIST = regex(
     re.MULTILINE,
 )
 _SETS_A_CONDITION = regex(r"\b(?:if|unless|when|only|except)\b", re.IGNORECASE)
-_CONDITION = regex(
-    r"(?<!even )(?<!as )\b(?:if|unless|provided|(?:as|so) long as|except)\b[^,;.]+", re.IGNORECASE
-)
-# In a rule, these are conditions too: "in winter, the road is closed", "shipping is free for members".
-_SETTING = regex(
-    r"^(?:(?:In|On|At) (?!(?:the|an?|fact|addition|general|short|total)\b)"
-    r"|(?:With|Without|During|For) (?!example|instance))[^,]{1,40},"
-    r"|(?:(?<=free )|(?<=able )|(?<=waived )|(?<=allowed )|(?<=required )|(?<=only ))"
-    r"(?:for|with|on|after|before|when)\b[^,;.]+"
-)
 _FALSE = r"(?:false|untrue|wrong|incorrect|(?:a )?myths?|not (?:true|correct)|no longer (?:true|the case))\b"
 _DISOWNED = regex(
     rf"\b(?:{_FALSE}|(?:never|do not|don['’]ts?|avoid|forbidden|no longer|outdated|obsolete|superseded)\b)",
@@ -41,7 +31,6 @@ _RETRACTION = regex(
     r"(?! to| that)",
     re.IGNORECASE,
 )
-_JOINT = regex(r";|, (?:and|but|while|whereas) ")
 
 
 def qualified(statement: Statement, near: Sequence[Piece], context: frozenset[str]) -> Finding | None:
@@ -61,12 +50,7 @@ def qualified(statement: Statement, near: Sequence[Piece], context: frozenset[st
 
 
 def _qualifiers(piece: Piece, stems: frozenset[str], context: frozenset[str]) -> Iterator[str]:
-    for clause in _JOINT.split(piece.text):
-        words = words_of(clause)
-        for found in (*_CONDITION.finditer(clause), *(() if _is_past(words) else _SETTING.finditer(clause))):
-            condition = content_of(words_of(found[0]))
-            if condition and context.isdisjoint(condition) and stems <= content_of(words):
-                yield found[0].rstrip(",")
+    yield from dropped_conditions(piece.text, stems, context)
     passage = piece.leaf.value
     if not isinstance(passage, str) or (start := passage.find(piece.written)) < 0:
         return
@@ -79,9 +63,3 @@ def _qualifiers(piece: Piece, stems: frozenset[str], context: frozenset[str]) ->
         )
         if is_unmet or ((word := _DISOWNED.search(lead)) and not stems_of(word[0]) <= context):
             yield lead
-
-
-def _is_past(words: list[Word]) -> bool:
-    """What happened in 2019 happened, so it may be told without its setting."""
-    verbs = {word.folded for word in words if is_verb(word)}
-    return verbs.isdisjoint(("is", "are")) and any(v == "was" or not v.endswith(("s", "ing")) for v in verbs)

@@ -155,7 +155,7 @@ def by_antecedent(
     plain = _readable(statement, near)
     if not plain:
         return None
-    text = references.of_claim(statement.text, earlier, plain, index)
+    text = references.of_claim(statement.text, earlier, index)
     spelt = [references.of_evidence(piece, index) for piece in plain]
     if text == statement.text and all(
         one == piece.text for (one, _), piece in zip(spelt, plain, strict=True)

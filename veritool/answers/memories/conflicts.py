@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from veritool.answers.memories import recall
-from veritool.answers.memories.index import FactIndex
+from veritool.answers.memories.index import FactIndex, queries_for
 from veritool.answers.memories.memory import MemoryFact
 from veritool.answers.reading.fact import Fact
 from veritool.answers.reading.logic import clash
@@ -103,9 +102,7 @@ def disputes_of(index: FactIndex, entries: Iterable[MemoryFact]) -> list[Dispute
     for entry in entries:
         if entry.fact.inferred or entry.fact in undisputed or entry in settled:
             continue
-        others = [
-            other for other in recall.about(index, entry.fact, entry.fact.about) if are_opposed(entry, other)
-        ]
+        others = [other for other in index.find(queries_for(entry.fact)) if are_opposed(entry, other)]
         if others:
             settled.update(others)
             disputes.append(Dispute([entry], best_first(others)))

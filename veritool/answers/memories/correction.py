@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
 from veritool.answers.memories.judge import Assessment
-from veritool.answers.reading.fact import Fact
 from veritool.answers.reading.words import VERBS
 from veritool.answers.report import ClaimStatus
 from veritool.answers.sentences import Sentence, split_sentences
@@ -22,7 +21,6 @@ _USER = re.compile(r"\b(?:(?:the )?user|(?-i:I)|^i|me)\b(?!['’]s)", re.IGNOREC
 _ADVERBS = r"(?:(?:no longer|never|also|still|now|always|often|\w{1,20}ly) ){0,3}"
 _FIRST_VERB = re.compile(rf"(\byou ?{_ADVERBS})('m|\w+?)(n['’]t)?\b", re.IGNORECASE)
 _NEXT_VERB = re.compile(rf"((?:,|\band|\bbut) {_ADVERBS})([a-z]+?)(n['’]t)?\b(?= )")
-_AGE = re.compile(r"(.+?)[ -](?:years?|yrs?)$")
 _LEFT_OVER = re.compile(r"(?:^|(?<=\n))[ \t]*(?:[-*+•]|\d{1,3}[.)])?[ \t]*$")
 _MOST_CUTS = 12
 
@@ -128,21 +126,11 @@ def _swaps(assessment: Assessment) -> Iterator[Edit]:
     claim, fact = assessment.claim, assessment.entries[0].fact
     for (start, end), theirs in assessment.clash.spans if assessment.clash else ():
         right = fact.quote(theirs)
-        if claim.slot == "age":
-            start, end, right = _age_swap(claim, start, end, right)
-        elif (start, end) == claim.phrases[0].span and (claim.phrases[0].opener or fact.phrases[0].opener):
+        if (start, end) == claim.phrases[0].span and (claim.phrases[0].opener or fact.phrases[0].opener):
             mine, other = claim.phrases[0].opener, fact.phrases[0].opener
             if other is None or other.tag == "determiner":
                 start, right = mine.start if mine else start, f"{other.word} {right}" if other else right
         yield start, end, right
-
-
-def _age_swap(claim: Fact, start: int, end: int, right: str) -> Edit:
-    """Only the figure changes, since one side may say "32" and the other "33 years old"."""
-    mine, theirs = _AGE.match(claim.quote((start, end))), _AGE.match(right)
-    if theirs is None and not right.replace("-", "").isalnum():
-        return start, end, right
-    return start, start + mine.end(1) if mine else end, theirs[1] if theirs else right
 
 
 def _drafts(

@@ -8,17 +8,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from itertools import dropwhile, islice, pairwise
 from typing import Protocol
 
 from veritool.answers.memories.memory import Memory, MemoryFact, entries_of
-from veritool.answers.reading.alignment import offered_roots
-from veritool.answers.reading.differences import is_figure
+from veritool.answers.reading.alignment import IDLE_WORDS, LIGHT_VERBS
+from veritool.answers.reading.differences import figures_of
 from veritool.answers.reading.fact import Fact
-from veritool.answers.reading.logic import rival_relations
-from veritool.answers.reading.matching import joined, spelling_key
-from veritool.answers.reading.subjects import path_key
-from veritool.answers.reading.words import KINDS, RIVALS, key_of
+from veritool.answers.reading.senses import KINDS, RIVALS, filing_key
+from veritool.answers.reading.statements import as_subject
+from veritool.answers.reading.subjects import Subject
+from veritool.answers.reading.words import key_of
 
 Query = tuple[str, ...]
 
@@ -39,70 +39,43 @@ class Indexed(FactIndex):
     """The base of a collection of memories that is its own index."""
 
 
-@lru_cache(maxsize=1 << 14)
-def word_key(key: str) -> str:
-    return spelling_key(key_of(key))
+def _words(fact: Fact) -> list[str]:
+    """Those that any fact has which says it: its verb, its other words, and its whole numbers."""
+    verb = [word for word in fact.relation.split()[-1:] if word not in (*LIGHT_VERBS, "locate")]
+    words = [t.key for t in fact.terms if not (t.tag or t.value) and t.key not in IDLE_WORDS]
+    return [*verb, *words, *(t.key for t in fact.terms if t.value and t.key.isdigit() and t.key != "1")]
 
 
-def _words(fact: Fact) -> set[str]:
-    return {word_key(term.key) for phrase in fact.phrases for term in phrase.terms if term.value is None}
-
-
-def _kinds(fact: Fact) -> set[str]:
-    return {word_key(kind) for phrase in fact.phrases for kind in KINDS.get(key_of(phrase.head.key), ())}
-
-
-def _labels(fact: Fact, *, is_claim: bool) -> set[str]:
-    """The plain numbers, as in "order 12". A bound in a claim may be met by any number."""
-    values = (term.value for phrase in fact.phrases for term in phrase.terms[is_claim:])
-    bounds = "=" if is_claim else "=~"
-    return {
-        str(value.amount) for value in values if value and value.kind == "number" and value.bound in bounds
-    }
-
-
-def _has_rivals(fact: Fact) -> bool:
-    return (
-        fact.exclusive
-        or fact.relation == "choose"
-        or (
-            fact.relation == "be"
-            and bool(fact.phrases)
-            and (fact.normalized in RIVALS or (fact.phrases[0].is_name and not fact.topic.is_person))
-        )
+def _offered(fact: Fact) -> set[str]:
+    """Its words, their kinds, and each two in a row as one."""
+    words = _words(fact)
+    kinds = (kind for word in words for kind in KINDS.get(word, ()))
+    return set(
+        map(filing_key, [*words, *kinds, *(one.word + other.word for one, other in pairwise(fact.terms))])
     )
 
 
-def _has_figures(fact: Fact) -> bool:
-    return any(
-        is_figure(fact, phrase, place) for phrase in fact.phrases for place in range(len(phrase.terms))
-    )
-
-
-def shorter_subjects(fact: Fact) -> Iterator[str]:
-    """Keys for the subject without a name before it: "the API rate limit" is also "the rate limit"."""
-    terms = fact.topic.terms
-    if fact.topic.owner or not terms or terms[-1].is_name:
-        return
-    for cut in range(1, len(terms)):
-        dropped = terms[cut - 1]
-        if not (dropped.is_name or dropped.value) or terms[cut].value:
-            return
-        yield path_key(terms[cut:])
+def _rivalry(fact: Fact) -> str | None:
+    """The key under which it meets the facts that give another value for the same thing."""
+    first = fact.phrases[0] if fact.phrases else None
+    is_label = first and fact.relation == "be" and (first.key in RIVALS or (first.is_name and fact.is_rule))
+    if fact.exclusive or is_label or fact.relation == "choose":
+        return f"^{fact.about}|{fact.relation}"
+    return f"#{fact.about}|{fact.relation}" if any(figures_of(fact, p) for p in fact.phrases) else None
 
 
 def particulars(fact: Fact) -> set[str]:
     """Keys for the names and the digits in a fact."""
-    terms = [*fact.topic.terms, *(term for phrase in fact.phrases for term in phrase.terms)]
-    names = (word_key(term.key) for term in terms if term.is_name and not term.value)
+    names = (key_of(term.key) for term in fact.terms if term.is_name and not term.value)
     return {f"&{key}" for key in (*names, *_DIGITS.findall(fact.text.replace(",", "")))}
 
 
 def mentions(fact: Fact) -> set[str]:
     """Keys for what may be a claim's particular: a name has its capital even when it opens a sentence."""
-    values = (term.value for phrase in fact.phrases for term in phrase.terms if term.value)
-    words = (*(word_key(term.key) for term in fact.topic.terms[:1]), *(value.figure for value in values))
-    return particulars(fact) | {f"&{word}" for word in words}
+    figures = (term.value.figure for term in fact.terms if term.value)
+    return particulars(fact) | {
+        f"&{key}" for key in (*(key_of(term.key) for term in fact.terms[:1]), *figures)
+    }
 
 
 def given_up(fact: Fact) -> set[str]:
@@ -110,49 +83,42 @@ def given_up(fact: Fact) -> set[str]:
     roles = {phrase.role for phrase in fact.phrases}
     if fact.is_denial or fact.hedged or fact.mood or fact.tense == "future" or fact.relation not in _CHANGES:
         return set()
-    left = [
+    left = (
         p for p in fact.phrases if (p.role == "from" and len(roles) > 1) or (not p.role and "with" in roles)
-    ]
-    return {f">{word_key(term.key)}" for phrase in left for term in phrase.terms if term.is_name}
+    )
+    return {f">{key_of(term.key)}" for phrase in left for term in phrase.terms if term.is_name}
+
+
+def namesakes(fact: Fact) -> set[str]:
+    """Keys for what else its subject is called: a name that it gives, or its noun with no name or number."""
+    terms = fact.topic.terms
+    if fact.relation == "name" and fact.phrases and not (fact.is_denial or fact.hedged or fact.mood):
+        return {f"={fact.about}", f"={as_subject(fact.phrases[0]).key}"}
+    unnamed = (*dropwhile(lambda term: term.is_name, terms[:-1]), *terms[-1:])
+    nouns = tuple(term for term in unnamed if not (term.value and term.value.kind in ("number", "code")))
+    return {f"~{Subject(nouns).key}"} if nouns and nouns != terms and fact.topic.owner is None else set()
 
 
 def keys_of(fact: Fact) -> set[str]:
-    topic = f"{fact.about}|{fact.relation}"
-    words = _words(fact)
-    keys = {topic, *(f"{topic}|{word}" for word in words | _kinds(fact) | _labels(fact, is_claim=False))}
-    keys |= {f"{topic}|={joined(phrase.terms)}" for phrase in fact.phrases}
-    keys |= {f"~{about}|{fact.relation}" for about in shorter_subjects(fact)}
-    keys |= mentions(fact) | given_up(fact) | {f"%{root}" for root in offered_roots(fact)}
+    keys = _offered(fact) | mentions(fact) | given_up(fact) | namesakes(fact) | {f"@{fact.about}"}
     if fact.is_denial:
-        has_object = bool(fact.phrases) and fact.phrases[0].head.value is None and not fact.phrases[0].role
-        keys.add(f"{topic}|!" if has_object else f"{topic}|!!")
-    if _has_rivals(fact):
-        keys.add(f"{topic}|^")
-    if _has_figures(fact):
-        keys.add(f"{topic}|#")
-    if fact.relation == "name" and fact.phrases:
-        keys.add(f"@{path_key(fact.phrases[0].terms)}")
+        keys.add(f"!{filing_key((_words(fact) or [''])[-1])}")
+    if rivalry := _rivalry(fact):
+        keys |= {rivalry, f"#{rivalry[1:]}"}
     return keys
 
 
-def queries_for(claim: Fact, about: str) -> Iterator[Query]:
-    """Queries that find every fact about `about` that entails the claim or clashes with it."""
-    topic, words, labels = f"{about}|{claim.relation}", _words(claim), _labels(claim, is_claim=True)
-    for relation in (claim.relation, *rival_relations(claim.relation)):
-        yield tuple(f"{about}|{relation}|{word}" for word in words | labels) or (f"{about}|{relation}",)
-    yield from ((f"{topic}|={joined(phrase.terms)}",) for phrase in claim.phrases[:1])
-    yield (f"{topic}|!!",)
-    yield from ((f"{topic}|!", f"{topic}|{word}") for word in words | _kinds(claim))
-    if _has_rivals(claim):
-        yield (f"{topic}|^",)
-    if _has_figures(claim):
-        heads = (phrase.head for phrase in claim.phrases if not (phrase.is_background or phrase.whole))
-        nouns = (
-            key
-            for head in heads
-            if head.value is None and not claim.exclusive and (key := key_of(head.key)) not in KINDS
-        )
-        yield f"{topic}|#", *(f"{topic}|{word_key(noun)}" for noun in nouns)
+def queries_for(claim: Fact) -> Iterator[Query]:
+    """Queries that find every fact that entails the claim or clashes with it."""
+    words, verb = _words(claim), claim.relation.split()[-1]
+    yield tuple(map(filing_key, words)) or (f"@{claim.about}",)
+    yield from ((filing_key(one.word + other.word),) for one, other in pairwise(claim.terms))
+    yield from (tuple(map(filing_key, [rival, *words[1:]])) for rival in RIVALS.get(verb, ()))
+    # A denial bears on it if it has all the words of the denial.
+    yield from ((f"!{key}",) for key in ("", *_offered(claim)))
+    if rivalry := _rivalry(claim):
+        heads = (p.head for p in claim.phrases if rivalry[0] == "#" and not (p.is_background or p.whole))
+        yield rivalry, *(filing_key(head.key) for head in heads if not (head.value or head.tag))
 
 
 class MemoryIndex:
@@ -189,9 +155,7 @@ class MemoryIndex:
                 continue
             rarest, *others = sorted(map(self._filed.__getitem__, query), key=len)
             matches = rarest.intersection(*others) if others else rarest
-            found.update(
-                matches if limit is None else (p for p, _ in zip(matches, range(limit + 1), strict=False))
-            )
+            found.update(islice(matches, None if limit is None else limit + 1))
         return [self._entries[position] for position in sorted(found)]
 
 

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from veritool.answers.memories import recall
 from veritool.answers.memories.conflicts import Dispute, are_opposed, best_first, disputes_of, is_later
-from veritool.answers.memories.index import FactIndex, given_up, mentions, particulars
+from veritool.answers.memories.index import FactIndex, given_up, mentions, namesakes, particulars, queries_for
 from veritool.answers.memories.memory import MemoryFact, entries_of
-from veritool.answers.reading.alignment import aligns, needed_roots
 from veritool.answers.reading.fact import UNREAD, Fact
 from veritool.answers.reading.logic import Clash, clash, entails
-from veritool.answers.reading.matching import MatchLevel
+from veritool.answers.reading.senses import MatchLevel
+from veritool.answers.reading.statements import as_subject
+from veritool.answers.reading.subjects import Subject
 from veritool.answers.report import CheckedClaim, ClaimStatus
 
 _ENOUGH = 8
-_MOST_ALIGNED = 32
+_MOST_NAMESAKES = 32
 
 
 class Assessment(NamedTuple):
@@ -58,45 +58,35 @@ class Assessment(NamedTuple):
 def judge(index: FactIndex, claim: Fact, *, speaker_is_user: bool = False) -> Assessment:
     """In an answer "I" is the agent, so only a memory in the first person can bear on it."""
     is_agents = claim.topic.first_person and not speaker_is_user
-
-    def weigh(entries: list[MemoryFact]) -> Assessment | None:
-        if not entries:
-            return None
-        return _weigh(claim, [e for e in entries if e.fact.topic.first_person] if is_agents else entries)
-
-    entries = recall.about(index, claim, claim.about)
-    assessment = weigh(entries)
-    if assessment is None and claim.relation != UNREAD:
-        assessment = weigh(
-            [e for name in recall.other_names(index, claim) for e in recall.about(index, claim, name)]
-        )
-    # A pharmacist who teaches yoga is a yoga teacher too.
-    if assessment is None or (assessment.is_fault and not assessment.dispute and claim.slot == "occupation"):
-        assessment = _in_other_words(index, claim, is_agents) or assessment
+    assessment = None
+    for reading in _readings(index, claim):
+        entries = [e for e in index.find(queries_for(reading)) if e.fact.topic.first_person or not is_agents]
+        if assessment := _weigh(index, reading, entries):
+            break
     if assessment is None:
-        return Assessment(
-            claim, ClaimStatus.UNSUPPORTED if _is_invented(index, claim) else ClaimStatus.UNCHECKED
-        )
+        status = ClaimStatus.UNSUPPORTED if _is_invented(index, claim) else ClaimStatus.UNCHECKED
+        return Assessment(claim, status)
+    assessment = assessment._replace(claim=claim)
     return _unless_given_up(index, assessment) if assessment.status is ClaimStatus.SUPPORTED else assessment
 
 
-def _in_other_words(index: FactIndex, claim: Fact, is_agents: bool) -> Assessment | None:
-    """A memory that another goes against backs it only if it wins, or neither does."""
-    query = tuple(f"%{root}" for root in needed_roots(claim))
-    found = index.find([query], _MOST_ALIGNED) if query else ()
-    backing = best_first(
-        entry
-        for entry in found
-        if not entry.fact.inferred and (entry.fact.topic.first_person or not is_agents)
-        if aligns(entry.fact, claim)
-    )
-    if not backing:
-        return None
-    clause = [entry for entry in entries_of(backing[0].memory) if entry.fact.worded is backing[0].fact.worded]
-    dispute = next(iter(disputes_of(index, [backing[0], *clause])), None)
-    if dispute and dispute.winner in dispute.others:
-        return Assessment(claim, ClaimStatus.CONTRADICTED, dispute.others, dispute=dispute)
-    return supported(claim, backing, MatchLevel.SYNONYM, dispute)
+def _readings(index: FactIndex, claim: Fact) -> Iterator[Fact]:
+    """The claim, the same about its subject's other names, and then all those as they were worded."""
+    for fact in filter(None, (claim, claim.worded)):
+        yield fact
+        yield from (fact._replace(topic=topic) for topic in _other_names(index, fact.topic))
+
+
+def _other_names(index: FactIndex, topic: Subject) -> Iterator[Subject]:
+    """Its name, whose name it is, or the named thing that "the museum" is. With two, it is neither."""
+    for key in (f"={topic.key}", f"~{topic.key}")[: 1 + topic.is_definite]:
+        others: dict[str, Subject] = {}
+        for _, fact in index.find([(key,)], _MOST_NAMESAKES):
+            if key in namesakes(fact):
+                other = as_subject(fact.phrases[0]) if fact.about == topic.key else fact.topic
+                others[other.key] = other
+        if len(others) == 1:
+            yield from others.values()
 
 
 def _is_invented(index: FactIndex, claim: Fact) -> bool:
@@ -126,7 +116,7 @@ def _unless_given_up(index: FactIndex, assessment: Assessment) -> Assessment:
     return Assessment(claim, ClaimStatus.CONTRADICTED, later) if later else assessment
 
 
-def _weigh(claim: Fact, entries: list[MemoryFact]) -> Assessment | None:
+def _weigh(index: FactIndex, claim: Fact, entries: list[MemoryFact]) -> Assessment | None:
     backing: list[MemoryFact] = []
     levels: dict[int, MatchLevel] = {}
     clashes: dict[int, Clash] = {}
@@ -142,8 +132,13 @@ def _weigh(claim: Fact, entries: list[MemoryFact]) -> Assessment | None:
     if backing:
         rivals = [entry for entry in opposing if are_opposed(_as_firm(backing[0]), entry)]
         dispute = Dispute(backing, rivals) if rivals else None
-        if dispute and (winner := dispute.winner) and winner not in backing:
-            return _contradicted(claim, rivals, dispute)
+        memory, fact = backing[0]
+        if not dispute and (fact.inferred or (fact.about, fact.relation) != (claim.about, claim.relation)):
+            # A memory that another goes against is no better for being told in other words.
+            clause = (entry for entry in entries_of(memory) if entry.fact.span == fact.span)
+            dispute = next(iter(disputes_of(index, clause)), None)
+        if dispute and dispute.winner in dispute.others:
+            return _contradicted(claim, list(dispute.others), dispute)
         return supported(claim, backing, levels[id(backing[0])], dispute)
     if not opposing:
         return None

@@ -10,8 +10,8 @@ from numbers import Real
 from typing import NamedTuple
 
 from veritool.answers.reading.fact import Fact
-from veritool.answers.reading.facts import all_readings
-from veritool.answers.reading.implied import with_implied
+from veritool.answers.reading.facts import read_facts
+from veritool.answers.reading.rewording import with_implied
 from veritool.answers.report import Evidence
 from veritool.errors import InputError
 
@@ -81,4 +81,4 @@ def entries_of(memory: Memory) -> list[MemoryFact]:
 
 @lru_cache(maxsize=1 << 14)
 def known_facts(text: str) -> tuple[Fact, ...]:
-    return tuple(with_implied(all_readings(text)))
+    return tuple(with_implied(read_facts(text)))

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING
 
+from veritool.answers.conditions import dropped_conditions
 from veritool.answers.memories.correction import as_sentence, restate
 from veritool.answers.memories.judge import Assessment
 from veritool.answers.memories.memory import Memory, MemoryFact, entries_of
 from veritool.answers.models import Models, judged
 from veritool.answers.reading.fact import UNREAD, Fact
-from veritool.answers.reading.logic import lost_conditions
-from veritool.answers.reading.matching import MatchLevel, covers, same_term
-from veritool.answers.reading.phrases import Phrase
+from veritool.answers.reading.senses import MatchLevel, same_term
 from veritool.answers.reading.tokens import USER, Token, tokenize
 from veritool.answers.reading.words import VERBS
 from veritool.answers.report import ClaimStatus
-from veritool.answers.words import is_denied_in, is_foreign, words_of
+from veritool.answers.words import content_of, is_denied_in, is_foreign, stems_of, words_of
 from veritool.regexes import regex
 
 if TYPE_CHECKING:
@@ -122,21 +122,24 @@ def _hypothesis(claim: Fact) -> str:
 
 def _premises(claim: Fact, memories: list[Memory]) -> Iterator[list[MemoryFact]]:
     """Each sentence that a model may judge by, and for a claim of several clauses all of them together."""
-    if claim.topic.first_person:
-        return
-    words = words_of(claim.text)
-    needed = [p for p in _names_and_values(tokenize(claim.text)) if p.terms[0].value or not is_foreign(words)]
-    # The model reads past a condition that the claim merely leaves out.
-    memories = [m for m in memories if not any(lost_conditions(e.fact, claim) for e in entries_of(m))]
-    entries = {e.fact.sentence.text: e for m in memories for e in entries_of(m) if not e.fact.inferred}
+    words, said = words_of(claim.text), stems_of(claim.sentence.text)
+    entries = {
+        entry.fact.sentence.text: entry
+        for memory in memories
+        for entry in entries_of(memory)
+        if not (
+            entry.fact.inferred or any(dropped_conditions(entry.fact.sentence.text, content_of(words), said))
+        )
+    }
     # The model knows English, and may read past a "not" in another language.
-    if any(is_foreign(theirs) and is_denied_in(words, theirs) for theirs in map(words_of, entries)):
+    is_denied = any(is_foreign(theirs) and is_denied_in(words, theirs) for theirs in map(words_of, entries))
+    if is_denied or claim.topic.first_person:
         return
     is_compound = len(entries) > 1 and (claim.joint != claim.span[0] or _JOINS_TWO.search(claim.text))
     alone = ([entry] for entry in entries.values() if claim.about != USER or _may_be_of_user(entry.fact))
+    needed = [run for run in _runs(claim.text) if run[0].value or (run[0].is_name and not is_foreign(words))]
     for premise in [*alone, *([list(entries.values())] if is_compound else [])]:
-        tokens = [token for entry in premise for token in tokenize(entry.fact.sentence.text)]
-        offered = [*_names_and_values(tokens), *(Phrase("", (t,)) for t in tokens if not t.is_name)]
+        offered = [run for entry in premise for run in _runs(entry.fact.sentence.text)]
         if all(any(_is_same(theirs, mine) for theirs in offered) for mine in needed):
             yield premise
 
@@ -165,26 +168,17 @@ def _is_comparable(claim: Fact, fact: Fact) -> bool:
     return not is_of_another and not is_over and not has_lost_condition
 
 
-def _names_and_values(tokens: list[Token]) -> Iterator[Phrase]:
-    run: list[Token] = []
-    for token in tokens:
-        if run and not token.is_name:
-            yield Phrase("", tuple(run), whole=True)
-            run = []
-        if token.is_name:
-            run.append(token)
-        elif token.value is not None and token.word != "one":
-            yield Phrase("", (token,), whole=True)
-    if run:
-        yield Phrase("", tuple(run), whole=True)
+def _runs(text: str) -> Iterator[list[Token]]:
+    """Its words one by one, but for those of one name. "One" is as often no figure."""
+    for is_name, tokens in groupby(
+        (t for t in tokenize(text) if t.word != "one"), lambda token: token.is_name
+    ):
+        run = list(tokens)
+        yield from [run] if is_name else ([token] for token in run)
 
 
-def _is_same(theirs: Phrase, mine: Phrase) -> bool:
-    if (value := mine.terms[0].value) is not None:
-        other = theirs.terms[0].value
-        is_count = value.kind in ("number", "ordinal")
-        is_same_figure = is_count and other is not None and value.figure == other.figure
-        return is_same_figure or bool(same_term(theirs.terms[0], mine.terms[0], is_label=True))
-    # A name may be cut short at its end, as "Toyota Corolla" is. "New Haven" is not "Haven".
-    is_start = [term.word for term in theirs.terms[: len(mine.terms)]] == [term.word for term in mine.terms]
-    return is_start or bool(covers(theirs, mine))
+def _is_same(theirs: list[Token], mine: list[Token]) -> bool:
+    """A name may be cut short at its end, as "Toyota Corolla" is. "New Haven" is not "Haven"."""
+    value, other = mine[0].value, theirs[0].value
+    is_same_count = value and other and value.kind in ("number", "ordinal") and value.figure == other.figure
+    return bool(is_same_count) or (len(mine) <= len(theirs) and all(map(same_term, theirs, mine)))

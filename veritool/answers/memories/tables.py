@@ -10,9 +10,10 @@ from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 
-from veritool.answers.memories.index import Query, keys_of, word_key
+from veritool.answers.memories.index import Query, keys_of
 from veritool.answers.memories.memory import Memory, MemoryFact, entries_of
-from veritool.answers.reading.slots import slot_of_noun
+from veritool.answers.reading.senses import filing_key
+from veritool.answers.reading.slots import SLOT_OF_NOUN
 from veritool.answers.reading.tokens import tokenize
 from veritool.answers.sentences import split_sentences
 from veritool.store.sql.database import Transaction
@@ -71,14 +72,14 @@ def _search_keys(text: str) -> set[str]:
     tokens = [
         token for sentence in split_sentences(text) for token in tokenize(sentence.text) if not token.tag
     ]
-    slots = (slot_of_noun([token]) for token in tokens)
-    return {f"*{word_key(token.key)}" for token in tokens} | {f"*{word_key(s[0].name)}" for s in slots if s}
+    slots = (SLOT_OF_NOUN.get(token.key) for token in tokens)
+    return {f"*{filing_key(token.key)}" for token in tokens} | {f"*{filing_key(s.name)}" for s in slots if s}
 
 
 def _filing(memory: Memory) -> set[int]:
     keys = _search_keys(memory.text) | {_EVERY_MEMORY}
     for _, fact in entries_of(memory):
-        keys |= keys_of(fact) | {f"*{word_key(fact.slot)}"}
+        keys |= keys_of(fact) | {f"*{filing_key(fact.slot)}"}
     return set(map(_number, keys))
 
 

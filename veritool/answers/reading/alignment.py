@@ -1,347 +1,302 @@
-"""Whether a clause says what another does, with its words in another order or other parts of speech.
+"""Whether one clause has all that another says, in whatever order and parts of speech.
 
-Each word of the claim is linked to one of the evidence. The claim follows if negation, mood and tense agree,
-linked words play the same roles, and nothing that is left out of the evidence limits it.
+Each word of the claim is linked to one of the evidence. The claim is found there if its verb is kept or
+says next to nothing, linked words play the same roles, and no word is left out that changes what its phrase
+names. Negation, mood, tense and the phrases that are left out whole are the caller's to weigh.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations, pairwise
+from typing import NamedTuple
 
 from veritool.answers.reading.fact import Fact
-from veritool.answers.reading.logic import is_sort, limits
-from veritool.answers.reading.matching import may_keep_only, same_term
-from veritool.answers.reading.parts import (
-    OBJECT,
-    SUBJECT,
-    VERB,
-    Part,
-    is_general,
-    parts_of,
-    plainly,
-)
-from veritool.answers.reading.senses import (
-    DOING,
-    LIGHT,
-    UNDERGOING,
-    frames_of,
-    root,
-    root_of,
-    shared_frames,
-    verb_root,
-)
-from veritool.answers.reading.slots import KIN, SLOTS
-from veritool.answers.reading.tenses import denies_then, holds_then
+from veritool.answers.reading.phrases import ROLES, Phrase
+from veritool.answers.reading.senses import KIN, UNDROPPABLE, MatchLevel, same_term
+from veritool.answers.reading.slots import SLOTS
+from veritool.answers.reading.statements import as_object
 from veritool.answers.reading.tokens import USER, Token
-from veritool.answers.reading.words import GRAMMAR, NOBODY, RIVALS, VERB_LISTS, is_plural, listed
+from veritool.answers.reading.words import GRAMMAR, VERBS, is_plural, listed
 
+SUBJECT, VERB, OBJECT = "subject", "verb", ""
+LIGHT_VERBS = listed(GRAMMAR["light_verbs"])
+IDLE_WORDS = frozenset({"of", "'s", "all", "every", "anything", "there", "this"})
 _READERS = listed(GRAMMAR["readers"])
-_EITHER_VOICE = frozenset(map(root_of, listed(VERB_LISTS["either_voice"])))
+_NOBODY = listed(GRAMMAR["nobody"])
 # Prepositions that say little. Any other, such as "from" or "before", must be kept.
 _LOOSE_ROLES = frozenset({"at", "when", "for", "with", "of", "how", "via", "by", "through", "as"})
-_CORE_ROLES = frozenset({SUBJECT, VERB, OBJECT})
-_PEOPLE = KIN | SLOTS["occupation"].members
-_EVERY = frozenset({"every", "all"})
+_WEAK_ROLES = _LOOSE_ROLES | {SUBJECT, VERB, OBJECT}
+_JOINING_ROLES = _WEAK_ROLES | {"from"}
+_MEASURE_ROLES = {"percent": "by", "duration": "for"}
 _RULE_MOODS = ("can", "must", "should")
-_MOST_TERMS = 40
+_MOST_TERMS = 80
 
 
-def aligns(evidence: Fact, claim: Fact) -> bool:
-    """Whether `claim` follows from `evidence`, by the words of their clauses."""
-    if evidence.worded is None or claim.worded is None:
-        return False
-    theirs = plainly(evidence.worded._replace(hedged=evidence.hedged))
-    mine = plainly(claim.worded._replace(hedged=claim.hedged))
-    return _marks_agree(theirs, mine) and _Alignment(theirs, mine).holds()
+class Part(NamedTuple):
+    """A subject, a verb or a phrase. The subject of a passive has the role of an object."""
+
+    role: str
+    phrase: Phrase
+    head: Token
+    in_subject: bool
+
+    @property
+    def is_party(self) -> bool:
+        return self.head.is_name or self.head.tag == "pronoun"
 
 
-def needed_roots(claim: Fact) -> set[str]:
-    """Roots that any clause has which the claim aligns with."""
-    terms = (term for part in parts_of(plainly(claim.worded)) for term in part.terms) if claim.worded else ()
-    return {root(term) for term in terms if not (term.value or term.tag)} - LIGHT - _EVERY - NOBODY
+class Alignment(NamedTuple):
+    level: MatchLevel
+    left_out: list[Part]
 
 
-def offered_roots(fact: Fact) -> set[str]:
-    parts = parts_of(plainly(fact.worded)) if fact.worded else ()
-    return {root(term) for part in parts for term in part.terms if not (term.value or term.tag)} - LIGHT
+def align(evidence: Fact, claim: Fact) -> Alignment | None:
+    return _Aligner(evidence, claim).run() if len(evidence.terms + claim.terms) <= _MOST_TERMS else None
 
 
-def _marks_agree(evidence: Fact, claim: Fact) -> bool:
-    if evidence.negated != claim.negated or (evidence.hedged and not claim.hedged):
-        return False
-    moods = evidence.mood, claim.mood or "can" * (claim.hedged and evidence.mood == "can")
-    has_deadline = any(phrase.role == "within" for phrase in evidence.phrases)
-    is_weaker = not claim.negated and (
-        moods == ("must", "should")
-        or (moods == ("must", "can") and has_deadline)
-        or (moods == ("", "can") and _is_rule(evidence))
-    )
-    if moods[0] != moods[1] and not is_weaker:
-        return False
-    if _is_rule(evidence) and claim.tense == "future":
-        return True
-    return denies_then(evidence, claim) if claim.negated else holds_then(evidence, claim)
+def _parts(fact: Fact, other: Fact) -> list[Part]:
+    """The subject comes first, then the phrases within it, the verb, and the other phrases."""
+    subject, verb = as_object(fact.topic, 0), fact.relation.removeprefix("be ")
+    terms, words = subject.terms, {term.word for term in other.terms}
+    cuts = [*(at for at, term in enumerate(terms[:-1]) if at and term.tag == "preposition"), len(terms)]
+    phrases = [
+        subject._replace(role=SUBJECT if verb == fact.relation else OBJECT, terms=terms[: cuts[0]]),
+        *(
+            Phrase(ROLES.get(terms[a].word, terms[a].word), terms[a + 1 : b] or terms[a:b])
+            for a, b in pairwise(cuts)
+        ),
+        Phrase(VERB, (Token(verb, verb, verb, "", False, 0, 0),)),
+        *fact.phrases,
+    ]
+    return [
+        Part("when" if phrase.is_time else phrase.role, phrase, phrase.head, at < len(cuts))
+        for at, phrase in enumerate(_joined(phrase, words) for phrase in phrases)
+    ]
 
 
-def _is_rule(fact: Fact) -> bool:
-    return fact.tense == "present" and not fact.topic.is_person and fact.relation != "be"
+def _joined(phrase: Phrase, words: set[str]) -> Phrase:
+    """With two words as one, if it is among `words`: "mini van" meets "minivan". Its stem keeps the space."""
+    for at, (one, other) in enumerate(pairwise(phrase.terms)):
+        if (word := one.word + other.word) in words and word.isalpha():
+            joined = replace(other, word=word, stem=f"{one.word} {other.word}")
+            return phrase._replace(terms=(*phrase.terms[:at], joined, *phrase.terms[at + 2 :]))
+    return phrase
 
 
-def _is_same(theirs: Token, mine: Token) -> bool:
-    if theirs.value or mine.value:
-        return same_term(theirs, mine, is_label=True) is not None
-    if theirs.is_name and mine.is_name:
-        return same_term(theirs, mine) is not None
-    if theirs.tag or mine.tag:
-        return theirs.key == mine.key and bool(theirs.tag and mine.tag)
-    return theirs.word == mine.word or (not (theirs.is_name or mine.is_name) and root(theirs) == root(mine))
-
-
-class _Alignment:
+class _Aligner:
     """`links` takes each word of the claim to one of the evidence, and `home` each word to its part."""
 
     def __init__(self, evidence: Fact, claim: Fact) -> None:
-        self._evidence, self._claim = evidence, claim
-        self._theirs, self._mine = parts_of(evidence), parts_of(claim)
-        self._their_verb, self._my_verb = (
-            next(part.head for part in parts if part.role == VERB) for parts in (self._theirs, self._mine)
-        )
-        self._home = {term: part for part in (*self._theirs, *self._mine) for term in part.terms}
+        self._evidence, self._claim, self._level = evidence, claim, MatchLevel.EXACT
+        self._theirs, self._mine = _parts(evidence, claim), _parts(claim, evidence)
+        self._home = {term: part for part in (*self._mine, *self._theirs) for term in part.phrase.terms}
+        self._their_verb = self._theirs[-len(evidence.phrases) - 1].head
+        self._my_verb = self._mine[-len(claim.phrases) - 1].head
         self._links: dict[Token, Token] = {}
+        self._kept: set[Token] = set()
 
-    def holds(self) -> bool:
-        if len(self._home) > 2 * _MOST_TERMS or not self._link():
-            return False
-        is_same_verb = self._links.get(self._my_verb) is self._their_verb
-        return (
-            (is_same_verb or self._is_recast())
-            and all(self._keeps_its_role(part, is_same_verb) for part in self._mine if part.role != VERB)
-            and self._keeps_the_order(is_same_verb)
-            and all(self._loses_nothing(part, is_same_verb) for part in self._theirs if part.role != VERB)
+    @property
+    def _is_same_verb(self) -> bool:
+        return self._links.get(self._my_verb) is self._their_verb
+
+    def run(self) -> Alignment | None:
+        if not all(map(self._link, sorted(self._mine, key=lambda part: part.role != VERB))):
+            return None
+        parts = [part for part in self._theirs if part.role != VERB and part.head.word != "there"]
+        left_out = [part for part in parts if self._kept.isdisjoint(part.phrase.terms)]
+        holds = (
+            (self._is_same_verb or self._is_recast())
+            and all(self._keeps_its_role(part) for part in self._mine if part.role != VERB)
+            and self._keeps_the_order()
+            and all(self._may_go(part) if part in left_out else self._names_the_same(part) for part in parts)
         )
+        return Alignment(self._level, left_out) if holds else None
 
-    def _link(self) -> bool:
-        free = [term for part in self._theirs for term in part.terms]
-        if root(self._my_verb) == root(self._their_verb) or shared_frames(self._evidence, self._claim):
-            self._links[self._my_verb] = self._their_verb
-            free.remove(self._their_verb)
-        for part in self._mine:
-            for term in (term for term in part.terms if term not in self._links):
-                twins = [other for other in free if _is_same(other, term) or self._stands_for(other, term)]
-                if twins:
-                    self._links[term] = max(twins, key=lambda other: self._home[other].role == part.role)
-                    free.remove(self._links[term])
-                elif term is not self._my_verb and not self._goes_without_saying(term, part):
-                    return False
+    def _link(self, part: Part) -> bool:
+        # Whoever has two sons may have more than two children.
+        count = part.phrase.terms[0].value
+        may_widen = not (part.phrase.whole or (count and count.kind == "number"))
+        for term in part.phrase.terms:
+            free = (other for home in self._theirs for other in home.phrase.terms if other not in self._kept)
+            if twins := [(other, level) for other in free if (level := self._match(other, term, may_widen))]:
+                other, level = min(twins, key=lambda twin: self._home[twin[0]].role != part.role)
+                self._links[term], self._level = other, max(self._level, level)
+                self._kept.add(other)
+            elif part.role != VERB and not self._goes_without_saying(term, part):
+                return False
         return True
 
-    def _stands_for(self, theirs: Token, mine: Token) -> bool:
-        """What holds for customers holds for "you", and what holds until "they" ship, until "it" does."""
-        if (theirs.word, mine.word) == ("they", "it"):
-            return not self._home[theirs].in_subject and is_general(self._evidence)
-        return (
-            mine.key == USER
-            and theirs.word in _READERS
-            and self._evidence.topic.terms == (theirs,)
-            and self._evidence.mood in _RULE_MOODS
-            and is_general(self._evidence)
-        )
+    def _match(self, theirs: Token, mine: Token, may_widen: bool) -> MatchLevel | None:
+        home, evidence = self._home[theirs], self._evidence
+        is_of_all = home.in_subject and evidence.is_general
+        if mine.key == USER and theirs.word in _READERS:
+            # What all customers may do or get, "you" do.
+            return MatchLevel.SYNONYM if is_of_all and _is_entitlement(evidence) else None
+        level = same_term(theirs, mine, may_widen=may_widen and theirs is home.head and not is_of_all)
+        return MatchLevel.FUZZY if level and " " in theirs.stem + mine.stem and not mine.value else level
 
     def _goes_without_saying(self, term: Token, part: Part) -> bool:
         evidence = self._evidence
-        if term.tag == "possessive" and term.key == USER:
-            owners = (t for other in self._theirs for t in other.terms if t.tag == "possessive")
-            return _is_rule(evidence) and not any(owners)
-        if term.key in (USER, "we"):
-            # "It can be used" is "you can use it", and "it is offered" is "we offer it".
-            is_rule = evidence.mood in _RULE_MOODS
-            is_theirs = is_rule if term.key == USER else evidence.relation == "be offer"
-            has_doer = any(other.role == SUBJECT for other in self._theirs)
-            return part.role == SUBJECT and not has_doer and is_theirs and evidence.tense == "present"
-        if term.key in _EVERY:
-            is_subject = part.head.stem == evidence.topic.terms[-1].stem if evidence.topic.terms else False
-            return is_subject and is_general(evidence) and not evidence.negated
-        return term.word == "there" or (
-            term.word == "this" and part.in_subject and evidence.topic.is_definite
-        )
-
-    def _sources(self, part: Part) -> list[Part]:
-        return list(dict.fromkeys(self._home[self._links[t]] for t in part.terms if t in self._links))
+        if term.key == USER:
+            # "It can be used" is "you can use it".
+            is_open = self._theirs[0].role == OBJECT and evidence.is_rule and evidence.mood in _RULE_MOODS
+            return term.tag == "possessive" or (part.role == SUBJECT and is_open)
+        if term.key in ("all", "every", "anything"):
+            return self._claim.negated or (part.in_subject and evidence.is_general)
+        is_one = term.key == "1" and any(other.phrase.is_indefinite for other in self._theirs)
+        return term.key in IDLE_WORDS or (is_one and term is not part.head)
 
     def _source(self, part: Part) -> Part | None:
         return self._home[self._links[part.head]] if part.head in self._links else None
 
     def _is_recast(self) -> bool:
-        """The verb of one is a noun or an adjective in the other, whose own verb adds nothing."""
-        theirs, mine = verb_root(self._evidence), verb_root(self._claim)
-        is_kept, is_given = self._their_verb in self._links.values(), self._my_verb in self._links
-        subject = self._source(self._mine[0])
-        is_doer = subject is not None and subject.role == self._mine[0].role == SUBJECT
-        light = DOING if is_doer else UNDERGOING
-        if is_given and self._home[self._links[self._my_verb]].role not in _CORE_ROLES | {"for"}:
-            # Whoever is "in charge" does not charge.
+        """The verb of one is a noun in the other, whose own verb is light. Or "it has X" is "its X is"."""
+        theirs, mine, subject = self._their_verb, self._my_verb, self._source(self._mine[0])
+        nouns = [noun for noun, verb in self._links.items() if verb is theirs] + [self._links.get(mine)]
+        homes = [self._home[noun] for noun in nouns if noun]
+        light = [verb.word for verb in (theirs, mine) if verb not in self._kept and verb not in self._links]
+        if light == ["be", "locate"]:
+            return subject is self._theirs[0]
+        if not LIGHT_VERBS.issuperset(light) or not SLOTS.keys().isdisjoint((theirs.word, mine.word)):
             return False
-        if is_kept or is_given:
-            return (is_given or mine in light) and (is_kept or theirs in light)
-        # "It has free parking" and "its parking is free".
-        if mine == "be" and "object" in frames_of(self._evidence):
-            return self._mine[0].head.word == "there" or (subject is not None and subject.role == OBJECT)
-        owned = (self._source(part) for part in self._mine if part.role == OBJECT)
-        return theirs == "be" and mine == "have" and self._theirs[0] in owned and is_doer
+        if not homes:
+            is_owned = self._mine[0].head.word == "there" or (subject is not None and subject.role == OBJECT)
+            return light == ["have", "be"] and is_owned and not self._evidence.inferred
+        # Whoever is "in charge" does not charge, and "Ann's coach" does not show that Ann coaches.
+        if any(home.in_subject or home.role not in (OBJECT, "for") for home in homes):
+            return False
+        # With "Bob's approval", it is Bob who approves.
+        if owners := [a for home in homes for a, b in pairwise(home.phrase.terms) if b.tag == "owner"]:
+            pairs = ((owners[0], self._theirs[0].head), (self._mine[0].head, owners[0]))
+            return self._mine[0].role == SUBJECT and any(pair in self._links.items() for pair in pairs)
+        # Whoever "gets a refund" is refunded, and whoever "makes a payment" pays.
+        is_doer = SUBJECT == self._theirs[0].role == self._mine[0].role
+        is_apt = light in (["be"], ["have"]) or (light == ["get"]) != is_doer
+        return is_apt and (subject is None or subject is self._theirs[0])
 
-    def _keeps_its_role(self, part: Part, is_same_verb: bool) -> bool:
+    def _keeps_its_role(self, part: Part) -> bool:
         source = self._source(part)
+        linked = [self._links[term] for term in part.phrase.terms if term in self._links]
         if source is None:
-            return not self._sources(part)
+            return not linked
         if part.phrase.whole or source.phrase.whole:
-            theirs = [self._links.get(term) for term in part.terms]
-            return theirs == list(source.terms) and self._roles_agree(source, part, is_same_verb)
-        # Another part may join it as a modifier: "a degree in biology" is "a biology degree".
-        for other in self._sources(part):
-            if other is not source and not self._may_join(other, source, part, is_same_verb):
-                return False
-        if self._links[part.head] is not source.head:
-            # And a modifier may leave it.
-            host = next((p for p in self._mine if self._links.get(p.head) is source.head), None)
-            if host is None or not (
-                part.role in _LOOSE_ROLES or (not is_same_verb and part.role in _CORE_ROLES)
+            return linked == list(source.phrase.terms) and self._roles_agree(source, part)
+        # Another part may join it as a modifier, unless one has left: a degree in law is a law degree.
+        is_intact = all(term in linked for term in source.phrase.terms if term in self._kept)
+        for other in {self._home[term] for term in linked} - {source}:
+            is_next = abs(self._theirs.index(other) - self._theirs.index(source)) == 1
+            is_free = not self._is_same_verb or other.role == "when"
+            if not (
+                is_intact and other.head in linked and other.role in _JOINING_ROLES and (is_next or is_free)
             ):
                 return False
-            is_adverb = (
-                host is self._mine[0] and part.role == "by" and not part.is_party and not part.phrase.opener
-            )
-            return host.role == VERB or is_adverb or self._is_next(self._mine, host, part)
-        if (
-            part.in_subject != source.in_subject
-            and is_same_verb
-            and _CORE_ROLES.isdisjoint((part.role, source.role))
-        ):
-            # "The man from Rome flew" is not "the man flew from Rome".
-            before = self._mine[self._mine.index(part) - 1]
-            if (
-                before.role == VERB
-                or self._source(before) is not self._theirs[self._theirs.index(source) - 1]
-            ):
-                return False
-        return self._roles_agree(source, part, is_same_verb)
+        if self._links[part.head] is source.head:
+            return self._roles_agree(source, part)
+        # A modifier may also leave its noun, if that stays.
+        is_loose = part.role in (_LOOSE_ROLES if self._is_same_verb else _WEAK_ROLES) and part.role != "how"
+        return is_loose and source.head in self._kept and source.head not in linked
 
-    def _roles_agree(self, source: Part, part: Part, is_same_verb: bool) -> bool:
-        roles = {source.role, part.role}
+    def _roles_agree(self, source: Part, part: Part) -> bool:
+        roles, value = {source.role, part.role}, part.head.value
+        if not self._is_same_verb:
+            return len(roles) == 1 or roles <= _WEAK_ROLES - {"by"}
         if len(roles) == 1:
-            return True
-        if not is_same_verb:
-            return roles <= _LOOSE_ROLES | _CORE_ROLES and ("by" not in roles or SUBJECT in roles)
-        if roles == {SUBJECT, OBJECT}:
-            # "The order shipped" is "the order was shipped", and "it is held in May" is "it is in May".
-            has_two = any(len({p.role for p in ps} & roles) == 2 for ps in (self._theirs, self._mine))
-            verb = verb_root(self._claim)
-            is_state = verb in RIVALS and "present" in (self._evidence.tense, self._claim.tense)
-            frames = shared_frames(self._evidence, self._claim)
-            is_either = (verb in _EITHER_VOICE and not (is_state or has_two)) or bool(frames - {"object"})
-            return source.in_subject and part.in_subject and is_either
-        if roles == {SUBJECT, "at"}:
-            # What "version 4 removed" was removed "in version 4", and what a fare includes is included in it.
-            is_version = len(part.terms) > 1 and part.terms[-1].value is not None and not part.is_party
-            return is_version or "be have" in (self._evidence.relation, self._claim.relation)
-        value = part.terms[0].value
-        if value and len(part.terms) == 1:
-            return roles <= {OBJECT, "for", "at"} and (value.unit != "duration" or "at" not in roles)
-        return roles <= _LOOSE_ROLES and "for" not in roles and not part.is_party
+            # "The man from Rome flew" is not "the man flew from Rome".
+            return source.in_subject == part.in_subject or self._evidence.relation != self._claim.relation
+        if value:
+            # "Rose by 5%" is "rose 5%", and "lasts for a day" is "lasts a day".
+            has_object = any(other.role == OBJECT and other is not source for other in self._theirs)
+            return roles == {OBJECT, _MEASURE_ROLES.get(value.unit, "at")} and not has_object
+        return roles <= _LOOSE_ROLES - {"for", "as"} and not part.is_party
 
-    def _may_join(self, other: Part, source: Part, part: Part, is_same_verb: bool) -> bool:
-        if not any(self._links.get(term) is other.head for term in part.terms):
+    def _keeps_the_order(self) -> bool:
+        """Where roles do not tell two words of a name or two parts apart, their order does."""
+        names = (self._links[term] for term in self._claim.terms if term in self._links and term.is_name)
+        if any(self._home[a] is self._home[b] and a.start > b.start for a, b in pairwise(names)):
             return False
-        if any(theirs in source.terms and mine not in part.terms for mine, theirs in self._links.items()):
-            # One modifier has left and another come: "a Mac app on a phone", "a phone app on a Mac".
-            return False
-        if VERB in (other.role, source.role) or (other.role == SUBJECT and not is_same_verb):
-            return other.role in _LOOSE_ROLES | _CORE_ROLES | {"from"}
-        return other.role in _LOOSE_ROLES | {"from"} and self._is_next(self._theirs, source, other)
-
-    @staticmethod
-    def _is_next(parts: list[Part], first: Part, second: Part) -> bool:
-        nouns = [part for part in parts if part.role != VERB or part.head.word != "be"]
-        return any(one is first and other is second for one, other in pairwise(nouns))
-
-    def _keeps_the_order(self, is_same_verb: bool) -> bool:
-        """Where roles do not tell two words apart, their order does."""
-        for part in self._mine:
-            linked = [self._links[term] for term in part.terms if term in self._links and not term.value]
-            for first, second in combinations(linked, 2):
-                home = self._home[first]
-                if home is self._home[second] and home.terms.index(first) > home.terms.index(second):
-                    return False
         placed = [(part, source) for part in self._mine if (source := self._source(part))]
         for (one, its), (other, others) in combinations(placed, 2):
-            is_alike = one.role == other.role and its.role == others.role
-            if not is_same_verb:
-                is_alike = is_alike or (one.is_party and other.is_party)
+            is_alike = one.role == other.role != "when" and its.role == others.role
+            is_alike |= not self._is_same_verb and one.is_party and other.is_party
             if is_alike and self._theirs.index(its) > self._theirs.index(others):
                 return False
         return True
 
-    def _loses_nothing(self, part: Part, is_same_verb: bool) -> bool:
-        evidence, kept = self._evidence, set(self._links.values())
-        lost = [term for term in part.terms if term not in kept and term.word != "there"]
-        if part is self._theirs[0] and part.head in kept:
-            return self._is_same_subject(part, lost)
-        if not lost:
-            return True
-        # "The warranty does not cover it" is "it is not covered". What Ann does not do, Bob may.
-        is_plain = part is self._theirs[0] and evidence.topic.is_definite and len(part.terms) == 1
-        if evidence.negated and not (is_plain and _is_rule(evidence)):
-            return False
-        if any(term.word in NOBODY or term.word == "only" for term in lost):
-            return False
-        if part.head in kept:
-            terms = part.phrase.terms
-            places = [place for place, term in enumerate(terms) if term in kept]
-            return not is_sort(part.phrase, evidence) and may_keep_only(part.phrase, places, False)
-        if len(lost) < len(part.terms) or part.role == OBJECT:
-            # Whoever teaches math is a teacher. Whoever manages stress is no manager.
-            return len(lost) == len(part.terms) and evidence.relation == self._claim.relation == "teach"
+    def _may_go(self, part: Part) -> bool:
+        """Whether the rest is still about the same things when the part is left out."""
+        evidence, claim = self._evidence, self._claim
+        if part.role == SUBJECT and self._is_same_verb:
+            is_limited = evidence.is_general and (_is_entitlement(evidence) or bool(part.phrase.terms[1:]))
+            is_nobody = any(term.word in _NOBODY for term in part.phrase.terms)
+            return claim.relation.startswith("be ") and not (is_limited or is_nobody)
         if part.role == SUBJECT:
-            is_known = self._claim.topic.is_definite if part.is_party else evidence.topic.is_definite
-            is_owner = not is_same_verb and "object" in frames_of(evidence) and is_known
-            is_passive = is_same_verb and self._claim.relation.startswith("be ")
-            return (is_owner or is_passive) and not (
-                evidence.mood and part.in_subject and is_general(evidence)
-            )
+            # "The hotel has a pool" tells of the pool.
+            is_owner = claim.topic.owner == 0 if part.head.key == USER else evidence.topic.is_definite
+            return is_owner and evidence.relation == "have"
         if part.in_subject:
-            return not is_general(evidence) and evidence.tense != "present"
-        if evidence.relation == "be have" and evidence.mood:
-            # What is "allowed with a permit" is not allowed as such.
+            return part.role != OBJECT and not evidence.is_rule
+        if part.role == OBJECT and (evidence.relation in LIGHT_VERBS or not self._is_same_verb):
             return False
-        return not limits(part.phrase, evidence) and not any(self._hanging_on(part))
+        # What follows may be about the noun that goes: "works with a client in Berlin".
+        is_host = part.phrase.is_indefinite or "of" in part.phrase.key.split()
+        later = self._theirs[self._theirs.index(part) + 1 :][:1]
+        is_hung = any(other.role == "at" and other.head in self._kept for other in later)
+        return not (is_host and is_hung and part.role not in ("at", "as"))
+
+    def _names_the_same(self, part: Part) -> bool:
+        """Whether the words that are kept are still true of what the whole phrase names."""
+        terms, evidence = part.phrase.terms, self._evidence
+        lost = [term for term in terms if term not in self._kept and term.key not in IDLE_WORDS]
+        if part is self._theirs[0]:
+            return self._is_same_subject(part, lost)
+        # What "deletes temporary files" does not delete files as such.
+        is_sort = evidence.is_rule and evidence.relation not in ("be", "have") and is_plural(part.head.word)
+        is_sort &= not (part.phrase.opener or terms[0].value)
+        # "Killing spiders" gives no "spiders", "gluten free" no "free", and "New York" no "York".
+        is_deed = terms[0] in lost and terms[0].word.endswith("ing") and terms[0].word in VERBS
+        is_cut = any(
+            a.is_name and b.is_name and (a in lost) != (b in lost) for a, b in combinations(terms, 2)
+        )
+        is_fixed = part.phrase.whole or part.in_subject or part.head.word == "free" or part.head in lost
+        return not lost or not (
+            is_sort or is_deed or is_cut or is_fixed or any(_matters(t, terms) for t in lost)
+        )
 
     def _is_same_subject(self, part: Part, lost: list[Token]) -> bool:
         """ "A loan" may stand for loans, but "loans" are more than the loan, and than small loans."""
-        mine = next(term for term, other in self._links.items() if other is part.head)
-        own, theirs = self._home[mine], self._evidence
-        is_many, was_many = is_plural(mine.word), is_plural(part.head.word)
-        if is_many and not was_many and own.head is mine and mine.tag != "pronoun":
+        evidence, mine = self._evidence, next((t for t, o in self._links.items() if o is part.head), None)
+        if mine is None:
             return False
-        if theirs.negated and theirs.topic.is_definite and is_general(self._claim):
-            return False
-        is_rule = is_general(theirs) and (theirs.relation != "be" or not self._claim.topic.is_definite)
-        if was_many and not is_many and not is_rule:
-            return False
-        if part.head.is_name and lost and lost[-1].key in _PEOPLE and lost == list(part.terms[: len(lost)]):
-            # "The poet Ann Lee" is Ann Lee.
-            return True
-        if self._claim.topic.is_definite:
-            lost = [term for term in lost if term.word != "its"]
-        return all(term.key in _EVERY | {"only"} and not theirs.negated for term in lost)
-
-    def _hanging_on(self, part: Part) -> Iterator[Part]:
-        """Kept phrases that may be about the noun that is left out: "works with a client in Berlin"."""
-        if part.role in ("when", "how", "often") or part.terms[0].value:
-            return
-        for later in self._theirs[self._theirs.index(part) + 1 :][:1]:
-            is_route = {part.role, later.role} == {"from", "to"}
-            is_free = later.role == SUBJECT or (
-                part.is_party and (later.role == "when" or later.terms[0].value)
+        was_many, is_many = is_plural(part.head.word), is_plural(mine.word)
+        if mine is self._home[mine].head and not mine.tag:
+            may_be_one = evidence.is_general and evidence.relation != "be" and self._home[mine].phrase.opener
+            is_wider = is_many and (not was_many or (evidence.topic.is_definite and self._claim.is_general))
+            if is_wider or (was_many and not is_many and not may_be_one):
+                return False
+        # Your older sister is your sister, "the payment of $5" is the payment, and "only admins" are admins.
+        is_relative = part.head.key in KIN and evidence.topic.owner == 0
+        return not (lost and evidence.negated) and all(
+            term.word == "only"
+            or (is_relative and term.key not in KIN and not term.is_name and not _matters(term, lost))
+            or (
+                term.value
+                and term.value.kind == "money"
+                and evidence.topic.is_definite
+                and not evidence.is_rule
             )
-            if not (is_free or is_route) and any(term in self._links.values() for term in later.terms):
-                yield later
+            for term in lost
+        )
+
+
+def _is_entitlement(fact: Fact) -> bool:
+    return bool(fact.mood) or fact.relation in ("get", "pay", "require")
+
+
+def _matters(term: Token, terms: Sequence[Token]) -> bool:
+    """A former teacher is no teacher, what is 80% full is not full, and orders over $5 are not all orders."""
+    if value := term.value:
+        is_bound = value.bound != "=" and term is not terms[0]
+        return is_bound or value.kind == "percent" or value.interval()[0] <= (0, 0)
+    return term.key in UNDROPPABLE or term.word in UNDROPPABLE

@@ -9,7 +9,8 @@ from dataclasses import replace
 from veritool.answers.reading.clauses import read_clauses
 from veritool.answers.reading.fact import UNREAD, Fact
 from veritool.answers.reading.phrases import Phrase
-from veritool.answers.reading.statements import ClauseReading
+from veritool.answers.reading.rewording import reworded
+from veritool.answers.reading.statements import as_worded
 from veritool.answers.reading.subjects import Antecedents, Subject
 from veritool.answers.reading.tokens import Token, tokenize
 from veritool.answers.reading.verbs import find_verb
@@ -19,7 +20,6 @@ from veritool.answers.sentences import Sentence, asserted_part, split_sentences
 # A longer sentence is left unread, which keeps the time linear in the length of a text.
 MOST_TOKENS = 200
 MOST_CHARACTERS = 2000
-
 _LEAD_IN = re.compile(GRAMMAR["lead_in"], re.IGNORECASE)
 _DOUBT = re.compile(GRAMMAR["afterthought"], re.IGNORECASE)
 _MOST_LEAD_INS = 3
@@ -28,39 +28,32 @@ _USER_SAID = re.compile(r"\buser(?: \w+){1,4} $", re.IGNORECASE)
 
 def read_facts(text: str) -> list[Fact]:
     """Every fact that `text` asserts, in order."""
-    return [fact for fact in all_readings(text) if not fact.inferred]
-
-
-def all_readings(text: str) -> list[Fact]:
-    """The facts, with other readings of their clauses as inferred facts."""
-    mentions = Antecedents()
-    facts: list[Fact] = []
+    mentions, facts = Antecedents(), list[Fact]()
     for sentence, tokens, hedged in _with_lists(text):
-        if sentence.start and _USER_SAID.search(text, max(0, sentence.start - 40), sentence.start):
-            mentions.note_only(Subject())
-        found = facts_of(tokens, sentence, mentions) or [_unread(tokens, sentence)]
-        facts += [fact._replace(hedged=True) for fact in found] if hedged else found
+        if _USER_SAID.search(text, max(0, sentence.start - 40), sentence.start):
+            mentions = Antecedents(Subject())
+        facts += facts_of(tokens, sentence, mentions, hedged=hedged) or [_unread(tokens, sentence, hedged)]
     return facts
 
 
-def facts_of(tokens: list[Token], sentence: Sentence, mentions: Antecedents) -> list[Fact]:
+def facts_of(
+    tokens: list[Token], sentence: Sentence, mentions: Antecedents, *, hedged: bool = False
+) -> list[Fact]:
     if len(tokens) > MOST_TOKENS:
         return []
     clauses = read_clauses(tokens)
-    if clauses is None and any(token.tag == "owner" for token in tokens):
+    if not clauses and (owners := [token for token in tokens if token.tag == "owner"]):
         # "Your name's Sam".
-        last = max(place for place, token in enumerate(tokens) if token.tag == "owner")
-        verb = replace(tokens[last], word="is", stem="is", key="is", tag="auxiliary")
-        clauses = read_clauses([*tokens[:last], verb, *tokens[last + 1 :]])
-    facts = [fact for clause in clauses or () for fact in ClauseReading(clause, sentence, mentions).facts()]
-    return list(dict.fromkeys(facts))
+        verb = replace(owners[-1], word="is", stem="is", key="is", tag="auxiliary")
+        clauses = read_clauses([verb if token is owners[-1] else token for token in tokens])
+    worded = [as_worded(clause, sentence, mentions) for clause in clauses]
+    return [fact for one in worded for fact in reworded(one._replace(hedged=one.hedged or hedged))]
 
 
-def _unread(tokens: list[Token], sentence: Sentence) -> Fact:
-    terms = tuple(token for token in tokens if token.tag != "pause")
-    word = sentence.text.casefold()
+def _unread(tokens: list[Token], sentence: Sentence, hedged: bool) -> Fact:
+    terms, word = tuple(token for token in tokens if token.tag != "pause"), sentence.text.casefold()
     phrase = Phrase("", terms or (Token(word, word, word, "", False, *sentence.span),), whole=True)
-    return Fact(sentence, sentence.span, sentence.start, Subject(), UNREAD, UNREAD, UNREAD, (phrase,))
+    return Fact(sentence, sentence.span, sentence.start, Subject(), UNREAD, UNREAD, (phrase,), hedged=hedged)
 
 
 def _assertions(text: str) -> Iterator[tuple[Sentence, list[Token], bool]]:

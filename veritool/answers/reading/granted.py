@@ -49,4 +49,4 @@ def _facts(sentence: Sentence, part: Sentence, opening: str) -> list[Fact]:
     if asserted and asserted.start < part.end and part.start < asserted.end:
         return []
     tokens = [*said_at(opening, part.start), *tokenize(part.text, part.start)]
-    return [fact for fact in facts_of(tokens, part, Antecedents()) if not fact.inferred]
+    return facts_of(tokens, part, Antecedents())

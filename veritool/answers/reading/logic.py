@@ -1,27 +1,21 @@
-"""Whether one fact follows from another, and whether two can both be true.
-
-The caller sees to it that both are about the same subject.
-"""
+"""Whether one fact follows from another, and whether two can both be true."""
 
 from __future__ import annotations
 
-from itertools import pairwise
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from veritool.answers.reading.differences import SpanPair, differences, same_role
-from veritool.answers.reading.fact import Fact
-from veritool.answers.reading.matching import MatchLevel, covers
+from veritool.answers.reading.alignment import OBJECT, SUBJECT, align
+from veritool.answers.reading.differences import SpanPair, differences
+from veritool.answers.reading.fact import UNREAD, Fact
 from veritool.answers.reading.phrases import RATES, TIMES, Phrase
+from veritool.answers.reading.senses import RIVALS, MatchLevel
 from veritool.answers.reading.slots import SLOTS
-from veritool.answers.reading.tenses import OVER, denies_then, holds_then, same_time
-from veritool.answers.reading.words import GRAMMAR, RIVALS, is_plural, keys_of
+from veritool.answers.reading.words import GRAMMAR, VERBS, keys_of
 
-_RELATIVE_STATES = keys_of(GRAMMAR["relative_states"])
-_CONDITIONS = frozenset({"if", "unless", "only if", "in case", "assuming", "except"})
+OVER = frozenset({"past", "perfect", "ever"})
 _LINKING = keys_of(GRAMMAR["linking"])
-_RIVAL_RELATIONS = RIVALS | {
-    f"be {key}": frozenset(f"be {r}" for r in rivals) for key, rivals in RIVALS.items()
-}
+_CHANGING_SLOTS = ("location", "employer", "occupation")
 
 
 class Clash(NamedTuple):
@@ -30,55 +24,95 @@ class Clash(NamedTuple):
     spans: tuple[SpanPair, ...] = ()
 
 
-def rival_relations(relation: str) -> frozenset[str]:
-    return _RIVAL_RELATIONS.get(relation, frozenset())
-
-
 def entails(evidence: Fact, claim: Fact) -> MatchLevel | None:
     """How `claim` follows from `evidence`, if it does."""
-    if evidence.hedged and not claim.hedged:
-        return None
-    if evidence.mood != claim.mood and (evidence.mood, claim.mood) != ("must", "should"):
+    is_unread = UNREAD in (evidence.relation, claim.relation)
+    if not _is_as_sure(evidence, claim) or (is_unread and evidence.relation != claim.relation):
         return None
     if claim.negated:
         return _entails_denial(evidence, claim)
-    if evidence.negated or evidence.relation != claim.relation or not holds_then(evidence, claim):
+    if evidence.negated or not _holds_then(evidence, claim):
         return None
-    if (claim.mood or claim.relation == "require") and not _has_same_limits(evidence, claim):
+    # A rule with a looser limit is another rule, though the looser figure follows from the tighter.
+    limits = {term.value.amount for term in claim.terms if term.value and term.value.bound[0] in "<>"}
+    if claim.mood and not limits <= {term.value.amount for term in evidence.terms if term.value}:
         return None
-    return _says_all(evidence, claim)
+    return _says(evidence, claim)
+
+
+def _is_as_sure(evidence: Fact, claim: Fact) -> bool:
+    """What must be done should be, what can be might be, and what a rule does can be."""
+    moods = evidence.mood, claim.mood or "can" * (claim.hedged and evidence.mood == "can")
+    is_possible = (
+        moods == ("", "can") and evidence.is_rule and evidence.relation != "be" and not claim.negated
+    )
+    return claim.hedged >= evidence.hedged and (
+        moods[0] == moods[1] or moods == ("must", "should") or is_possible
+    )
+
+
+def _says(evidence: Fact, claim: Fact) -> MatchLevel | None:
+    found = align(evidence, claim)
+    if found is None or any(_limits(part.phrase, evidence) for part in found.left_out if not part.in_subject):
+        return None
+    # "Is sold only in Europe" is not "is sold".
+    is_singled_out = found.left_out[1:] and any(part.head.word == "only" for part in found.left_out)
+    return None if is_singled_out else found.level
+
+
+def _limits(phrase: Phrase, fact: Fact) -> bool:
+    """Whether the fact would say more without the phrase. Most of those in a rule say where it holds."""
+    first, word = fact.phrases[0], phrase.terms[0].word
+    is_infinitive = phrase is first and phrase.role == "to" and not phrase.opener and word in VERBS
+    has_bound = bool(phrase.role) and any(term.value and term.value.bound[0] in "<>" for term in phrase.terms)
+    is_deadline = phrase.role in ("until", "before") and (fact.mood == "can" or fact.hedged)
+    # A dose for each kilogram is not the dose. A price for each night is still called the price.
+    is_ratio = phrase.role == "per" and phrase.head.stem not in TIMES
+    if phrase.is_limiting or is_infinitive or is_deadline or is_ratio or has_bound > phrase.is_background:
+        return True
+    if not fact.is_rule or phrase.is_background or phrase.role == "per" or phrase.head.key in _LINKING:
+        return False
+    if phrase.preposition and fact.sentence.start <= phrase.span[0] < fact.topic.terms[0].start:
+        return True
+    if phrase is not first and first.terms[0].value and first.role in ("", "for"):
+        # "Bags cost $30 online", but "the meeting is at 3 in room 4".
+        return (fact.is_general or phrase.role == "for") and phrase.head.key not in RATES
+    is_adjective = fact.relation == "be" and not (first.role or first.opener or first.is_time)
+    return is_adjective or fact.relation.startswith("be ") or (phrase is first and phrase.head.key in RATES)
 
 
 def _entails_denial(evidence: Fact, claim: Fact) -> MatchLevel | None:
-    # The reason for a denial, and how long it has held, are claims beside it.
-    asides = tuple(phrase for phrase in claim.phrases if _is_aside(phrase))
-    if asides and _match(evidence, claim._replace(phrases=asides))[0] is None:
+    if not evidence.is_denial:
+        return MatchLevel.NORMALISED if _rules_out(evidence, claim._replace(negated=False)) else None
+    if not (_denies_then(evidence, claim) if evidence.negated else claim.tense == "present"):
         return None
-    evidence, claim = _without_reason(evidence), _without_reason(claim)
-    if evidence.is_denial:
-        if evidence.relation != claim.relation:
-            return None
-        # A denial reaches what is narrower: no meat, so no red meat.
-        if evidence.negated:
-            return _is_within(claim, evidence) if denies_then(evidence, claim) else None
-        return _is_within(claim, _timeless(evidence)) if claim.tense == "present" else None
-    if claim.tense != evidence.tense or claim.mood or evidence.negated:
-        return None
-    # One value rules out another, if both are definite: a surgeon may well be a doctor.
-    first = claim.phrases[0] if claim.phrases else None
-    is_figure = first is not None and claim.relation == "be" and (first.terms[0].value or first.key in RIVALS)
-    if evidence.relation != claim.relation or is_figure or (claim.exclusive and claim.slot != "occupation"):
-        affirmed = claim._replace(negated=False)
-        return MatchLevel.NORMALISED if clash(affirmed, evidence, as_claim=True) is not None else None
-    return None
+    # A denial reaches what is narrower: no meat, so no red meat. Any other phrase would be news.
+    denied = _denied(evidence, {phrase.role for phrase in claim.phrases})
+    if found := align(claim, denied):
+        return found.level if all(part.role in (SUBJECT, OBJECT) for part in found.left_out) else None
+    # What "the warranty does not cover" is not covered. What Ann does not do, Bob may.
+    found = align(denied, claim) if evidence.is_rule and evidence.topic.is_definite else None
+    is_whole = len(evidence.topic.terms) == 1 and len(denied.terms) == len(claim.terms) + 1
+    return found.level if found and is_whole and [part.role for part in found.left_out] == [SUBJECT] else None
 
 
-def _is_aside(phrase: Phrase) -> bool:
-    return phrase.role in ("because", "because of", "so that", "since", "until") or phrase.is_period
+def _rules_out(evidence: Fact, claim: Fact) -> bool:
+    """One value rules out another, if both are definite: a surgeon may well be a doctor."""
+    is_figure = claim.relation == "be" and any(p.terms[0].value or p.key in RIVALS for p in claim.phrases[:1])
+    is_definite = is_figure or claim.relation != evidence.relation or claim.exclusive
+    is_plain = not (claim.mood or claim.slot == "occupation" or any(p.is_background for p in claim.phrases))
+    is_comparable = is_definite and is_plain and claim.tense == evidence.tense
+    return is_comparable and clash(claim, evidence, as_claim=True) is not None
 
 
-def _without_reason(fact: Fact) -> Fact:
-    return fact._replace(phrases=tuple(p for p in fact.phrases if not p.role.startswith("because")))
+def _denied(denial: Fact, roles: set[str]) -> Fact:
+    """Without why or since when it is not so, or when it last was, unless `roles` ask for that."""
+
+    def is_aside(phrase: Phrase) -> bool:
+        is_time = phrase.role in ("when", "until") or (bool(phrase.role) and _is_dated([phrase]))
+        return (phrase.is_background and phrase.role != "how") or (is_time and denial.tense == "former")
+
+    return denial._replace(phrases=tuple(p for p in denial.phrases if p.role in roles or not is_aside(p)))
 
 
 def clash(claim: Fact, evidence: Fact, *, as_claim: bool = False) -> Clash | None:
@@ -91,15 +125,14 @@ def clash(claim: Fact, evidence: Fact, *, as_claim: bool = False) -> Clash | Non
     if claim.mood != evidence.mood and {claim.mood, evidence.mood} != {"must", "should"}:
         return None
     if claim.is_denial or evidence.is_denial:
-        is_denied = claim.relation == evidence.relation and (
-            _denies(claim, evidence) or _denies(evidence, claim)
-        )
-        return Clash() if is_denied else None
-    if not same_time(claim, evidence):
+        return Clash() if _denies(claim, evidence) or _denies(evidence, claim) else None
+    if claim.about != evidence.about or not _is_same_time(claim, evidence):
         return None
     if claim.relation != evidence.relation:
-        is_rival = evidence.relation in rival_relations(claim.relation) and _says_all(evidence, claim)
-        return Clash() if is_rival and (as_claim or _says_all(claim, evidence)) else None
+        (*voice, verb), turned = claim.relation.split(), claim._replace(relation=evidence.relation)
+        is_rival = any(evidence.relation.split() == [*voice, rival] for rival in RIVALS.get(verb, ()))
+        is_same = is_rival and _says(evidence, turned) and (as_claim or _says(turned, evidence))
+        return Clash() if is_same else None
     if not as_claim and not claim.exclusive and claim.tense != "present" and claim.topic.is_person:
         return None
     spans = differences(claim, evidence, as_claim=as_claim)
@@ -107,154 +140,45 @@ def clash(claim: Fact, evidence: Fact, *, as_claim: bool = False) -> Clash | Non
 
 
 def _denies(denial: Fact, other: Fact) -> bool:
-    if (
-        not denial.is_denial
-        or other.negated
-        or any(phrase.is_limiting for phrase in other.phrases)
-        != any(phrase.is_limiting for phrase in denial.phrases)
-    ):
+    limits = [any(phrase.is_limiting for phrase in fact.phrases) for fact in (denial, other)]
+    if not denial.is_denial or other.negated or limits[0] != limits[1]:
         return False
-    if denial.tense == "former":
-        return other.tense == "present" and bool(_says_all(other, _timeless(denial)))
-    is_then = denial.tense == other.tense or (denial.tense in OVER and other.tense in OVER)
-    return (is_then or (denial.tense == "ever" and other.tense != "future")) and bool(
-        _is_within(other, _without_reason(denial))
-    )
+    is_then = other.tense == "present" if denial.tense == "former" else _denies_then(denial, other)
+    found = align(other, _denied(denial, set())) if is_then else None
+    return found is not None and not any(part.role in ("except", "particle") for part in found.left_out)
 
 
-def _says_all(evidence: Fact, claim: Fact) -> MatchLevel | None:
-    level, left = _match(evidence, claim)
-    if len(left) > 1 and any(phrase.role == "how" and phrase.key == "only" for phrase in left):
-        # "Is sold only in Europe" is not "is sold".
-        return None
-    for phrase, later in pairwise(evidence.phrases if left else ()):
-        # Whoever "works with a client in Berlin" or "is the owner of a house in Berlin" need not be there.
-        if evidence.relation == "be":
-            is_host = any(term.word == "of" for term in phrase.terms)
-        else:
-            is_host = phrase.is_indefinite and phrase.role not in ("at", "as")
-        if is_host and phrase in left and later not in left and later.role == "at":
-            return None
-    return None if any(limits(phrase, evidence) for phrase in left) else level
+def _is_dated(phrases: Sequence[Phrase]) -> bool:
+    return any(p.terms[0].value and (p.is_time or p.terms[0].value.calendar) for p in phrases)
 
 
-def _is_within(narrow: Fact, wide: Fact) -> MatchLevel | None:
-    level, left = _match(narrow, wide)
-    return None if any(phrase.role in ("except", "particle") for phrase in left) else level
-
-
-def _match(evidence: Fact, claim: Fact) -> tuple[MatchLevel | None, list[Phrase]]:
-    """Match each phrase of the claim to one of the evidence, and give those left over."""
-    slot = SLOTS.get(evidence.slot)
-    short = slot is not None and slot.short
-    left, level = list(evidence.phrases), MatchLevel.EXACT
-    for phrase in claim.phrases:
-        for other in left:
-            if len(other.terms) > len(phrase.terms) and is_sort(other, evidence):
-                continue
-            if same_role(other, phrase) and (found := covers(other, phrase, short=short)):
-                left.remove(other)
-                level = max(level, found)
-                break
-        else:
-            return None, []
-    return level, left
-
-
-def is_sort(phrase: Phrase, fact: Fact) -> bool:
-    """What "deletes temporary files" does not delete files as such."""
-    is_rule = fact.tense == "present" and not fact.topic.is_person and fact.relation not in ("be", "have")
-    return is_rule and not (phrase.opener or phrase.terms[0].value) and is_plural(phrase.head.word)
-
-
-def lost_conditions(evidence: Fact, claim: Fact) -> list[Phrase] | None:
-    """The conditions that the claim leaves out, or None if it is not the evidence cut short."""
-    if (evidence.about, evidence.relation, evidence.negated) != (claim.about, claim.relation, claim.negated):
-        return None
-    level, left = _match(evidence, claim)
-    # Whoever "does not drink coffee after noon" may drink it before.
-    is_denial = evidence.negated and evidence.tense == "present"
-    lost = [p for p in left if _is_condition(p, evidence) or (is_denial and p.role and not p.is_background)]
-    return lost if level else None
-
-
-def _is_condition(phrase: Phrase, fact: Fact) -> bool:
-    """Such as "if it rains", "free for members" and "with --force, files are overwritten"."""
-    is_with = phrase.preposition in ("with", "without")
-    if phrase.role in _CONDITIONS or (is_with and _sets_the_scene(phrase, fact)):
+def _holds_then(evidence: Fact, claim: Fact) -> bool:
+    """Whether what is true at the time of the evidence is true at the time of the claim."""
+    said, claimed = evidence.tense, claim.tense
+    if said == claimed or (claimed in OVER and (said in OVER or said == "former")):
         return True
-    if fact.tense != "present" or not phrase.role or phrase.is_background:
-        return False
-    is_all_said = fact.relation.startswith("be ") and len(fact.phrases) == 1
-    return _state(fact) in _RELATIVE_STATES or (is_with and is_all_said)
+    if claimed == "former":
+        return said == "past" and (claim.exclusive or claim.relation == "be") and not _is_dated(claim.phrases)
+    if {said, claimed} == {"present", "future"}:
+        is_standing = said == "present" and evidence.is_rule and evidence.relation != "be"
+        return is_standing or _is_dated(claim.phrases)
+    # "The order is approved" gives "was approved"; "you are a nurse" does not give "were a nurse".
+    is_state = claim.relation.startswith("be") and not claim.topic.is_person
+    is_lasting = claim.relation in ("name", "deadline") or (claimed == "perfect" and claim.slot in SLOTS)
+    return said == "present" and (is_state or is_lasting)
 
 
-def _sets_the_scene(phrase: Phrase, fact: Fact) -> bool:
-    """What stands before a rule says where it holds: "in winter, the road is closed"."""
-    terms = fact.topic.terms
-    is_rule = fact.tense in ("present", "perfect") and bool(terms) and not fact.topic.is_person
-    is_before = is_rule and fact.sentence.start <= phrase.span[0] < terms[0].start
-    return is_before and bool(phrase.preposition) and phrase.head.key not in _LINKING
+def _denies_then(denial: Fact, claim: Fact) -> bool:
+    """Whether a denial reaches the time of the claim."""
+    if denial.tense == "ever":
+        return claim.tense != "future"
+    is_wider = claim.tense == "ever" and claim.slot in SLOTS
+    return not is_wider and (denial.tense == claim.tense or {denial.tense, claim.tense} <= OVER)
 
 
-def _state(fact: Fact) -> str:
-    return fact.phrases[0].head.key if fact.relation == "be" else fact.relation.partition("be ")[2]
-
-
-def limits(phrase: Phrase, fact: Fact) -> bool:
-    """Whether the fact would say more without the phrase."""
-    first = fact.phrases[0]
-    if phrase.is_limiting or (phrase is first and phrase.is_infinitive):
-        return True
-    if _is_condition(phrase, fact) or (_sets_the_scene(phrase, fact) and not phrase.is_background):
-        return True
-    if phrase.role and any(term.value and term.value.bound[0] in "<>" for term in phrase.terms[1:]):
-        return True
-    value = first.terms[0].value
-    is_rate = (
-        value is not None and (value.kind == "money" or value.unit == "duration") and _is_of_a_kind(fact)
-    )
-    if is_rate and phrase is not first and phrase.role not in ("per", "for", "since", "because"):
-        # "Bags cost $30 online", "leftovers keep for a week in the fridge".
-        return True
-    if phrase.role in ("until", "before") and (fact.mood == "can" or fact.hedged):
-        return True
-    if (_state(fact) in RIVALS or first.key in ("on", "off")) and _is_of_a_kind(fact) and phrase.role == "at":
-        # "Logging is disabled in production".
-        return True
-    if fact.relation.startswith("be ") and not phrase.role and phrase.terms[0].value is None:
-        # "Is approved pending review", "will be paid once you sign".
-        return True
-    if phrase.role == "per":
-        # A dose for each kilogram is not the dose. A price for each night is still called the price.
-        return phrase.head.stem not in TIMES
-    if phrase.role == "for" and not phrase.is_period:
-        # "Is safe for adults", "costs $5 for children".
-        return fact.relation in ("be", "price") and not first.opener and not first.is_time
-    # "Is closed on Sundays" is not "is closed".
-    is_state = (
-        first.terms[0].value is None
-        if fact.relation == "be"
-        else phrase is first and not fact.topic.is_person
-    )
-    return is_state and phrase.role == "when" and fact.tense == "present" and phrase.terms[-1].key in RATES
-
-
-def _is_of_a_kind(fact: Fact) -> bool:
-    return fact.tense == "present" and not (fact.topic.is_person or fact.topic.is_definite)
-
-
-def _has_same_limits(evidence: Fact, claim: Fact) -> bool:
-    """A rule with a looser limit is another rule, though the looser figure follows from the tighter."""
-    stated = [term.value for phrase in evidence.phrases for term in phrase.terms if term.value]
-    limits = (term.value for phrase in claim.phrases for term in phrase.terms)
-    return all(
-        any(v.amount == limit.amount for v in stated) for limit in limits if limit and limit.bound[0] in "<>"
-    )
-
-
-def _timeless(fact: Fact) -> Fact:
-    lasting = (p for p in fact.phrases if not p.is_background and p.role not in ("when", "until"))
-    return fact._replace(
-        phrases=tuple(p for p in lasting if not (p.role and p.terms[0].value and p.terms[0].value.calendar))
-    )
+def _is_same_time(first: Fact, second: Fact) -> bool:
+    tenses = {first.tense, second.tense}
+    if tenses <= OVER:
+        # One may have lived in two towns.
+        return first.slot not in _CHANGING_SLOTS
+    return len(tenses) == 1 or (tenses == {"present", "future"} and _is_dated(first.phrases))

@@ -3,25 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from veritool.answers import lexicon
+from veritool.answers.reading.senses import UNDROPPABLE
 from veritool.answers.reading.tokens import USER, Token
 from veritool.answers.reading.verbs import SUBORDINATE_TAGS, VerbGroup, is_adverb
-from veritool.answers.reading.words import GRAMMAR, VERBS, keys_of, listed
+from veritool.answers.reading.words import GRAMMAR, keys_of, listed
 
 RATES = listed(GRAMMAR["rates"])
-UNDROPPABLE = keys_of(GRAMMAR["undroppable"]) | listed(GRAMMAR["undroppable"]) | {"'s"}
 TIMES = listed(GRAMMAR["times"])
-_TIME_ADVERBS = listed(GRAMMAR["time_adverbs"]) | RATES
+TIME_WORDS = listed(GRAMMAR["time_adverbs"]) | RATES
+ROLES = lexicon.by_entry(GRAMMAR["roles"])
 _TIME_POINTERS = listed(GRAMMAR["time_pointers"])
-_ROLES = lexicon.by_entry(GRAMMAR["roles"])
-_LIMITING_ROLES = frozenset(
-    {"if", "unless", "only if", "in case", "assuming", "whether", "except", "according to"}
-)
+_LIMITING_ROLES = frozenset(lexicon.entries(GRAMMAR["limiting_roles"]))
+_PORTIONS = listed(GRAMMAR["portions"])
 _UNREAL = keys_of(GRAMMAR["unreal"])
-_ARTICLES = frozenset({"a", "an"})
 
 
 class Phrase(NamedTuple):
@@ -45,70 +42,49 @@ class Phrase(NamedTuple):
         return " ".join([term.key for term in self.terms])
 
     @property
-    def head_at(self) -> int:
-        """Where the noun stands that the other words describe: the last before any "of" or number."""
-        head = 0
-        for position, term in enumerate(self.terms):
-            if term.word == "of" and position:
+    def head(self) -> Token:
+        """The noun that the other words describe: the last before any "of". A glass of wine is wine."""
+        head = self.terms[0]
+        for term in self.terms[1:]:
+            if term.word == "of" and not head.value and head.stem not in _PORTIONS:
                 break
-            if term.value is None:
-                head = position
+            head = head if term.value or term.word == "of" else term
         return head
 
     @property
-    def head(self) -> Token:
-        return self.terms[self.head_at if len(self.terms) > 1 else 0]
-
-    @property
     def is_indefinite(self) -> bool:
-        return self.opener is not None and self.opener.word in _ARTICLES
+        return self.opener is not None and self.opener.word in ("a", "an")
 
     @property
     def is_name(self) -> bool:
-        return self.head.is_name or (self.terms[0].is_name and self.terms[-1].value is not None)
+        return self.head.is_name
 
     @property
     def is_limiting(self) -> bool:
-        """Whether the clause would say more without this phrase: "if it rains", "a former" fan."""
-        if not self.whole and any(term.tag == "negator" for term in self.terms):
-            return True
+        """Whether any clause would say more without this phrase: "if it rains", "partly", "in theory"."""
         if self.role == "how":
-            return any(term.key in UNDROPPABLE for term in self.terms)
-        if self.preposition in ("in", "as") and self.terms[-1].key in _UNREAL:
-            return True
-        return self.role in _LIMITING_ROLES or self.role == "particle"
+            return self.terms[0].key in UNDROPPABLE
+        is_unreal = self.preposition in ("in", "as") and self.terms[-1].key in _UNREAL
+        return self.role in _LIMITING_ROLES or is_unreal or (not self.whole and "not" in self.key.split())
 
     @property
     def is_time(self) -> bool:
         value = self.terms[0].value
-        if self.role:
-            return self.role == "when"
-        return self.terms[-1].key in _TIME_ADVERBS or (value is not None and value.kind in ("date", "time"))
-
-    @property
-    def is_period(self) -> bool:
-        value = self.terms[0].value
-        return self.role == "for" and value is not None and value.unit == "duration"
+        is_moment = self.terms[-1].key in TIME_WORDS or (value is not None and value.kind in ("date", "time"))
+        return self.role == "when" or (not self.role and is_moment)
 
     @property
     def is_background(self) -> bool:
-        """Whether the phrase leaves the place and occasion as they were: "since May", "happily"."""
-        return self.role in ("how", "since", "because") or self.is_period
-
-    @property
-    def is_infinitive(self) -> bool:
-        first = self.terms[0]
-        return self.role == "to" and not self.opener and not first.is_name and first.word in VERBS
-
-    def holding(self, terms: Sequence[Token]) -> Phrase:
-        """An object with these terms."""
-        return Phrase("", tuple(terms), "", self.opener, self.whole)
+        """Whether the phrase leaves the place and occasion as they were: "since May", "for a year"."""
+        value = self.terms[0].value
+        is_period = self.role == "for" and value is not None and value.unit == "duration"
+        return is_period or self.role in ("how", "since", "because", "because of")
 
 
 def clause_phrase(role: str, tokens: Sequence[Token]) -> Phrase:
     """A clause within a clause, compared word by word."""
     terms = tuple(token for token in tokens if token.tag not in ("determiner", "filler"))
-    return Phrase(_ROLES.get(role, role), terms or tuple(tokens), role, whole=True)
+    return Phrase(ROLES.get(role, role), terms or tuple(tokens), role, whole=True)
 
 
 def split_phrases(tokens: Sequence[Token], verb: VerbGroup, *, by_user: bool) -> list[Phrase]:
@@ -118,85 +94,47 @@ def split_phrases(tokens: Sequence[Token], verb: VerbGroup, *, by_user: bool) ->
     opener: Token | None = None
     terms: list[Token] = []
     for position, token in enumerate(tokens):
-        if token.word == "using" and (position or verb.passive) and tokens[position - 1].tag != "preposition":
-            token = replace(token, word="with", tag="preposition")
-        if not token.tag and not is_adverb(token):
-            terms.append(token)
-            continue
-        following = tokens[position + 1] if position + 1 < len(tokens) else None
-        is_pointer = token.word == "that" and not terms and position + 2 >= len(tokens)
-        if token.tag in SUBORDINATE_TAGS and following and not is_pointer:
-            _close(phrases, preposition, opener, terms)
-            return [*phrases, clause_phrase(token.word, tokens[position + 1 :])]
+        later = tokens[position + 1 :]
+        if token.tag in SUBORDINATE_TAGS and later and (token.word != "that" or terms or later[1:]):
+            return [*phrases, *_phrases(preposition, opener, terms), clause_phrase(token.word, later)]
         if token.tag == "preposition" and not (token.word == "of" and (terms or preposition)):
-            _close(phrases, preposition, opener, terms)
+            phrases += _phrases(preposition, opener, terms)
             preposition, opener, terms = token, None, []
         elif token.tag == "determiner" or (token.tag == "possessive" and (token.key != USER or by_user)):
             opener = opener or (None if terms else token)
-        elif is_adverb(token) and _is_about_the_verb(token, following):
+        elif is_adverb(token) and token.word != "not" and (token.tag or not later or later[0].tag):
             verb.absorb(token)
         elif token.tag != "colon":
             terms.append(token)
-    _close(phrases, preposition, opener, terms)
-    return phrases
+    return [*phrases, *_phrases(preposition, opener, terms)]
 
 
-def _is_about_the_verb(adverb: Token, following: Token | None) -> bool:
-    if adverb.key in RATES or adverb.word == "not":
-        return False
-    return bool(adverb.tag) or following is None or following.tag == "preposition"
-
-
-def _close(
-    phrases: list[Phrase], preposition: Token | None, opener: Token | None, terms: list[Token]
-) -> None:
-    word = preposition.word if preposition else ""
-    role = _ROLES.get(word, word)
+def _phrases(preposition: Token | None, opener: Token | None, terms: list[Token]) -> list[Phrase]:
+    """The words after one preposition, with the times at their end set apart."""
     if not terms:
         # "Is down", "passed out", "vitamin a".
-        phrases += [Phrase("particle", (token,), whole=True) for token in (preposition, opener) if token]
-        return
-    times: list[Phrase] = []
+        return [Phrase("particle", (token,), whole=True) for token in (preposition, opener) if token]
+    word = preposition.word if preposition else ""
+    role, times = ROLES.get(word, word), list[Phrase]()
     while terms and (time := _final_time(terms, role)):
-        terms = terms[: -len(time.terms)]
-        times.insert(0, time)
+        terms, times = terms[: -len(time.terms)], [time, *times]
     if terms:
-        is_clause = len(terms) > 1 and any(term.tag == "auxiliary" for term in terms[1:])
-        phrases.append(Phrase(role, _measure_first(terms), word, opener, is_clause))
-    elif role not in ("", "at"):
-        times = [time._replace(role=role, preposition=word) for time in times]
-    else:
-        times[0] = times[0]._replace(preposition=word)
-    phrases += times
+        is_clause = any(term.tag == "auxiliary" for term in terms[1:])
+        return [Phrase(role, tuple(terms), word, opener, is_clause), *times]
+    return [time._replace(role=time.role if role in ("", "at") else role, preposition=word) for time in times]
 
 
 def _final_time(terms: list[Token], role: str) -> Phrase | None:
     """The time or frequency that ends `terms`, if one does."""
-    last, size = terms[-1], 0
-    before = terms[-2] if len(terms) > 1 else None
+    last, before = terms[-1], terms[-2].word if terms[1:] else ""
     count = len(terms) - (3 if last.key in RATES else 2)
     if count >= 0 and terms[count].value and terms[count + 1].word == "times":
         return Phrase("often", tuple(terms[count:]), whole=True)
-    if before and before.word == "of":
-        return None
-    if last.value is not None:
-        is_year = before is None and role not in ("", "of") and last.value.calendar is not None
-        size = int(last.value.kind in ("date", "time") or is_year)
-        size = size or int(last.value.unit == "duration" and before is not None and before.word == "every")
-        size += bool(size and before and before.word in _TIME_POINTERS)
-    elif before and (last.word == "ago" or (before.word in _TIME_POINTERS and last.stem in TIMES)):
-        size = 2
-    elif last.key in _TIME_ADVERBS or (before is None and role == "at" and last.stem in TIMES):
-        size = 1
-    return Phrase("when", tuple(terms[-size:]), whole=True) if size else None
-
-
-def _measure_first(terms: list[Token]) -> tuple[Token, ...]:
-    """Write "10 mg of aspirin" and "aspirin 10 mg" alike, as "10 mg aspirin"."""
-    first, last = terms[0].value, terms[-1].value
-    if len(terms) > 2 and first and first.kind in ("quantity", "money") and terms[1].word == "of":
-        if terms[2].word != "age":
-            return terms[0], *terms[2:]
-    elif len(terms) > 1 and last and last.kind == "quantity" and not first and not terms[-2].tag:
-        return terms[-1], *terms[:-1]
-    return tuple(terms)
+    if last.value is None:
+        is_time = last.key in TIME_WORDS or (last.word == "ago" and bool(before))
+        is_time |= last.stem in TIMES and (before in _TIME_POINTERS or (role, before) == ("at", ""))
+    else:
+        is_time = last.value.kind in ("date", "time") or (before, last.value.unit) == ("every", "duration")
+        is_time |= not before and role not in ("", "of") and last.value.calendar is not None
+    size = 1 + (before in _TIME_POINTERS or last.word == "ago")
+    return Phrase("when", tuple(terms[-size:]), whole=True) if is_time and before != "of" else None

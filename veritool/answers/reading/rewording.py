@@ -1,128 +1,136 @@
-"""Put a clause's words in their plainest order, before its meaning is read."""
+"""Bring the many ways of saying a thing to one, and find what else is true when a fact is.
+
+Most of this is the rules of lexicon/rewordings.toml.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator
+from functools import cache
+from itertools import takewhile
 
 from veritool.answers import lexicon
-from veritool.answers.reading.tokens import Token, implied
-from veritool.answers.reading.words import GRAMMAR, RIVALS, VERB_LISTS, VERBS, listed
+from veritool.answers.reading.fact import Fact
+from veritool.answers.reading.patterns import Patterns, filled, pattern_of
+from veritool.answers.reading.phrases import RATES, Phrase
+from veritool.answers.reading.senses import JOBS, KIN, RIVALS, UNDROPPABLE
+from veritool.answers.reading.slots import SLOTS, in_slot, matches, slotted
+from veritool.answers.reading.subjects import Subject
+from veritool.answers.reading.tokens import said_at
+from veritool.answers.reading.words import VERB_LISTS, listed
 
-Words = list[Token]
-
-_LIGHT_VERBS = listed(GRAMMAR["light_verbs"])
-_GIVING = listed(VERB_LISTS["giving"])
-_PLAIN_NOUNS = listed(GRAMMAR["plain_nouns"])
-_SAME = lexicon.by_entry(VERB_LISTS["same"])
-_LIKING = frozenset({"like", "dislike", "prefer"})
-_OWNING = frozenset({"possessive", "owner"})
-
-
-def reworded(subject: Words, label: str, rest: Words) -> tuple[Words, str, Words]:
-    """The subject, verb and remainder of a plainer clause that says the same."""
-    if rest:
-        label, rest = _in_one_word(label, rest)
-    if not rest:
-        return subject, label, rest
-    if rest[0].value is not None and rest[0].value.kind == "percent":
-        # "Grew 12%" is "grew by 12%".
-        label = _SAME.get(f"{label} by", label)
-    if label in _LIKING:
-        rest = _without_light_verb(rest)
-        if label == "prefer":
-            rest = [replace(t, word="over") if t.word == "to" and i else t for i, t in enumerate(rest)]
-    elif label in _GIVING:
-        rest = _receiver_last(rest)
-    elif label == "be" and subject[0].word == "there":
-        # "There are three nodes in the cluster": the cluster has them.
-        cut = next((i for i, token in enumerate(rest[:-1]) if token.word in ("in", "on", "at") and i), None)
-        if cut is not None and rest[cut + 1].value is None:
-            return rest[cut + 1 :], "have", rest[:cut]
-    elif label == "be" and _is_inverted(subject, rest := _without_one_of(rest)):
-        return rest, label, _as_name(subject)
-    return subject, label, rest
+_TABLES = lexicon.load("rewordings")
+_EITHER_VOICE = listed(VERB_LISTS["either_voice"])
+_TEAM = tuple(said_at("team", 0))
+_MOST_STEPS = 4
 
 
-def without_cleft(tokens: Words) -> Words:
-    """Turn "the company you work for is Acme" and "Acme is where you work" into "you work for Acme"."""
-    if len(tokens) < 5:
-        return tokens
-    words = [token.word for token in tokens]
-    if words[-4:-2] == ["is", "where"] and tokens[-2].tag == "pronoun":
-        return [*tokens[-2:], _place_word(tokens[-1]), *_as_name(tokens[:-4])]
-    if len(words) < 6 or words[0] != "the" or words[1] not in _PLAIN_NOUNS or "is" not in words[4:-1]:
-        return tokens
-    cut = words.index("is")
-    inner = tokens[2 + (tokens[2].tag == "relative") : cut]
-    if len(inner) not in (2, 3) or inner[0].tag != "pronoun":
-        return tokens
-    return [*inner, *([_place_word(inner[1])] if words[2] == "where" else []), *tokens[cut + 1 :]]
+@cache
+def _rules(table: str) -> Patterns[list[Fact]]:
+    """A rule with {0} and {1} stands for one with each entry of the list that it names."""
+    rules = []
+    for line in filter(None, _TABLES[table].splitlines()):
+        rule, _, name = line.partition(" for each of ")
+        for words in lexicon.entries(_TABLES[name]) if name else [""]:
+            sides = rule.format(*words.split()).replace(" -> ", "; ").split("; ")
+            rules.append((sides[0], list(map(pattern_of, sides))))
+    return Patterns(rules)
 
 
-def _place_word(verb: Token) -> Token:
-    return implied("in" if verb.stem == "live" else "at", "preposition", verb.end)
+def _applied(table: str, fact: Fact) -> Iterator[list[Fact]]:
+    """The results of each rule that fits. The fact's other phrases go to the first, and conditions to all."""
+    for found, (pattern, first, *more) in _rules(table).fitting(fact):
+        is_then = first.tense == pattern.tense or (fact.tense == "present") == (pattern.tense == "present")
+        if is_then and not (more and fact.is_denial) and not (first.mood and fact.mood):
+            limits = [phrase for phrase in found.others if phrase.is_limiting]
+            yield [
+                filled(one, found, found.others if one is first else limits)._replace(
+                    tense=fact.tense if one.tense == pattern.tense else one.tense
+                )
+                for one in (first, *more)
+            ]
 
 
-def _in_one_word(label: str, rest: Words) -> tuple[str, Words]:
-    """With "postponed" for "put off", in either voice."""
-    for voice, verb in (("", label), ("be ", label.removeprefix("be "))):
-        plainer = _SAME.get(f"{verb} {rest[0].word}")
-        # A bare "takes place" says more than "is".
-        if plainer and (rest[1:] or plainer != "be"):
-            return voice + plainer, rest[1:]
-    return _SAME.get(label, label), rest
+def reworded(fact: Fact) -> list[Fact]:
+    """The fact in its plainest wording, as one fact or several, each in its slot."""
+    facts = _apart_from_name(fact)
+    for _ in range(_MOST_STEPS):
+        facts, before = [new for one in facts for new in next(_applied("same", one), [one])], facts
+        if facts == before:
+            break
+    plain = [one for fact in facts for one in slotted(_in_either_voice(fact))]
+    return [one._replace(worded=fact) if _wording(one) != _wording(fact) else one for one in plain]
 
 
-def _is_inverted(subject: Words, rest: Words) -> bool:
-    """Whether the role comes last, as in "Acme is your employer" and "Paris is the capital"."""
-    if any(token.tag in _OWNING or token.tag == "pronoun" for token in subject):
-        return False
-    if any(token.tag == "preposition" and token.word not in ("of", "for", "in", "on") for token in rest):
-        return False
-    if subject[0].word == "the":
-        return rest[0].tag == "possessive" or (subject[-1].is_name and rest[0].word == "the")
-    is_owned = rest[0].tag == "possessive" or any(token.tag == "owner" for token in rest[:4])
-    return is_owned or (rest[0].word == "the" and subject[0].tag != "determiner")
+def _apart_from_name(fact: Fact) -> list[Fact]:
+    """In "your sister Ann lives here" and "the poet Ann lives here", Ann lives here and is one of those."""
+    topic = fact.topic
+    cut = next((at for at, term in enumerate(topic.terms) if term.is_name), 0)
+    noun, name = topic.terms[:cut], tuple(takewhile(lambda term: term.is_name, topic.terms[cut:]))
+    if not noun or not topic.is_definite or noun[-1].key not in KIN | JOBS:
+        return [fact]
+    said = Fact(fact.sentence, fact.span, fact.joint, Subject(name), "be", "be", (Phrase("", noun),))
+    if topic.owner is not None:
+        said = said._replace(topic=topic.cut(cut), relation="be name", phrases=(Phrase("", name),))
+    return [said, fact._replace(topic=Subject(name).part(topic.terms[cut + len(name) :]))]
 
 
-def _without_one_of(rest: Words) -> Words:
-    is_one_of = len(rest) > 3 and (rest[0].word, rest[1].word, rest[2].tag) == ("one", "of", "possessive")
-    return rest[2:] if is_one_of else rest
+def _wording(fact: Fact) -> tuple[object, ...]:
+    return fact.relation, fact.terms, fact.negated
 
 
-def _as_name(subject: Words) -> Words:
-    """Any first word has a capital. As a value, an unknown one is taken for a name."""
-    first = subject[0]
-    is_common = first.tag or first.value or first.key in RIVALS or (first.word in VERBS and not subject[1:])
-    return subject if is_common else [replace(first, is_name=True), *subject[1:]]
+def _in_either_voice(fact: Fact) -> Fact:
+    """ "Is shipped" is "has shipped". "Is started" and "is renewed yearly" may tell of no past event."""
+    verb, is_state = fact.relation.removeprefix("be "), fact.tense == "present" and not fact.mood
+    is_habit = verb in RIVALS or any(phrase.terms[-1].key in RATES for phrase in fact.phrases)
+    if verb == fact.relation or verb not in _EITHER_VOICE or (is_state and is_habit):
+        return fact
+    return fact._replace(relation=verb, tense="perfect" if is_state else fact.tense)
 
 
-def _without_light_verb(rest: Words) -> Words:
-    """After "likes": "to hike" is "hiking", and "listening to jazz" is "jazz"."""
-    rest = rest[1:] if len(rest) > 1 and rest[0].word == "to" else rest
-    if len(rest) > 1 and rest[0].stem in _LIGHT_VERBS and not rest[0].is_name:
-        after = rest[2:] if rest[0].stem == "listen" and rest[1].word == "to" else rest[1:]
-        if after and after[0].tag in ("", "determiner") and not after[0].word.endswith("ly"):
-            return after
-    return rest
+def with_implied(facts: list[Fact]) -> list[Fact]:
+    """The facts, the states that their events leave, and what may be inferred from all those."""
+    firm = [*facts, *(state for fact in facts for state in _changes(fact))]
+    firm += [f._replace(topic=Subject(terms)) for f in firm if f.topic.is_we for terms in ((), _TEAM)]
+    loose = [*(fact.worded for fact in firm if fact.worded), *(one for fact in firm for one in _weaker(fact))]
+    for fact in (fact for fact in dict.fromkeys([*firm, *loose]) if not fact.is_denial):
+        loose += (one for (result,) in _applied("implies", fact) for one in (result, *reworded(result)))
+    known = {(*_wording(fact), fact.tense) for fact in firm}
+    new = {(*_wording(fact), fact.tense): fact._replace(inferred=True, worded=None) for fact in loose}
+    return firm + [fact for key, fact in new.items() if key not in known]
 
 
-def _receiver_last(rest: Words) -> Words:
-    """Turn "sent Ann $5" into "sent $5 to Ann"."""
-    if rest[0].tag == "preposition" or rest[0].value is not None:
-        return rest
-    cut = next((i for i in range(1, len(rest)) if rest[i].tag == "preposition" or _starts_gift(rest, i)), 0)
-    if not cut or rest[cut].tag == "preposition":
-        return rest
-    end = next(
-        (i for i in range(cut, len(rest)) if rest[i].tag and rest[i].word != "of" and i > cut), len(rest)
-    )
-    return [*rest[cut:end], implied("to", "preposition", rest[0].start), *rest[:cut], *rest[end:]]
+def _changes(fact: Fact) -> Iterator[Fact]:
+    """Whoever moved from Rome to Oslo lives in Oslo, and no longer in Rome."""
+    if fact.tense in ("past", "perfect") and not (fact.negated or fact.mood):
+        limits = tuple(phrase for phrase in fact.phrases if phrase.is_limiting and phrase.role != "particle")
+        for field in ("begins", "ends"):
+            for found, slot in matches(field, fact):
+                value = found.values[slot.holds]
+                is_particular = slot.holds == "THING" or slot.name == "occupation"
+                if value.is_name or value.head.key in slot.members or not is_particular:
+                    state = in_slot(found._replace(others=limits), slot)
+                    yield state._replace(tense="present" if field == "begins" else "former")
 
 
-def _starts_gift(rest: Sequence[Token], position: int) -> bool:
-    token = rest[position]
-    return token.tag in ("determiner", "possessive") or (
-        token.value is not None and token.value.kind == "money"
-    )
+def _weaker(fact: Fact) -> Iterator[Fact]:
+    """What its possessives take for granted, and what its slot implies."""
+    topic, slot = fact.topic, SLOTS.get(fact.slot)
+    if topic.owner is not None and fact.tense == "present" and not fact.mood:
+        # Of "your sister's dog", only the sister is yours.
+        owned = topic.terms[topic.owner :]
+        size = next((at + 1 for at, term in enumerate(owned) if term.key in KIN), len(owned))
+        if owned and UNDROPPABLE.isdisjoint(term.key for term in topic.terms):
+            having = fact._replace(topic=topic.cut(topic.owner), negated=False, exclusive=False)
+            yield having._replace(relation="have", slot="have", phrases=(Phrase("", owned[:size]),))
+    if fact.is_denial:
+        return
+    weaker = slot.implies.split() if slot else ["like", "preference"] * fact.slot.startswith("favorite_")
+    yield from (fact._replace(relation=relation, slot=relation) for relation in weaker)
+    if slot and slot.short and fact.phrases[0].terms[0].is_name:
+        first = (Phrase("", fact.phrases[0].terms[:1]),)
+        yield from (fact._replace(relation=relation, phrases=first) for relation in (fact.relation, *weaker))
+    for phrase in fact.phrases if topic.is_person and fact.tense == "present" and not fact.mood else ():
+        # Whoever lives with her husband has one.
+        if phrase.head.key in KIN and phrase.opener and phrase.opener.tag == "possessive":
+            yield fact._replace(relation="have", slot="have", phrases=(Phrase("", phrase.terms),))

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from veritool.answers import lexicon
-from veritool.answers.reading.words import GRAMMAR, SYNONYMS, VERBS, key_of, stem
+from veritool.answers.reading.words import GRAMMAR, SYNONYMS, key_of, listed, stem
 from veritool.answers.value_reader import read_values
 from veritool.answers.values import TypedValue
 
@@ -32,20 +32,28 @@ class Token:
     end: int
     value: TypedValue | None = None
 
+    def moved(self, position: int) -> Token:
+        return replace(self, start=position, end=position)
+
 
 USER = "user"
 TAGS = lexicon.by_entry(GRAMMAR["tags"])
 _MARKS = {",": "pause", "(": "pause", ")": "pause", ";": "stop", "—": "stop", "–": "stop", "-": "stop"}
-_MARKS |= {":": "colon", "=": "colon", "/": "preposition"}
+_MARKS |= {":": "colon", "=": "colon", "/": "preposition", "'": "owner"}
+_SIGNS = {"/": "per", "'": "'s", "&": "and"}
 _TOKEN = re.compile(
     r"(?P<opaque>(?:https?://|~?\.{0,2}/(?=[\w.-]{1,80}/)|--(?=\w)|[\w.+-]{1,64}+@)[^\s,;()\"'`]*[\w/])"
     r"|(?P<word>(?:AB|[ABCDO])[-−](?!\w)|(?:(?<!\S)\.)?\w++(?>(?:(?:[-./&']|:(?=\d))\w++)*)[+#]{0,2})"
     r"|(?<=s)'(?=\s)|(?<!\S)-(?!\S)|[,;:()=/—–&$€£¥<>≠≤≥¬%+❌✗✘🚫]|!(?==)"
 )
 _VERSION = re.compile(r"v[0-9]++(?>(?:\.[0-9]++)*)")
+_AGE = re.compile(r"(.{1,40}?)[ -](years?|yrs?)(?:[ -]old| of age)\b", re.IGNORECASE)
+# Will and May are people when a verb of their own follows.
+_NAMESAKE = re.compile(r"(?:Will|May)(?:'s| (?:and|was|[a-z]+(?:s|ed))\b)")
 _CLITIC = re.compile(r"(.+?)(n't|'m|'re|'ve|'ll|'d|'s)")
 _SAME_SMALL_WORDS = lexicon.by_entry(GRAMMAR["same"])
-_WHOLES = frozenset(lexicon.entries(GRAMMAR["wholes"]))
+_WHOLES = listed(GRAMMAR["wholes"])
+_NAME_SUFFIXES = listed(GRAMMAR["name_suffixes"])
 _MARKUP = re.compile(
     r"(?<![\w\]])\[\^?[0-9][0-9, -]{0,20}\]|(?<!\w)_{1,2}(?=[^\W_]\w{0,40}_\b)|(?<=[^\W_])_{1,2}\b"
 )
@@ -59,11 +67,8 @@ _PHRASE_STARTS = {
 
 
 def tokenize(text: str, offset: int = 0) -> list[Token]:
-    """The tokens of one sentence that starts at `offset` in its text."""
-    text = text.replace("’", "'")
-    if "[" in text or "_" in text:
-        # Citations and emphasis say nothing.
-        text = _MARKUP.sub(lambda found: " " * len(found[0]), text)
+    """The tokens of one sentence that starts at `offset` in its text. Citations and emphasis say nothing."""
+    text = _MARKUP.sub(lambda found: " " * len(found[0]), text.replace("’", "'"))
     values, has_case = deque(read_values(text)), not text.isupper()
     tokens: list[Token] = []
     position = 0
@@ -71,50 +76,20 @@ def tokenize(text: str, offset: int = 0) -> list[Token]:
         while values and values[0].start < position:
             values.popleft()
         if values and _value_wins(values[0], found):
-            if len(tokens) == 1 and values[0].text[0] in "<>≤≥":
-                # "x > 5" has no verb of its own.
-                tokens += said_at("is", offset + values[0].start)
-            tokens.append(_value_token(values[0], offset))
+            # "x > 5" has no verb of its own.
+            tokens += said_at("is", offset + position) * (len(tokens) == 1 and values[0].text[0] in "<>≤≥")
+            tokens.append(_value_token(_as_age(values[0], text), offset))
             position = values[0].end
         else:
-            is_first = not tokens or tokens[-1].tag == "stop"
-            _add_word(tokens, found, offset, may_be_name=has_case and not is_first)
+            is_first = (not tokens or tokens[-1].tag == "stop") and not _NAMESAKE.match(text)
+            tokens += _word_tokens(found, offset, tokens[-1:], may_be_name=has_case and not is_first)
             position = found.end()
-    return _join_phrases(_with_senses_of_but(_with_first_name(tokens)))
-
-
-def implied(word: str, tag: str, position: int) -> Token:
-    """A word that the text leaves out."""
-    return Token(word, word, word, tag, False, position, position)
+    return _join_phrases(tokens)
 
 
 def said_at(words: str, position: int) -> list[Token]:
     """Words that the text leaves out, read as if they stood at `position`."""
     return [Token(*_analyse(word, False), position, position) for word in words.split()]
-
-
-def _with_senses_of_but(tokens: list[Token]) -> list[Token]:
-    """In "everything but fish" it means "except", and in "not only tea but coffee" nothing is denied."""
-    words = [token.word for token in tokens]
-    if "but" not in words:
-        return tokens
-    for place, word in enumerate(words[:-1]):
-        if word == "but" and not _WHOLES.isdisjoint(words[max(0, place - 2) : place]):
-            verb = VERBS.get(words[place + 1])
-            if tokens[place + 1].tag in ("", "determiner") and (verb is None or place + 2 == len(words)):
-                tokens[place] = replace(tokens[place], word="except", tag="preposition")
-    place = words.index("only") if "only" in words else 0
-    is_pair = place > 0 and words[place - 1] == "not" and "but" in words[place:]
-    return tokens[: place - 1] + tokens[place + 1 :] if is_pair else tokens
-
-
-def _with_first_name(tokens: list[Token]) -> list[Token]:
-    """Will and May are people when a verb of their own follows."""
-    if len(tokens) > 1 and tokens[0].word in ("will", "may") and tokens[1].word != "be":
-        verb = VERBS.get(tokens[1].word)
-        if verb.form != "plain" if verb else tokens[1].tag in ("auxiliary", "modal", "owner", "joint"):
-            tokens[0] = replace(tokens[0], tag="", is_name=True)
-    return tokens
 
 
 def _value_wins(value: TypedValue, found: re.Match[str]) -> bool:
@@ -137,41 +112,39 @@ def _value_token(value: TypedValue, offset: int) -> Token:
     return Token(word, key, key, "", False, offset + value.start, offset + value.end, value)
 
 
-def _add_word(tokens: list[Token], found: re.Match[str], offset: int, *, may_be_name: bool) -> None:
+def _as_age(value: TypedValue, text: str) -> TypedValue:
+    """The figure of "32 years old" is a plain number, as it is in "she is 32"."""
+    found = _AGE.match(text, value.start) if value.unit == "duration" else None
+    plain = read_values(found[1]) if found and found.end(2) == value.end else []
+    return replace(plain[0], start=value.start, end=value.start + plain[0].end) if plain else value
+
+
+def _word_tokens(found: re.Match[str], offset: int, before: list[Token], *, may_be_name: bool) -> list[Token]:
     written, start, end = found[0], offset + found.start(), offset + found.end()
+    lower, follows_name = written.lower(), any(token.is_name for token in before)
     if found["opaque"]:
-        word = written.casefold() if "@" in written else written
-        tokens.append(Token(word, word, word, "", True, start, end))
-        return
+        word = lower if "@" in written else written
+        return [Token(word, word, word, "", True, start, end)]
     if not found["word"]:
-        word = {"/": "per", "'": "'s", "&": "and"}.get(written, written)
-        tokens.append(
-            Token(word, word, word, "owner" if written == "'" else _MARKS.get(written, ""), False, start, end)
-        )
-        return
-    lower = written.lower()
+        word = _SIGNS.get(written, written)
+        return [Token(word, word, word, _MARKS.get(written, ""), False, start, end)]
     if lower in GRAMMAR["spellings"]:
-        tokens.extend(
-            Token(*_analyse(word, False), start, end) for word in GRAMMAR["spellings"][lower].split()
-        )
-    elif lower[0] == "v" and _VERSION.fullmatch(lower):
-        if not tokens or not tokens[-1].is_name:
-            tokens.append(Token("version", "version", "version", "", False, start, start + 1))
-        tokens += tokenize(written[1:], start + 1)
-    elif lower in GRAMMAR["repeats"]:
-        count, times = tokenize(f"{GRAMMAR['repeats'][lower]} times")
-        tokens += replace(count, start=start, end=end), replace(times, start=end, end=end)
-    elif "'" in written and (parts := _CLITIC.fullmatch(lower)):
-        cut = start + parts.end(1)
-        host = Token(*_analyse(written[: parts.end(1)], may_be_name), start, cut)
-        if parts[2] != "'s" or host.word in _TAKES_IS:
-            tokens += host, Token(*_analyse(GRAMMAR["contractions"].get(parts[2], "is"), False), cut, end)
-        elif host.word == USER:
-            tokens.append(Token("user's", USER, USER, "possessive", False, start, end))
-        else:
-            tokens += host, Token("'s", "'s", "'s", "owner", False, cut, end)
-    else:
-        tokens.append(Token(*_analyse(written, may_be_name), start, end))
+        return [replace(token, start=start, end=end) for token in tokenize(GRAMMAR["spellings"][lower])]
+    if lower in _NAME_SUFFIXES and follows_name:
+        return []
+    if lower == "but" and any(token.word in _WHOLES for token in before):
+        return said_at("except", start)
+    if _VERSION.fullmatch(lower):
+        return said_at("version", start) * (not follows_name) + tokenize(written[1:], start + 1)
+    if not (parts := _CLITIC.fullmatch(lower)):
+        return [Token(*_analyse(written, may_be_name), start, end)]
+    cut = start + parts.end(1)
+    host = Token(*_analyse(written[: parts.end(1)], may_be_name), start, cut)
+    if parts[2] != "'s" or host.word in _TAKES_IS:
+        return [host, Token(*_analyse(GRAMMAR["contractions"][parts[2]], False), cut, end)]
+    if host.word == USER:
+        return [Token("user's", USER, USER, "possessive", False, start, end)]
+    return [host, Token("'s", "'s", "'s", "owner", False, cut, end)]
 
 
 @lru_cache(maxsize=1 << 14)

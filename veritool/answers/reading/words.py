@@ -1,4 +1,4 @@
-"""The forms of words: stems, verb forms, synonyms and kinds."""
+"""The forms of words: stems, verb forms and synonyms."""
 
 from __future__ import annotations
 
@@ -65,8 +65,6 @@ VERBS = _verb_forms()
 _PARTICIPLES = frozenset(pasts[-1] for pasts in IRREGULAR.values())
 UNCHANGING = frozenset(lemma for lemma, pasts in IRREGULAR.items() if pasts[0] == lemma)
 NOUN_LIKE = frozenset(VERB_LISTS["also_nouns"].split())
-NOBODY = listed(GRAMMAR["nobody"])
-VERB_SYNONYMS = lexicon.by_entry(_SYNONYMS["verbs"])
 
 
 def is_participle(word: str) -> bool:
@@ -132,26 +130,3 @@ def key_of(words: str) -> str:
 
 def keys_of(listing: str) -> frozenset[str]:
     return frozenset(map(key_of, lexicon.entries(listing)))
-
-
-def _broader_kinds() -> dict[str, frozenset[str]]:
-    parents: dict[str, set[str]] = {}
-    for kind, listing in _SYNONYMS["kinds"].items():
-        for key in keys_of(listing):
-            parents.setdefault(key, set()).add(kind)
-    return {
-        key: frozenset(kinds.union(*(parents.get(k, ()) for k in kinds))) for key, kinds in parents.items()
-    }
-
-
-def _rivals() -> dict[str, frozenset[str]]:
-    rivals: dict[str, frozenset[str]] = {}
-    for group in map(keys_of, _SYNONYMS["rivals"]):
-        for key in group:
-            rivals[key] = rivals.get(key, frozenset()) | (group - {key})
-    return rivals
-
-
-KINDS = _broader_kinds()
-RIVALS = _rivals()
-COLORS = RIVALS["red"] | {"red", "blond", "hazel", "auburn", "ginger"}
