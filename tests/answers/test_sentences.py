@@ -14,6 +14,10 @@ from veritool.answers.sentences import assertions, split_sentences
         ("Facts:\n- one\n2. two\n\n# three", ["Facts:", "one", "two", "three"]),
         ('He said "go." She went.[1] Done', ['He said "go."', "She went.[1]", "Done"]),
         ("it rained . we left .", ["it rained .", "we left ."]),
+        (
+            "Fällig am 15. Februar. It is 15. April is next.",
+            ["Fällig am 15. Februar.", "It is 15.", "April is next."],
+        ),
         ("你好。再见。", ["你好。", "再见。"]),
         (" \n ", []),
     ],

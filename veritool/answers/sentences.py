@@ -34,6 +34,10 @@ _LAST_WORD = regex(r"(?<![\w.])[\w.]+$")
 _TITLES = word_set("mr mrs ms dr prof st mt gen sen rep gov lt col sgt capt rev vs e.g i.e cf")
 _BEFORE_NUMBERS = word_set("no nos fig vol approx ca jan feb mar apr jun jul aug sep sept oct nov dec")
 _SHORT_FORMS = word_set("inc ltd co corp jr sr etc a.m p.m u.s u.k u.s.a d.c ph.d ave dept")
+# German writes a day as an ordinal with a point: "am 15. Februar".
+_MONTH = regex(
+    r" (?i:januar|februar|märz|april|mai|juni|juli|august|o[ck]tober|[a-z]+ember)\b(?! (?:is|was|has))"
+)
 _OPENER = regex(r"\s{1,8}(?:You|Your|The|It|He|She|They|We|I|This|That|There|User|But|And|My)\b")
 
 
@@ -69,6 +73,8 @@ def _is_abbreviation(text: str, dot: int) -> bool:
     word = found[0].lower()
     if word in _TITLES:
         return True
+    if word.isdigit() and len(word) < 3:
+        return bool(_MONTH.match(text, dot + 1))
     if word in _BEFORE_NUMBERS:
         following = _NEXT.match(text, dot + 1)
         return following is not None and following[1].isdigit()

@@ -88,7 +88,7 @@ def test_a_failed_claim_is_read_on_a_wider_premise_with_no_room_for_doubt(second
 
 
 def test_another_language_gets_no_room_for_doubt():
-    found = claims("Das Hotel hat eine Sauna. " * 5, Judge(0.1, 0.9, 0), ["Das Hotel hat einen Pool."])
+    found = claims("Das Hotel hat eine Sauna. " * 5, Judge(0.3, 0.7, 0), ["Das Hotel hat einen Pool."])
     assert [claim.status for claim in found] == ["unsupported"] * 5
 
 
@@ -98,10 +98,11 @@ def test_records_are_read_as_prose_without_what_was_replaced():
     assert judge.asked == [("Job id: 7, status: changed to failed.", "Job 7 fell over.")]
 
 
-def test_a_long_answer_gets_more_room_for_doubt_than_for_contradiction():
+def test_a_long_answer_gets_room_for_doubt_and_none_for_an_invention_or_a_contradiction():
     answer = "The flight was scrubbed. " * 5
-    assert all(claim.supported for claim in claims(answer, Judge(0.1, 0.9, 0)))
-    assert not any(claim.supported for claim in claims(answer, Judge(0.1, 0, 0.9)))
+    assert all(claim.supported for claim in claims(answer, Judge(0.3, 0.7, 0)))
+    assert not any(claim.supported for claim in claims(answer, Judge(0.1, 0.9, 0)))
+    assert not any(claim.supported for claim in claims(answer, Judge(0.3, 0, 0.7)))
     assert not claims("The flight got scrubbed.", Judge(0.3, 0.7, 0))[0].supported
 
 

@@ -96,10 +96,12 @@ def test_what_has_ended_is_not_so_now():
 
 
 @pytest.mark.models
-def test_a_clause_may_rest_on_two_memories_if_it_only_joins_them():
+def test_a_clause_may_rest_on_two_memories():
     checker, memories = GroundCheck(neural=True), ["User has asthma", "User runs three times a week"]
     assert checker.verify("You run three times a week despite having asthma.", memories).passed
     assert not checker.verify("You have asthma attacks three times a week.", memories).passed
+    memories = ["User has applied for a job at Northwind", "Has not heard back yet"]
+    assert checker.verify("You are still waiting to hear from Northwind.", memories).passed
 
 
 def test_the_model_is_told_whom_a_note_is_about():

@@ -26,6 +26,7 @@ _NO_FACT = regex(
 # These add no fact, but a model looks for evidence of them.
 _FILLER = regex(r"\b(?:also|successfully|currently),? ", re.IGNORECASE)
 _MOST_ROOM = 8
+_LEAST_ENTAILED = 0.2
 _SURE = 0.9
 _LEAST_SHARED = 0.6
 
@@ -64,11 +65,13 @@ def _shared(statement: Statement, pieces: Sequence[Piece]) -> float:
 def _finding(opinion: Entailment | None, pieces: list[Piece], room: int) -> Finding:
     """Each claim of an answer is a chance of a false alarm, so the more there are, the less doubt counts.
 
-    A long answer also sums up and leans on its own earlier sentences, which a model takes for neutral.
+    A long answer also sums up and leans on its own earlier sentences, which a model takes for neutral. What
+    it finds no trace of, or takes for false, gets no such room.
     """
     if opinion is None:
         return unchecked("it is too long for the model")
     entailed, neutral, contradicted = opinion
+    room = room if entailed >= _LEAST_ENTAILED and contradicted < 0.5 else 1
     score = entailed and entailed / (entailed + contradicted / room + neutral / room**2)
     if score > 0.5:
         return Finding(ClaimStatus.SUPPORTED, pieces=pieces, score=score)

@@ -72,7 +72,11 @@ def restate(text: str) -> str:
     if said != _USERS.sub("your", text):
         said = _FIRST_VERB.sub(_agree, said)
     if said.startswith("you ") and not text.lower().startswith("you"):
-        said = re.sub(r"\b(?:his|her|their)(?= \w)", "your", _NEXT_VERB.sub(_agree, said))
+        said = re.sub(
+            r"\b(?:his|her|their)(?= (?!(?:every|each|an?|the|at|in|on|to|for)\b)\w)",
+            "your",
+            _NEXT_VERB.sub(_agree, said),
+        )
         said = re.sub(r"\bthey\b", "you", said)
     return as_sentence(said)
 

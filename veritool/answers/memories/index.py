@@ -8,14 +8,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import dropwhile, islice, pairwise
+from itertools import dropwhile, islice
 from typing import Protocol
 
 from veritool.answers.memories.memory import Memory, MemoryFact, entries_of
-from veritool.answers.reading.alignment import IDLE_WORDS, LIGHT_VERBS
+from veritool.answers.reading.alignment import needed_keys, offered_keys
 from veritool.answers.reading.differences import figures_of
 from veritool.answers.reading.fact import Fact
-from veritool.answers.reading.senses import KINDS, RIVALS, filing_key
+from veritool.answers.reading.senses import RIVALS, filing_key
 from veritool.answers.reading.statements import as_subject
 from veritool.answers.reading.subjects import Subject
 from veritool.answers.reading.words import key_of
@@ -37,22 +37,6 @@ class FactIndex(Protocol):
 
 class Indexed(FactIndex):
     """The base of a collection of memories that is its own index."""
-
-
-def _words(fact: Fact) -> list[str]:
-    """Those that any fact has which says it: its verb, its other words, and its whole numbers."""
-    verb = [word for word in fact.relation.split()[-1:] if word not in (*LIGHT_VERBS, "locate")]
-    words = [t.key for t in fact.terms if not (t.tag or t.value) and t.key not in IDLE_WORDS]
-    return [*verb, *words, *(t.key for t in fact.terms if t.value and t.key.isdigit() and t.key != "1")]
-
-
-def _offered(fact: Fact) -> set[str]:
-    """Its words, their kinds, and each two in a row as one."""
-    words = _words(fact)
-    kinds = (kind for word in words for kind in KINDS.get(word, ()))
-    return set(
-        map(filing_key, [*words, *kinds, *(one.word + other.word for one, other in pairwise(fact.terms))])
-    )
 
 
 def _rivalry(fact: Fact) -> str | None:
@@ -100,9 +84,9 @@ def namesakes(fact: Fact) -> set[str]:
 
 
 def keys_of(fact: Fact) -> set[str]:
-    keys = _offered(fact) | mentions(fact) | given_up(fact) | namesakes(fact) | {f"@{fact.about}"}
+    keys = {f"@{fact.about}", *offered_keys(fact)} | mentions(fact) | given_up(fact) | namesakes(fact)
     if fact.is_denial:
-        keys.add(f"!{filing_key((_words(fact) or [''])[-1])}")
+        keys.add("!" + "".join(needed_keys(fact)[0][-1:]))
     if rivalry := _rivalry(fact):
         keys |= {rivalry, f"#{rivalry[1:]}"}
     return keys
@@ -110,12 +94,12 @@ def keys_of(fact: Fact) -> set[str]:
 
 def queries_for(claim: Fact) -> Iterator[Query]:
     """Queries that find every fact that entails the claim or clashes with it."""
-    words, verb = _words(claim), claim.relation.split()[-1]
-    yield tuple(map(filing_key, words)) or (f"@{claim.about}",)
-    yield from ((filing_key(one.word + other.word),) for one, other in pairwise(claim.terms))
-    yield from (tuple(map(filing_key, [rival, *words[1:]])) for rival in RIVALS.get(verb, ()))
+    (needed, compounds), verb = needed_keys(claim), claim.relation.removeprefix("be ")
+    yield needed or (f"@{claim.about}",)
+    yield from ((compound,) for compound in compounds)
+    yield from ((filing_key(rival), *needed[1:]) for rival in RIVALS.get(verb, ()))
     # A denial bears on it if it has all the words of the denial.
-    yield from ((f"!{key}",) for key in ("", *_offered(claim)))
+    yield from ((f"!{key}",) for key in ("", *offered_keys(claim)))
     if rivalry := _rivalry(claim):
         heads = (p.head for p in claim.phrases if rivalry[0] == "#" and not (p.is_background or p.whole))
         yield rivalry, *(filing_key(head.key) for head in heads if not (head.value or head.tag))

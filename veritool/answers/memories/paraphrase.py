@@ -13,7 +13,8 @@ from veritool.answers.memories.judge import Assessment
 from veritool.answers.memories.memory import Memory, MemoryFact, entries_of
 from veritool.answers.models import Models, judged
 from veritool.answers.reading.fact import UNREAD, Fact
-from veritool.answers.reading.senses import MatchLevel, same_term
+from veritool.answers.reading.phrases import RATES
+from veritool.answers.reading.senses import JOBS, KIN, MatchLevel, same_term
 from veritool.answers.reading.tokens import USER, Token, tokenize
 from veritool.answers.reading.words import VERBS
 from veritool.answers.report import ClaimStatus
@@ -30,7 +31,7 @@ LEAST_ENTAILMENT = 0.5
 SURE_ENTAILMENT = 0.9
 
 _YOU = regex(r"\b(?:your?|my|me)\b", re.IGNORECASE)
-_JOINS_TWO = regex(r"\b(?:despite|in spite of|besides|on top of)\b", re.IGNORECASE)
+_TITLES = ("dr", "mr", "mrs", "ms", "prof")
 _UNTIL = regex(r"\b(?:until|till|from (?:\w+ )?\d{4} to|between \d{4} and)\b")
 # The model takes an English "You" for the second person of any language.
 _FOREIGN_USER = regex(
@@ -121,7 +122,7 @@ def _hypothesis(claim: Fact) -> str:
 
 
 def _premises(claim: Fact, memories: list[Memory]) -> Iterator[list[MemoryFact]]:
-    """Each sentence that a model may judge by, and for a claim of several clauses all of them together."""
+    """Each sentence that a model may judge by, and all of them together."""
     words, said = words_of(claim.text), stems_of(claim.sentence.text)
     entries = {
         entry.fact.sentence.text: entry
@@ -135,23 +136,25 @@ def _premises(claim: Fact, memories: list[Memory]) -> Iterator[list[MemoryFact]]
     is_denied = any(is_foreign(theirs) and is_denied_in(words, theirs) for theirs in map(words_of, entries))
     if is_denied or claim.topic.first_person:
         return
-    is_compound = len(entries) > 1 and (claim.joint != claim.span[0] or _JOINS_TWO.search(claim.text))
-    alone = ([entry] for entry in entries.values() if claim.about != USER or _may_be_of_user(entry.fact))
     needed = [run for run in _runs(claim.text) if run[0].value or (run[0].is_name and not is_foreign(words))]
-    for premise in [*alone, *([list(entries.values())] if is_compound else [])]:
+    for premise in [*([entry] for entry in entries.values()), *[list(entries.values())] * (len(entries) > 1)]:
         offered = [run for entry in premise for run in _runs(entry.fact.sentence.text)]
-        if all(any(_is_same(theirs, mine) for theirs in offered) for mine in needed):
+        is_of_others = claim.about == USER and all(_is_of_another(entry.fact) for entry in premise)
+        if not is_of_others and all(any(_is_same(theirs, mine) for theirs in offered) for mine in needed):
             yield premise
 
 
-def _may_be_of_user(fact: Fact) -> bool:
+def _is_of_another(fact: Fact) -> bool:
     """ "Sam is a pilot" says nothing of the user, but a model takes "you" for whoever is spoken of."""
-    return fact.about == USER or fact.relation == UNREAD or bool(_YOU.search(restate(fact.sentence.text)))
+    is_someone = bool(fact.topic.terms) and (
+        not fact.topic.is_definite or fact.topic.terms[-1].key in KIN | JOBS
+    )
+    return is_someone and not _YOU.search(restate(fact.sentence.text))
 
 
 def _may_overreach(claim: Fact, entries: list[MemoryFact]) -> bool:
-    """The model guesses at other languages, and may read past a "might", a "used to", an "if" or a "her"."""
-    return is_foreign(words_of(claim.text)) or not all(_is_comparable(claim, entry.fact) for entry in entries)
+    """The model guesses at other languages, mixes memories up, and may read past a "might" or an "if"."""
+    return len(entries) > 1 or is_foreign(words_of(claim.text)) or not _is_comparable(claim, entries[0].fact)
 
 
 def _is_comparable(claim: Fact, fact: Fact) -> bool:
@@ -171,7 +174,7 @@ def _is_comparable(claim: Fact, fact: Fact) -> bool:
 def _runs(text: str) -> Iterator[list[Token]]:
     """Its words one by one, but for those of one name. "One" is as often no figure."""
     for is_name, tokens in groupby(
-        (t for t in tokenize(text) if t.word != "one"), lambda token: token.is_name
+        (t for t in tokenize(text) if t.word != "one" and t.word not in RATES), lambda token: token.is_name
     ):
         run = list(tokens)
         yield from [run] if is_name else ([token] for token in run)
@@ -181,4 +184,5 @@ def _is_same(theirs: list[Token], mine: list[Token]) -> bool:
     """A name may be cut short at its end, as "Toyota Corolla" is. "New Haven" is not "Haven"."""
     value, other = mine[0].value, theirs[0].value
     is_same_count = value and other and value.kind in ("number", "ordinal") and value.figure == other.figure
+    theirs = theirs[theirs[0].word in _TITLES and len(theirs) > 1 and mine[0].word not in _TITLES :]
     return bool(is_same_count) or (len(mine) <= len(theirs) and all(map(same_term, theirs, mine)))

@@ -54,6 +54,7 @@ def _reader() -> int:
         "value*.py",
         "dates.py",
         "sentences.py",
+        "words.py",
     )
     files = sorted(path for pattern in patterns for path in package.glob(pattern))
     return _number.__wrapped__(b"".join(path.read_bytes() for path in files))

@@ -9,12 +9,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from veritool.answers.reading.fact import Fact
 from veritool.answers.reading.phrases import ROLES, Phrase
-from veritool.answers.reading.senses import KIN, UNDROPPABLE, MatchLevel, same_term
+from veritool.answers.reading.senses import KIN, KINDS, UNDROPPABLE, MatchLevel, filing_key, same_term
 from veritool.answers.reading.slots import SLOTS
 from veritool.answers.reading.statements import as_object
 from veritool.answers.reading.tokens import USER, Token
@@ -31,7 +32,7 @@ _WEAK_ROLES = _LOOSE_ROLES | {SUBJECT, VERB, OBJECT}
 _JOINING_ROLES = _WEAK_ROLES | {"from"}
 _MEASURE_ROLES = {"percent": "by", "duration": "for"}
 _RULE_MOODS = ("can", "must", "should")
-_MOST_TERMS = 80
+_MOST_KEYS = 120
 
 
 class Part(NamedTuple):
@@ -53,7 +54,28 @@ class Alignment(NamedTuple):
 
 
 def align(evidence: Fact, claim: Fact) -> Alignment | None:
-    return _Aligner(evidence, claim).run() if len(evidence.terms + claim.terms) <= _MOST_TERMS else None
+    offered, (needed, compounds) = offered_keys(evidence), needed_keys(claim)
+    may_align = offered.issuperset(needed) or not offered.isdisjoint(compounds)
+    return _Aligner(evidence, claim).run() if may_align and len(offered) <= _MOST_KEYS else None
+
+
+@lru_cache(maxsize=1 << 10)
+def needed_keys(fact: Fact) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Whatever says the fact offers all the first keys, or else writes two of its words as one of the second.
+
+    The first are its verb, unless that is light, its other words and its whole numbers.
+    """
+    verb, terms = fact.relation.removeprefix("be "), fact.terms
+    words = [verb] * (verb not in LIGHT_VERBS and verb != "locate")
+    words += (term.key for term in terms if not (term.tag or term.value or term.key in IDLE_WORDS))
+    words += (term.key for term in terms if term.value and term.key.isdigit() and term.key != "1")
+    return tuple(map(filing_key, words)), tuple(filing_key(a.word + b.word) for a, b in pairwise(terms))
+
+
+@lru_cache(maxsize=1 << 10)
+def offered_keys(fact: Fact) -> frozenset[str]:
+    kinds = (filing_key(kind) for term in fact.terms for kind in KINDS.get(term.key, ()))
+    return frozenset(kinds).union(*needed_keys(fact))
 
 
 def _parts(fact: Fact, other: Fact) -> list[Part]:
@@ -237,7 +259,10 @@ class _Aligner:
             return is_owner and evidence.relation == "have"
         if part.in_subject:
             return part.role != OBJECT and not evidence.is_rule
-        if part.role == OBJECT and (evidence.relation in LIGHT_VERBS or not self._is_same_verb):
+        is_needed = not self._is_same_verb or (
+            evidence.relation in LIGHT_VERBS and part.head is evidence.phrases[0].head
+        )
+        if part.role == OBJECT and is_needed:
             return False
         # What follows may be about the noun that goes: "works with a client in Berlin".
         is_host = part.phrase.is_indefinite or "of" in part.phrase.key.split()

@@ -7,6 +7,7 @@ clause, a verb for the last subject, one more item of the last clause, or words 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from veritool.answers.reading.phrases import TIME_WORDS, TIMES
@@ -152,7 +153,8 @@ class _Reader:
             # A lone word is more often the next item of a list.
             return verb.form == "past" or (not may_be_noun and verb.form == earlier.verb.form)
         # After "hopes to move", a plain verb is hoped for too.
-        has_infinitive = any(token.word == "to" for token in earlier.rest[:1]) and verb.form == "plain"
+        has_infinitive = any(a.word == "to" and b.word in VERBS for a, b in pairwise(earlier.rest[:2]))
+        has_infinitive &= verb.form == "plain"
         is_third = earlier.verb.form == "third" and earlier.verb.lemma != "be"
         return not has_infinitive and verb.form != (
             "plain" if is_third else "third" * (earlier.verb.form == "plain")

@@ -14,8 +14,9 @@ from veritool.answers.reading.statements import as_worded
 from veritool.answers.reading.subjects import Antecedents, Subject
 from veritool.answers.reading.tokens import Token, tokenize
 from veritool.answers.reading.verbs import find_verb
-from veritool.answers.reading.words import GRAMMAR
+from veritool.answers.reading.words import GRAMMAR, VERBS
 from veritool.answers.sentences import Sentence, asserted_part, split_sentences
+from veritool.answers.words import is_foreign, words_of
 
 # A longer sentence is left unread, which keeps the time linear in the length of a text.
 MOST_TOKENS = 200
@@ -39,7 +40,9 @@ def read_facts(text: str) -> list[Fact]:
 def facts_of(
     tokens: list[Token], sentence: Sentence, mentions: Antecedents, *, hedged: bool = False
 ) -> list[Fact]:
-    if len(tokens) > MOST_TOKENS:
+    # The reader would find verbs in any language by their endings.
+    is_english = any(token.tag in ("pronoun", "possessive") or token.word in VERBS for token in tokens[:2])
+    if len(tokens) > MOST_TOKENS or (not is_english and is_foreign(words_of(sentence.text))):
         return []
     clauses = read_clauses(tokens)
     if not clauses and (owners := [token for token in tokens if token.tag == "owner"]):

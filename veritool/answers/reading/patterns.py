@@ -79,16 +79,19 @@ class Patterns(Generic[T]):
         for text, result in table:
             pattern = pattern_of(text)
             words = {term.key for term in pattern.terms if not term.key.isupper()}
+            words |= {phrase.role for phrase in pattern.phrases} - {"", "at"}
             self._by_verb.setdefault(pattern.relation, []).append((pattern, words, result))
 
     def fitting(self, fact: Fact) -> Iterator[tuple[Match, T]]:
-        keys = {term.key for term in fact.terms}
+        keys = {term.key for term in fact.terms} | {phrase.role for phrase in fact.phrases}
         for pattern, words, result in self._by_verb.get(fact.relation, ()):
             if words <= keys and (found := _match(pattern, fact)):
                 yield found, result
 
 
 def _match(pattern: Fact, fact: Fact) -> Match | None:
+    if len(pattern.phrases) > len(fact.phrases):
+        return None
     subject, wanted_terms = as_object(fact.topic, fact.span[0]), pattern.topic.terms
     # The user has no terms as an owner, and one as any other value.
     is_owner = all(term.key == "S" for term in wanted_terms[:1])

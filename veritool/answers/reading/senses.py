@@ -17,7 +17,6 @@ _SHORTEST_TYPO = 7
 _SHORTEST_SWAP = 10
 
 GROUPS = {name: keys_of(listing) for name, listing in lexicon.load("slots")["groups"].items()}
-KIN = GROUPS["one_of"] | GROUPS["many_of"]
 JOBS = keys_of(lexicon.load("slots")["slots"]["occupation"]["members"])
 UNDROPPABLE = keys_of(GRAMMAR["undroppable"]) | listed(GRAMMAR["undroppable"])
 VERB_SYNONYMS = lexicon.by_entry(_SYNONYMS["verbs"])
@@ -41,6 +40,7 @@ def _related(groups: dict[str, frozenset[str]]) -> dict[str, frozenset[str]]:
 
 _PARENTS = _related({kind: keys_of(listing) for kind, listing in _SYNONYMS["kinds"].items()})
 KINDS = {key: kinds.union(*(_PARENTS.get(kind, ()) for kind in kinds)) for key, kinds in _PARENTS.items()}
+KIN = GROUPS["one_of"] | GROUPS["many_of"] | {key for key, kinds in KINDS.items() if "pet" in kinds}
 RIVALS = {
     key: frozenset().union(*map(keys_of, listings)) - {key}
     for key, listings in _related({listing: keys_of(listing) for listing in _SYNONYMS["rivals"]}).items()

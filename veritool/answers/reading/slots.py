@@ -10,7 +10,7 @@ from veritool.answers import lexicon
 from veritool.answers.reading.fact import Fact
 from veritool.answers.reading.patterns import Match, Patterns
 from veritool.answers.reading.phrases import Phrase
-from veritool.answers.reading.senses import GROUPS
+from veritool.answers.reading.senses import GROUPS, KIN
 from veritool.answers.reading.subjects import Subject
 from veritool.answers.reading.words import GRAMMAR, key_of, keys_of
 
@@ -98,7 +98,7 @@ def in_slot(found: Match, slot: FactSlot) -> Fact:
     fact, topic, value = found.fact, found.owner, found.values[slot.holds]
     exclusive = slot.exclusive and fact.mood in ("", "must")  # one may want to live in two towns
     if slot.name == "name" and topic.terms:
-        exclusive &= topic.terms[-1].key not in GROUPS["many_of"] and not topic.is_plural
+        exclusive &= topic.terms[-1].key not in KIN - GROUPS["one_of"] and not topic.is_plural
     if slot.holds == "THING" and not value.is_name:
         # "At a hospital" and "at home" leave room for a named employer.
         if value.opener or value.head.key in _COMMON_PLACES:
