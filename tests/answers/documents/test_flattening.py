@@ -57,7 +57,7 @@ VANS = {"vans": [{"name": "Atlas", "price": 80, "qty": 2}, {"name": "Vento", "pr
 @pytest.mark.parametrize(
     ("record", "claim", "working"),
     [
-        ({"won": 7, "lost": 2}, "They won 7 games of a total of 9.", "Won: 7 of 9. Lost: 2 of 9."),
+        ({"won": 7, "lost": 2}, "They won 7 of their total of 9 away games.", "Won: 7 of 9. Lost: 2 of 9."),
         ({"goal": 900, "saved": 640}, "You saved 640 of the goal and need 260 more.", "That leaves 260."),
         ({"data_gb": 20, "data_used_gb": 13}, "Little data is left.", "That leaves 7."),
         (

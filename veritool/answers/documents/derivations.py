@@ -1,16 +1,14 @@
 """Figures that an answer has worked out without showing how.
 
 Almost any whole number is the sum or difference of two among a hundred others. So only the figures next to
-it in the answer may be combined freely. A wider search counts only if it misses nearly all of the
-neighbouring values, and so would have missed an invented one.
+it in the answer, or those of evidence that has only a few, may be combined freely. A wider search counts only
+if it misses nearly all of the neighbouring values, and so would have missed an invented one.
 """
 
 from __future__ import annotations
 
-import contextlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from datetime import datetime
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate, chain, combinations
@@ -18,14 +16,12 @@ from typing import NamedTuple
 
 from veritool.answers.documents.arithmetic import wrong_sum
 from veritool.answers.documents.figures import Figures, is_moment, is_no_money
-from veritool.answers.documents.index import Index
-from veritool.answers.documents.records import is_id
-from veritool.answers.documents.sources import Leaf
+from veritool.answers.documents.keys import is_id
 from veritool.answers.documents.statements import Statement
 from veritool.answers.documents.trees import Path, record_of
+from veritool.answers.documents.workings import Workings
 from veritool.answers.values import HALF_DAY, TypedValue
 from veritool.answers.words import LISTS, stems_of
-from veritool.regexes import regex
 
 _MOST_COUNTED = 20
 _NEXT_TO = 5
@@ -36,25 +32,21 @@ _MOST_SEARCHED = 300
 # nothing says that the value is worked out, or if the search takes any two of many figures.
 _MOST_BY_CHANCE, _STEPS = 3, 40
 _DERIVED = stems_of(LISTS["derived"])
-_OF = regex(r"\d (?:out )?of (?:the )?$")
 _IMPLIED = {"both": 2, "year": 12, "yearly": 12, "annually": 12}
-_NOTHING = frozenset([0])
 
 
 class _Search(NamedTuple):
     """It reaches one of `terms`, plus or minus one of `others`, times a count."""
 
     terms: Collection[int]
-    others: Collection[int] = _NOTHING
+    others: Collection[int] = (0,)
 
     def reaches(self, goal: int, counts: Collection[int]) -> bool:
         sizes = {goal, *(goal // count for count in counts if goal % count == 0)}
-        return any(
-            term in self.terms and term != other
-            for size in sizes
-            for other in self.others
-            for term in (size + other, abs(size - other))
+        terms = (
+            (term, other) for s in sizes for other in self.others for term in (s + other, abs(s - other))
         )
+        return any(term in self.terms and term != other for term, other in terms)
 
 
 class _Columns(NamedTuple):
@@ -78,12 +70,17 @@ class Derivations:
 
     def __init__(
         self,
-        index: Index,
         figures: Figures,
+        workings: Workings,
         statements: Sequence[Statement],
         is_held: Callable[[TypedValue], bool],
     ) -> None:
-        self._index, self._figures, self._statements, self._is_held = index, figures, statements, is_held
+        self._figures, self._workings, self._statements, self._is_held = (
+            figures,
+            workings,
+            statements,
+            is_held,
+        )
         self._told = [(s, value) for s in statements for value in s.values if not is_moment(value)]
         self._places = defaultdict(list)
         for place, (_, value) in enumerate(self._told):
@@ -109,19 +106,19 @@ class Derivations:
         if self._is_held(value) and not has_cue:
             return False
         before, after = (
-            [(s, v) for s, v in side if v.key != value.key and (self._is_held(v) or v.key in self._found)]
+            [v for _, v in side if v.key != value.key and (self._is_held(v) or v.key in self._found)]
             for side in (self._told[max(0, place - 40) : place], self._told[place + 1 : place + 13])
         )
-        if value.unit == "duration" and value.amount in self._durations:
+        few = self._few
+        if (value.unit == "duration" and value.amount in self._durations) or _is_share(
+            value, [*before[-_NEXT_TO:], *after[:_NEXT_TO]] or few
+        ):
             return True
-        if _is_share(value, [v for _, v in (*before[-_NEXT_TO:], *after[:_NEXT_TO])] or self._few):
+        figures = [_whole(other.figure) for other in few]
+        is_of_few = value.kind != "money" and _whole(value.figure) in _pairs(figures) | _sums(figures)
+        if is_of_few and (has_cue or " of " in statement.text[: value.start]):
             return True
-        is_of_few = value.kind != "money" and _whole(value.figure) in self._reached_by_few
-        if is_of_few and (has_cue or _OF.search(statement.text, 0, value.start)):
-            return True
-        earlier, later = (
-            [_whole(v.amount) for _, v in side if _is_alike(v, value)] for side in (before, after)
-        )
+        earlier, later = ([_whole(v.amount) for v in side if _is_alike(v, value)] for side in (before, after))
         near = [*earlier[-_NEXT_TO:], *later[:2]]
         nearby = _Search(_pairs(near) | _runs(earlier[-_NEXT_TO:]) | {sum(earlier), *near})
         is_announced = has_cue or bool(own_counts)
@@ -133,23 +130,21 @@ class Derivations:
         # Invented figures are round as often as true ones are.
         step = max(1, _whole(min(value.last_place, 10 * max(value.step, value.scale))))
         decoys = {goal + step * n for n in range(-_STEPS, _STEPS + 1) if n and goal + step * n > 0}
-        for search in chain([nearby], self._searches(statement, value, [*before, *after])):
-            is_likely = is_announced and len(search.others) <= _MOST_TERMS
+        for search in chain([nearby], self._searches(place, earlier + later)):
+            allowed = _MOST_BY_CHANCE if is_announced and len(search.others) <= _MOST_TERMS else 1
             for times in (times for times in ((), own_counts, counts) if search.reaches(goal, times)):
-                hits = sum(search.reaches(decoy, times) for decoy in decoys - self._of_all.figures)
-                if hits <= (_MOST_BY_CHANCE if is_likely else 1):
+                if sum(search.reaches(decoy, times) for decoy in decoys - self._of_all.figures) <= allowed:
                     return True
         return False
 
-    def _searches(
-        self, statement: Statement, value: TypedValue, told: list[tuple[Statement, TypedValue]]
-    ) -> Iterator[_Search]:
-        """From the narrowest to the widest. Lines of the answer that open alike make a column."""
-        own, lines = [], defaultdict(list)
-        for other, term in told:
-            if _is_alike(term, value):
-                own.append(_whole(term.amount))
-                lines[other.text[: term.start].rstrip("+-−– ")].append(own[-1])
+    def _searches(self, place: int, own: list[int]) -> Iterator[_Search]:
+        """From narrow to wide: the answer's `own` figures, the records that it names, and all of them."""
+        statement, value = self._told[place]
+        # Lines of the answer that open alike make a column.
+        lines = defaultdict(list)
+        for other, term in self._told[max(0, place - 40) : place + 13]:
+            if _whole(term.amount) in own:
+                lines[other.text[: term.start].rstrip("+-−– ")].append(_whole(term.amount))
         yield from map(_Search, _Columns.of(lines.values())[:2])
         yield from map(_Search, (_runs(own), _pairs(own), _sums(list(dict.fromkeys(own))[-_MOST_TERMS:])))
         if value.kind in ("money", "number"):
@@ -170,29 +165,16 @@ class Derivations:
         return held if len(held) <= _NEXT_TO else []
 
     @cached_property
-    def _reached_by_few(self) -> set[int]:
-        figures = [_whole(value.figure) for value in self._few]
-        return _pairs(figures) | _sums(figures)
-
-    @cached_property
     def _amounts(self) -> list[tuple[Path, int]]:
         """The plain numbers and the money of the evidence. A price counts as often as its quantity says."""
-        quantities = {
-            record_of(leaf.path): leaf.value
-            for leaf in self._index.leaves
-            if leaf.keys[-1:] in (["qty"], ["quantity"]) and isinstance(leaf.value, int)
-        }
-        return [
-            (
-                path,
-                _whole(held.value.amount)
-                * (quantities.get(record_of(path), 1) if "price" in piece.stems else 1),
-            )
-            for piece, own in self._figures.of_piece.items()
-            for held, path in ((held, piece.leaf.path) for held in own)
-            if held.value.kind in ("money", "number")
-            and not (is_no_money(held) or (piece.leaf.keys and is_id(piece)))
-        ][-_MOST_FIGURES:]
+        amounts = []
+        for piece, own in self._figures.of_piece.items():
+            for held in own:
+                if held.value.kind in ("money", "number") and not (is_no_money(held) or is_id(piece)):
+                    amounts.append(
+                        (piece.leaf.path, _whole(held.value.amount) * self._workings.quantity(piece))
+                    )
+        return amounts[-_MOST_FIGURES:]
 
     @cached_property
     def _of_all(self) -> _Columns:
@@ -220,7 +202,7 @@ class Derivations:
         for path, amount in self._amounts:
             for depth in range(1, len(path)):
                 within[path[:depth]].append((path, amount))
-        for leaf in self._index.leaves:
+        for leaf in (piece.leaf for piece in self._figures.of_piece):
             if leaf.keys and (amounts := within.get(record_of(leaf.path))):
                 found[str(leaf.value).lstrip("#").lower()] += amounts[:_STEPS]
         return found
@@ -233,33 +215,11 @@ class Derivations:
         return _Columns.of(list(map(list, columns.values())))
 
     @cached_property
-    def lengths(self) -> set[int]:
-        """Of the lists in the results."""
-        inner: dict[Path, set[object]] = defaultdict(set)
-        for leaf in self._index.leaves:
-            for depth, step in enumerate(leaf.path):
-                if isinstance(step, int) or depth < len(leaf.path) - 1:
-                    inner[leaf.path[:depth]].add(step)
-        return set(map(len, inner.values()))
-
-    @cached_property
-    def _durations(self) -> set[float]:
+    def _durations(self) -> set[Fraction | int]:
         """The seconds between two times of the answer, or of one record."""
         times = [v.parts[0] or 0 for s in self._statements for v in s.values if v.kind == "time"]
         between = {(b - a) % HALF_DAY for at, a in enumerate(times) for b in times[at + 1 : at + _NEXT_TO]}
-        return between | durations_of(self._index.leaves)
-
-
-def durations_of(leaves: Iterable[Leaf]) -> set[float]:
-    """The seconds between two dates or times of one record."""
-    moments = defaultdict(list)
-    for leaf in leaves:
-        if leaf.keys and isinstance(leaf.value, str) and leaf.value[4:5] == "-":
-            with contextlib.suppress(ValueError):
-                moment = datetime.fromisoformat(leaf.value)
-                moments[record_of(leaf.path), moment.tzinfo is None].append(moment)
-    pairs = (pair for own in moments.values() for pair in combinations(own[:_NEXT_TO], 2))
-    return {abs(one - other).total_seconds() for one, other in pairs}
+        return between | self._workings.intervals()
 
 
 def is_count(value: TypedValue) -> bool:

@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 from veritool.answers.documents.clauses import Clause
 from veritool.answers.documents.index import Piece
-from veritool.answers.documents.records import Records, is_state, label_of
+from veritool.answers.documents.keys import is_status, label_of
+from veritool.answers.documents.records import Records
 from veritool.answers.documents.trees import dotted
+from veritool.answers.documents.versions import Versions, identity
 from veritool.answers.memories.conflicts import is_trust_gap
 from veritool.answers.report import AnswerReport, ClaimStatus, ContradictionDetail
 from veritool.answers.words import content_of, stems_of
@@ -38,20 +40,18 @@ def in_prose(report: AnswerReport, pieces: list[Piece]) -> Iterator[Dispute]:
             yield Dispute(replace(detail, memory_ids=ids), must_be_told)
 
 
-def in_results(clause: Clause, records: Records) -> Iterator[Dispute]:
-    said = frozenset(clause.words[place].stem for place in clause.places)
-    for field, versions in records.versions.items():
-        is_given = bool(field.words) and stems_of(field.text) <= said
+def in_results(clause: Clause, records: Records, versions: Versions) -> Iterator[Dispute]:
+    said = clause.stems(clause.places)
+    for field, sides in versions.of_field.items():
+        is_given = bool(content_of(field.words)) and stems_of(field.text) <= said
         is_named = bool(label_of(field)) and label_of(field) <= said
-        if (is_named or (is_given and content_of(field.words))) and not records.is_anothers(
-            field, clause.scope
-        ):
-            detail = _detail(versions[-_MOST_SIDES:], records.identity(field))
-            is_stale = is_given and is_state(field) and records.is_replaced(field)
+        if (is_named or is_given) and not records.is_anothers(field, clause.scope):
+            detail = _detail(sides[-_MOST_SIDES:], identity(records.beside(field)))
+            is_stale = is_given and is_status(field) and field in versions.replaced
             yield Dispute(detail, is_stale or is_trust_gap(detail.trust_scores))
 
 
-def _detail(sides: list[Piece], identity: frozenset[str]) -> ContradictionDetail:
+def _detail(sides: list[Piece], ids: frozenset[str]) -> ContradictionDetail:
     is_timed = any(side.leaf.timestamp is not None for side in sides)
     return ContradictionDetail(
         dotted(sides[0].leaf.path),
@@ -59,5 +59,5 @@ def _detail(sides: list[Piece], identity: frozenset[str]) -> ContradictionDetail
         [side.leaf.source.id for side in sides],
         [side.leaf.source.trust for side in sides],
         [side.leaf.timestamp if is_timed else float(side.item) for side in sides],
-        " ".join(sorted(identity)),
+        " ".join(sorted(ids)),
     )

@@ -7,25 +7,22 @@ from functools import cached_property
 from itertools import groupby, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
-from veritool.answers.documents.accounting import accounted_for
 from veritool.answers.documents.arithmetic import bare_sum, wrong_sum
-from veritool.answers.documents.clauses import (
-    Clause,
-    Context,
-    backing_of,
-    clauses_of,
-    has_other_subject,
-    overshadowed,
-    settled,
-)
+from veritool.answers.documents.bindings import bind
+from veritool.answers.documents.clauses import Clause, Context, clauses_of
 from veritool.answers.documents.derivations import is_count
+from veritool.answers.documents.fields import Fields
 from veritool.answers.documents.figures import Figures
 from veritool.answers.documents.findings import Finding, conflict, support, unchecked
 from veritool.answers.documents.index import Index, Piece
+from veritool.answers.documents.keys import is_name, is_status
 from veritool.answers.documents.particulars import Particulars, Setting
 from veritool.answers.documents.qualifiers import qualified
-from veritool.answers.documents.records import Mention, Records, is_state
+from veritool.answers.documents.records import Mention, Records
 from veritool.answers.documents.statements import Statement
+from veritool.answers.documents.states import States
+from veritool.answers.documents.support import Reading, Support
+from veritool.answers.documents.versions import Versions
 from veritool.answers.documents.workings import Workings
 from veritool.answers.report import ClaimStatus
 from veritool.answers.values import TypedValue
@@ -33,9 +30,9 @@ from veritool.answers.words import stems_of
 
 if TYPE_CHECKING:
     from veritool.answers.documents.disputes import Dispute
-    from veritool.answers.documents.states import States
 
 _MOST_MENTIONS = 64
+_LONGEST_HEADING = 4
 UNSETTLED = "the exact checks cannot settle it; the model would (neural=True)"
 
 
@@ -64,23 +61,25 @@ class ExactChecks:
         self.said = frozenset(word.stem for statement in statements for word in statement.words)
         self.context = self.said | stems_of(question or "")
 
-    @cached_property
+    @property
     def records(self) -> Records:
-        return Records(self.index)
+        return self._particulars.records
 
     @property
     def figures(self) -> Figures:
         return self._particulars.figures
 
-    @cached_property
+    @property
     def workings(self) -> Workings:
-        return Workings(self.records, self.figures)
+        return self._particulars.workings
 
     @cached_property
     def _states(self) -> States:
-        from veritool.answers.documents.states import States
+        return States(self.index, self.records, self.replaced)
 
-        return States(self.index, self.records)
+    @cached_property
+    def _versions(self) -> Versions:
+        return Versions(self.records)
 
     @cached_property
     def _mentions(self) -> dict[Statement, list[Mention]]:
@@ -89,7 +88,9 @@ class ExactChecks:
     @cached_property
     def _contexts(self) -> dict[int, Context]:
         def named(statements: Iterable[Statement]) -> list[Mention]:
-            found = {m.spelling: m._replace(first=-1, last=-1) for s in statements for m in self._mentions[s]}
+            found = {
+                m.spelling: m._replace(places=range(-1, -1)) for s in statements for m in self._mentions[s]
+            }
             return list(found.values())[:_MOST_MENTIONS]
 
         everywhere = named(self._statements)
@@ -99,13 +100,13 @@ class ExactChecks:
             for block, own in blocks.items()
         }
 
-    @cached_property
+    @property
     def replaced(self) -> set[Piece]:
-        return set(filter(self.records.is_replaced, self.records.versions))
+        return self._versions.replaced
 
     @cached_property
     def changed(self) -> set[Piece]:
-        return {self.records.versions[field][-1] for field in self.replaced}
+        return {self._versions.of_field[field][-1] for field in self.replaced}
 
     @property
     def assertions(self) -> list[Statement]:
@@ -122,14 +123,14 @@ class ExactChecks:
         # These load the reader of memories, which a hook has no time for.
         from veritool.answers.documents import disputes, wording
 
-        clauses = self._clauses(statement)
-        opposed = [fault for clause in clauses for fault in self._faults(clause)]
-        opposed += filter(None, [self.workings.wrong_share(statement)] if clauses else [])
+        readings = list(self._readings(statement)) if self.records.fields else []
+        opposed = [fault for reading in readings for fault in self._faults(reading)]
+        opposed += filter(None, [self.workings.wrong_share(statement)] if readings else [])
         if statement.role != "assertion":
             return Verdict(missing or next(iter(opposed), unchecked(UNSETTLED)), True)
         near = wording.nearest(statement, self.index)
         read = wording.as_read(statement, near)
-        found = [dispute for clause in clauses for dispute in disputes.in_results(clause, self.records)]
+        found = [d for one in readings for d in disputes.in_results(one.clause, self.records, self._versions)]
         found += disputes.in_prose(*read) if read else ()
         limited = qualified(statement, near, self.context)
         if same := wording.verbatim(statement, near):
@@ -151,10 +152,13 @@ class ExactChecks:
             missing = by_wording._replace(status=ClaimStatus.CONTRADICTED, value=missing.value)
         if fault := next(iter(opposed), None) or missing or wording.negated(statement, near):
             return Verdict(fault, True, found)
-        if any(has_other_subject(clause, self.records) for clause in clauses):
-            clauses = []
-        if clauses and (backed := settled(clauses, self.records)):
-            return Verdict(self._outdated(statement, backed) or backed, True, found)
+        backing = Support(self.records, self.figures, self.workings).of(readings)
+        backed = None
+        if backing.is_enough:
+            backed = self._outdated(statement, backing.fields) or support(backing.fields)
+        # With a light word, a model has the last word.
+        if backed and not backing.light:
+            return Verdict(backed, True, found)
         if limited and not (by_wording and by_wording.is_fault):
             return Verdict(limited, True, found)
         if wording.differs_in_a_foreign_word(statement, near):
@@ -163,47 +167,48 @@ class ExactChecks:
         by_wording = by_wording or wording.by_antecedent(
             statement, self._earlier.get(statement, ""), near, self.index
         )
-        by_wording = by_wording or accounted_for(clauses, self.records, self.figures)
+        by_wording = by_wording or backed
         if not by_wording and (terms := bare_sum(statement)):
             holders = [self.figures.holders(term) for term in terms]
             by_wording = support([held[0].piece for held in holders]) if all(holders) else None
-        return Verdict(by_wording or unchecked(UNSETTLED), False, found, backing_of(clauses))
+        facts = [field for field in backing.fields if not is_name(field)]
+        return Verdict(by_wording or unchecked(UNSETTLED), False, found, facts)
 
-    def _outdated(self, statement: Statement, backed: Finding) -> Finding | None:
+    def _outdated(self, statement: Statement, fields: list[Piece]) -> Finding | None:
         """It gives as the present value one that a later result replaced, and the answer omits the later."""
         if any(word.folded in ("was", "were", "had") for word in statement.words):
             return None
         # "On Monday" picks one reading of several, but "the owner is Ann" is all that is claimed.
-        names = [m for m in self._mentions[statement] if list(m.fields) != list(backed.pieces)]
-        for field in filter(self.records.is_replaced, backed.pieces):
-            latest = self.records.versions[field][-1]
+        names = [m for m in self._mentions[statement] if not self.replaced.issuperset(m.fields)]
+        for field in (field for field in fields if field in self.replaced):
+            latest = self._versions.of_field[field][-1]
             # Two searches may list one thing on other terms, such as a flight on two days.
-            is_listed = (
-                len(latest.leaf.path) > 2 and isinstance(latest.leaf.path[-2], int) and not is_state(latest)
-            )
-            if not (
-                is_listed or self.records.is_anothers(latest, names) or stems_of(latest.text) <= self.said
-            ):
+            is_row = len(latest.leaf.path) > 2 and isinstance(latest.leaf.path[-2], int)
+            is_told = stems_of(latest.text) <= self.said or self.records.is_anothers(latest, names)
+            if not is_told and (is_status(latest) or not is_row):
                 return conflict(field.text, latest, f"a later result says that {latest}")
         return None
 
-    def _clauses(self, statement: Statement) -> list[Clause]:
-        if not self.records.fields:
-            return []
-        return clauses_of(statement, self._mentions[statement], self._contexts[statement.block])
+    def _readings(self, statement: Statement) -> Iterator[Reading]:
+        mentions, context = self._mentions[statement], self._contexts[statement.block]
+        for clause in clauses_of(statement, mentions, context):
+            bindings = bind(clause, self.records, self.figures)
+            yield Reading(clause, bindings, list(self._states.reports(clause, bindings)))
 
-    def _faults(self, clause: Clause) -> Iterator[Finding]:
-        from veritool.answers.documents.fields import Fields
+    def _faults(self, reading: Reading) -> Iterator[Finding]:
+        clause, fields = reading.clause, Fields(self.index, self.records, self.figures)
+        for one in reading.bindings:
+            if (fault := fields.fault(clause, one)) and not (one.value and self._is_own(one.value, clause)):
+                yield fault
+        # A heading such as "Refund approved" tells of a state too.
+        role = clause.statement.role
+        if role == "assertion" or (role == "aside" and len(clause.words) <= _LONGEST_HEADING):
+            yield from filter(None, (self._states.fault(clause, one, self.said) for one in reading.reports))
 
-        def is_own(value: TypedValue) -> bool:
-            # In a reply, a line such as "Bags: 2" may be a proposal.
-            is_proposed = self._setting == "reply" and is_count(value) and not clause.has_verb
-            return is_proposed or self._particulars.derivations.explain(value)
-
-        yield from Fields(self.records, self.figures).faults(clause, is_own)
-        if clause.statement.role == "assertion":
-            yield from self._states.faults(clause, self.said)
-            yield from filter(None, [overshadowed(clause, self.records)])
+    def _is_own(self, value: TypedValue, clause: Clause) -> bool:
+        """It is worked out. In a reply, a line such as "Bags: 2" may also be a proposal."""
+        is_proposed = self._setting == "reply" and is_count(value) and not clause.has_verb
+        return is_proposed or self._particulars.derivations.explain(value)
 
 
 def _is_alone(piece: Piece) -> bool:

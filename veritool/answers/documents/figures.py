@@ -38,6 +38,7 @@ def unit_named(key: str) -> str:
     """The unit that a key ends in, as `timeout_ms` does and `doses_per_day` does not, spelt to be read."""
     *others, word = key.split() or [""]
     word = "" if others[-1:] in (["per"], ["a"]) else _UNIT_NAMES.get(word, word)
+    word = "min" if key.endswith(("delay min", "duration min", "time min")) else word
     return next((w for w in (word, word.upper()) if w and read_values(f"7 {w}")[0].kind in _UNITS), "")
 
 
@@ -90,7 +91,10 @@ class Figures:
 def _values_of(piece: Piece, currency: str) -> Iterator[TypedValue]:
     values = piece.values
     if piece.is_field and piece.leaf.keys and len(values) == 1 and values[0].text == piece.text:
-        unit = unit_named(piece.leaf.keys[-1])
+        # The key above may name it: `latency_ms.p99`.
+        unit = unit_named(piece.leaf.keys[-1]) or "".join(
+            unit_named(k) for k in piece.leaf.keys[-2:-1] if " " in k
+        )
         if unit and values[0].kind == "number":
             values = read_values(f"{piece.text} {unit}")
             values = [replace(v, unit=currency) if unit.startswith("cent") else v for v in values]

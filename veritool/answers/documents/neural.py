@@ -9,8 +9,8 @@ from veritool.answers.documents.exact import ExactChecks
 from veritool.answers.documents.findings import Finding, unchecked
 from veritool.answers.documents.flattening import premise_of
 from veritool.answers.documents.index import Piece
+from veritool.answers.documents.keys import truth_of
 from veritool.answers.documents.premises import Retriever
-from veritool.answers.documents.records import truth_of
 from veritool.answers.documents.statements import Statement
 from veritool.answers.models import Entailment, Models, judged
 from veritool.answers.report import ClaimStatus

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -17,7 +18,10 @@ from veritool.answers.documents.findings import Finding, absence
 from veritool.answers.documents.index import Index
 from veritool.answers.documents.numerals import Identifier, has_digits, spellings_in
 from veritool.answers.documents.quotations import Passages, quotations
+from veritool.answers.documents.records import Records
 from veritool.answers.documents.statements import Statement
+from veritool.answers.documents.trees import Path
+from veritool.answers.documents.workings import Workings
 from veritool.answers.report import ClaimStatus
 from veritool.answers.values import TypedValue
 from veritool.answers.words import NEGATIONS, listed, stems_of
@@ -63,6 +67,14 @@ class Particulars:
         return Figures(self._index)
 
     @cached_property
+    def records(self) -> Records:
+        return Records(self._index)
+
+    @cached_property
+    def workings(self) -> Workings:
+        return Workings(self.records, self.figures)
+
+    @cached_property
     def _held(self) -> dict[str, bool]:
         values = {value.key: (value, s.is_foreign) for s in self._statements for value in s.values}
         return {
@@ -75,7 +87,17 @@ class Particulars:
 
     @cached_property
     def derivations(self) -> Derivations:
-        return Derivations(self._index, self.figures, self._statements, lambda value: self._held[value.key])
+        return Derivations(self.figures, self.workings, self._statements, lambda value: self._held[value.key])
+
+    @cached_property
+    def _lengths(self) -> set[int]:
+        """Of the lists in the results."""
+        inner: dict[Path, set[object]] = defaultdict(set)
+        for leaf in self._index.leaves:
+            for depth, step in enumerate(leaf.path):
+                if isinstance(step, int) or depth < len(leaf.path) - 1:
+                    inner[leaf.path[:depth]].add(step)
+        return set(map(len, inner.values()))
 
     def faults(self, statement: Statement, given: frozenset[str]) -> Iterator[Finding]:
         """`given` has more spellings that this statement may use."""
@@ -107,7 +129,7 @@ class Particulars:
         if value.kind == "date" and self._is_past_midnight(statement, value):
             return True
         is_counting = value.kind == "number" and _is_counting(statement, value)
-        if is_counting and value.amount in self.derivations.lengths:
+        if is_counting and value.amount in self._lengths:
             return True
         # The 12 of "order 12" may be a part of `ORD-12`.
         is_name = value.kind in ("number", "code") and (len(value.text) > 2 or not is_counting)

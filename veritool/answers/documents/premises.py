@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from veritool.answers.documents.flattening import told
 from veritool.answers.documents.index import Piece
-from veritool.answers.documents.records import label_of, truth_of
+from veritool.answers.documents.keys import label_of, truth_of
 from veritool.answers.documents.trees import Path, record_of
 from veritool.answers.words import content_of, stems_of, words_of
 from veritool.regexes import regex

@@ -1,181 +1,216 @@
-"""Compare the states that a clause reports, such as "failed" or "paid", with the fields that hold them."""
+"""Bind the states that a clause reports to statuses and flags, and find those that are opposed.
+
+A "not" turns a wording's verdict round. A false verdict is a fault only if the clause plainly says the state,
+says it of the field's own record, and nothing else in the evidence speaks of it.
+"""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
-from veritool.answers.documents.clauses import Clause
+from veritool.answers.documents.bindings import Binding
+from veritool.answers.documents.clauses import Clause, is_verb
 from veritool.answers.documents.findings import Finding, conflict
-from veritool.answers.documents.flags import EVERY, Flags, reach_of
 from veritool.answers.documents.index import Index, Piece
-from veritool.answers.documents.records import STATE, Records, is_id, label_of, spelling_of
+from veritool.answers.documents.keys import STATES, is_id, is_state_word, key_name, label_of, truth_of
+from veritool.answers.documents.records import STATUS, Records, spelling_of
+from veritool.answers.documents.state_words import DONE, VACANT, of_flag, of_status
 from veritool.answers.reading.words import is_participle
-from veritool.answers.words import LISTS, NEGATIONS, Word, content_of, listed, stems_of
+from veritool.answers.report import ClaimStatus
+from veritool.answers.words import NEGATIONS, content_of, listed, stems_of
+from veritool.regexes import regex
 
-_DONE, _NOT_DONE = listed("done"), listed("not_done")
 _UNREAL = listed("reservations") - {"or"} | listed("not_yet_so")
-_PARTLY = stems_of(LISTS["some"])
-_LINKS = listed("links")
-_PAST = listed("earlier")
-_SPEAKER = frozenset(["i", "we", "ve", "have", "successfully", "now", "already"])
+_DENIALS, _EVERY, _SOME = NEGATIONS | listed("denials"), listed("every"), listed("some")
+_LINKS, _PAST, _TURNS, _SUBJECTS = listed("links"), listed("earlier"), listed("turns"), listed("subjects")
+_SPEAKER = NEGATIONS | {"i", "we", "ve", "have", "successfully", "now", "already"}
+_DENIED_AFTER = regex(
+    r"(?i)(?: [\w-]+){0,2}?(?::? (?:no|false|none|0|failed|unavailable)(?=\W*$|[,)])|: not\b)"
+    r"|[\w ,-]{0,60}? (?:is|are|was|were)(?: also)?(?: not|n't| unavailable| disabled| (?:turned )?off)"
+)
+_NOT_KNOWN = regex(
+    r"\b(?:null|n/a|details|data|not (?:\w+ )?(?:specif|mention|list|stat|know|clear|provid)\w*)\b"
+)
+_LONGEST = 4
 
 
-def _state_words() -> tuple[dict[str, set[str]], dict[str, set[str]]]:
-    same: dict[str, set[str]] = defaultdict(set)
-    opposed: dict[str, set[str]] = defaultdict(set)
-    for group in LISTS["states"]:
-        for side in map(str.split, group.split("|")):
-            for word in side:
-                opposed[word] |= set(group.split()) - {"|", *side}
-                same[word] |= set(side)
-    return dict(same), dict(opposed)
+class Report(NamedTuple):
+    """A state at `span`. Its `places` include the words that deny it or say it of all.
 
+    `verdicts` has each field that it may be of, and whether the clause is true of it. It `was_so` if it is
+    true of one that a later result replaced.
+    """
 
-_SAME, _OPPOSED = _state_words()
-
-
-class _Report:
-    """A state that a clause tells of, with the words in front that deny it or say it of all."""
-
-    def __init__(self, clause: Clause, span: range) -> None:
-        self.clause, self.span, self.words = clause, span, clause.at(span)
-        self.word = self.words[0].folded
-        self.before = [word.folded for word in clause.at(clause.before(span))]
-        self.denials = [place for place in clause.before(span) if clause.words[place].folded in NEGATIONS]
-        self.every = [place for place in clause.before(span) if clause.words[place].folded in EVERY]
-        others = (word for place, word in enumerate(clause.words) if place not in clause.named)
-        self.is_partial = any(word.stem in _PARTLY or word.text.isdigit() for word in others)
-        is_of_none = any(word.folded != "not" for word in clause.at(self.denials))
-        self.is_of_all = not self.is_partial and (bool(self.every) or is_of_none)
-
-    @property
-    def is_predicate(self) -> bool:
-        """As in "it is pending" and "it failed", and not "a pending order" or "$20 was returned"."""
-        clause, before = self.clause, self.before
-        is_of_a_figure = before and before[0][0].isdigit() and clause.places.start not in clause.named
-        if is_of_a_figure or (self.denials and self.every):
-            return False
-        follows_colon = bool(before) and ":" in clause.quote(range(self.span.start - 1, self.span.stop))
-        links = before[-2:-1] if before[-1:] in (["on"], ["in"]) else before[-1:]
-        is_linked = bool(_LINKS.intersection(links))
-        has_noun = bool(content_of(clause.at(clause.after(self.span)[:1])))
-        has_subject = not (NEGATIONS | _SPEAKER).issuperset(before)
-        return has_subject and (follows_colon or is_linked or (is_participle(self.word) and not has_noun))
+    span: range
+    places: list[int]
+    verdicts: dict[Piece, bool | None]
+    is_of_flags: bool
+    was_so: bool
 
 
 class States:
-    def __init__(self, index: Index, records: Records) -> None:
-        self._index, self._records, self._flags = index, records, Flags(index, records)
+    def __init__(self, index: Index, records: Records, replaced: Collection[Piece]) -> None:
+        self._index, self._records, self._replaced = index, records, replaced
+        self._statuses = records.labelled([STATUS], ())
+        self._of_statuses = {wording for field in self._statuses for wording in of_status(field)}
+        self._flags: dict[str, dict[Piece, bool | None]] = defaultdict(dict)
+        self._labels: dict[str, set[str]] = defaultdict(set)
+        for record in records.of_record.values():
+            firsts = Counter(key_name(field).partition(" ")[0] for field in record)
+            prefixes = {first for first in firsts if firsts[first] > 2}
+            for field in record:
+                for wording, is_true in of_flag(field, prefixes).items():
+                    self._flags[wording][field] = is_true
+                    self._labels[wording] |= label_of(field)
 
-    def faults(self, clause: Clause, said: frozenset[str]) -> Iterator[Finding]:
-        """Marks in `clause` what is borne out. `said` has the stems of the whole answer."""
-        reach = range(reach_of(clause, clause.places.start).start, clause.places.stop)
-        words = (clause.words[place] for place in reach if place not in clause.used)
-        # The month of May is no reservation.
-        free = (
-            w.folded for w in words if not any(v.start <= w.start < v.end for v in clause.statement.values)
-        )
-        if clause.words[0].folded == "if" or not _UNREAL.isdisjoint(free):
-            return
-        yield from self._flags.faults(clause)
-        spelt = {mention.first: mention.places for mention in clause.mentions if not mention.kinds}
-        for place in clause.places:
-            word = clause.words[place].folded
-            if place not in clause.used and (place in spelt or word in _SAME or word in _DONE):
-                report = _Report(clause, spelt.get(place, range(place, place + 1)))
-                if report.is_predicate and (fault := self._of_tally(report) or self._of_status(report, said)):
-                    yield fault
+    def reports(self, clause: Clause, bindings: list[Binding]) -> Iterator[Report]:
+        """From left to right, the longest wording that fits and is no value or label, as in "3 failed"."""
+        keys = {word for one in bindings for field in one.own[:1] for word in key_name(field).split()}
+        taken = {place for one in bindings for place in one.span}
+        spelt, first = spelling_of(clause.words), clause.places.start
+        while first < clause.places.stop:
+            is_free = first not in taken and clause.words[first].folded not in keys
+            for stop in range(min(first + _LONGEST, clause.places.stop), first, -1):
+                wording = "".join(spelt[first:stop])
+                if is_free and (wording in self._flags or wording in self._of_statuses):
+                    yield self._report(clause, range(first, stop), wording)
+                    break
+            first = stop
 
-    def _of_status(self, report: _Report, said: frozenset[str]) -> Finding | None:
-        clause, is_denied = report.clause, bool(report.denials)
-        meant = self._meant(clause)
-        holds = {field: self._holds(report, field) for field in meant}
-        present = [field for field in meant if not self._records.is_replaced(field)]
-        right = [field for field in present if holds[field] is (not is_denied)]
-        wrong = [field for field in present if holds[field] is is_denied]
-        if right and right == present and len(report.denials) <= 1:
-            clause.used.update(report.denials, report.every)
-            for field in right:
-                clause.use(report.span, field)
-        if not wrong or (wrong != present and not report.is_of_all):
+    def _report(self, clause: Clause, span: range, wording: str) -> Report:
+        flags = self._flags.get(wording, {})
+        in_scope = self._records.labelled(self._labels.get(wording, ()), clause.scope)
+        flags = {field: flags[field] for field in in_scope if field in flags}
+        truths = flags or self._of_each_status(clause, span, wording)
+        reach = _reach(clause, span.start) if flags else range(clause.places.start, span.stop)
+        denials = _denials(clause, span, reach)
+        every = [place for place in range(reach.start, span.start) if clause.words[place].folded in _EVERY]
+        # "Not all" and two denials settle nothing.
+        is_clear = not denials or len(denials + every) == 1
+        verdicts: dict[Piece, bool | None] = {}
+        for field, is_true in truths.items():
+            holds = is_true != bool(denials) if is_clear and is_true is not None else None
+            # Neither that some failed, nor a null that may be unknown, bears anything out.
+            verdicts[field] = None if holds and (_is_unknown(field) or _is_count(field)) else holds
+        earlier = [verdicts.pop(field) for field in truths if field in self._replaced]
+        return Report(span, [*span, *denials, *every], verdicts, bool(flags), any(earlier))
+
+    def _of_each_status(self, clause: Clause, span: range, wording: str) -> dict[Piece, bool | None]:
+        """Those in scope. Of `lint: passed` and its like, or `order` and `payment`, those that are named."""
+        records, stems = self._records, clause.stems(clause.places)
+        meant = records.labelled([STATUS], clause.scope)
+        meant = [f for f in meant if any(records.is_called(f, name) for name in clause.scope)] or meant
+        by_key = [field for field in meant if label_of(field) & stems]
+        meant = by_key or [field for field in meant if records.nouns(field) & stems] or meant
+        # After "is", an earlier status or an uncommon one of a like record is ruled out too.
+        alike = [field for mention in clause.mentions if mention.places == span for field in mention.fields]
+        is_present = not {"is", "are"}.isdisjoint(clause.folded(clause.before(span)[-2:]))
+        keys = {key_name(f) for f in alike if is_present and (f in self._replaced or wording not in STATES)}
+        return {f: of_status(f).get(wording, False if key_name(f) in keys else None) for f in meant}
+
+    def fault(self, clause: Clause, report: Report, said: frozenset[str]) -> Finding | None:
+        """`said` has the stems of the whole answer."""
+        fields, text = list(report.verdicts), clause.quote(report.span)
+        if not fields or _is_unreal(clause):
             return None
-        was_so = any(holds[field] for field in meant if field not in present)
-        tells_of_change = was_so and (
-            content_of(wrong[0].words) <= said or not _PAST.isdisjoint(report.before)
-        )
-        if tells_of_change or not self._is_of_record(report, wrong[0]) or self._is_told(report, wrong[0]):
+        if all(map(_is_unknown, fields)):
+            is_stated = self._is_of_flag(clause, report, fields[0])
+            return conflict(text, fields[0])._replace(status=ClaimStatus.UNSUPPORTED) if is_stated else None
+        wrong = [field for field in fields if report.verdicts[field] is False and not _is_unknown(field)]
+        is_of_all = not (_EVERY | {"no", "none", "neither"}).isdisjoint(clause.folded(report.places))
+        if not wrong or (wrong != fields and (not is_of_all or _is_partial(clause))):
             return None
-        return conflict(clause.quote(report.span), wrong[0])
+        is_past = not _PAST.isdisjoint(clause.folded(clause.before(report.span)))
+        if report.was_so and (is_past or content_of(wrong[0].words) <= said):
+            return None
+        is_meant = self._is_of_flag if report.is_of_flags else self._is_of_status
+        return conflict(text, wrong[0]) if is_meant(clause, report, wrong[0]) else None
 
-    def _meant(self, clause: Clause) -> list[Piece]:
-        """The statuses in scope. Of `lint: passed` and its like, or `order` and `payment`, those named."""
-        records, stems = self._records, content_of(clause.at(clause.places))
-        states = records.labelled([STATE], clause.scope)
-        states = [f for f in states if any(records.is_called(f, name) for name in clause.scope)] or states
-        by_key = [field for field in states if label_of(field) & stems]
-        return by_key or [field for field in states if self._noun_of(field) & stems] or states
-
-    def _holds(self, report: _Report, field: Piece) -> bool | None:
-        if (verdict := _agrees(report.words, field)) is not None:
-            return verdict
-        # The status of a like record rules out this one's.
-        alike = [f for m in report.clause.mentions if m.places == report.span for f in m.fields]
-        is_present = not {"is", "are"}.isdisjoint(report.before[-3:])
-        if is_present and not set(alike).isdisjoint(self._records.versions.get(field, ())):
+    def _is_of_flag(self, clause: Clause, report: Report, flag: Piece) -> bool:
+        """One word may have another sense: "State Street" is no `parking.street`."""
+        span, key, text = report.span, key_name(flag), clause.statement.text
+        # `backlight: none` is no flag beside `backlight: RGB`, nor is `bags: 0`.
+        alike = (field for field in self._records.labelled(label_of(flag), ()) if key_name(field) == key)
+        is_flag = is_state_word(key) or all(truth_of(f) is not None or f.leaf.value is None for f in alike)
+        if not is_flag or _NOT_KNOWN.search(text) or (_is_count(flag) and _is_partial(clause)):
             return False
-        is_present = report.before[-1:] in (["is"], ["are"]) and report.word not in _SAME
-        return False if is_present and any(f.leaf.keys[-1] == field.leaf.keys[-1] for f in alike) else None
+        # A bare "Waterproof" in a list may be a wish or a heading.
+        has_colon = text.startswith(":", clause.words[span[-1]].end)
+        is_stated = has_colon or len(report.places) > len(span) or any(map(is_verb, clause.words))
+        has_its_parent = not content_of(clause.words).isdisjoint(stems_of(" ".join(flag.leaf.keys[-2:-1])))
+        strange = clause.strange(set(clause.with_subject) - set(span), self._records.beside(flag))
+        is_sure = len(span) > 1 or " " in key or has_its_parent or all(w.stem == "test" for w in strange)
+        return is_stated and is_sure and not self._index.in_prose(content_of(clause.at(span)))
 
-    def _is_of_record(self, report: _Report, field: Piece) -> bool:
+    def _is_of_status(self, clause: Clause, report: Report, status: Piece) -> bool:
         """Neither "the address was updated" nor "it was paid by card" is of an order's status."""
-        rest = [word for word in report.clause.left_over([field], but=report.span) if word.is_content]
-        subject = [word for word in rest if word.start < report.words[0].start]
-        is_vague = report.word in _DONE and report.word not in _OPPOSED.get(field.text.lower(), ())
-        if is_vague and any(not word.text[0].isdigit() for word in rest[len(subject) :]):
+        span, records, word = report.span, self._records, clause.words[report.span.start].folded
+        subject = content_of(clause.strange(clause.before(span), [status])) - records.nouns(status)
+        # The one status of a result that does not say what it is of is that of "the job".
+        has_noun = status.leaf.keys[1:] or any(is_id(f) and label_of(f) for f in records.beside(status))
+        if not _is_predicate(clause, span) or len(subject) > (len(self._statuses) == 1 and not has_noun):
             return False
-        return not subject or (len(subject) == len(self._records.states) == 1 and not self._noun_of(field))
-
-    def _is_told(self, report: _Report, field: Piece) -> bool:
-        """Whether a sentence, a field beside it or a part of its result speaks of this state too."""
-        clause, stems = report.clause, content_of(report.words)
-        parts = (
-            f
-            for f in self._records.states
-            if f.item == field.item and self._noun_of(f) != self._noun_of(field)
-        )
-        return (
-            self._index.in_prose(content_of(clause.at(clause.places)))
-            or any(label_of(other) & stems for other in self._records.fields_beside(field))
-            or (not report.denials and any(_agrees(report.words, part) for part in parts))
-        )
-
-    def _noun_of(self, field: Piece) -> frozenset[str]:
-        ids = [label_of(other) for other in self._records.fields_beside(field) if is_id(other)]
-        return stems_of(" ".join(field.leaf.keys[-2:-1])).union(*ids)
-
-    def _of_tally(self, report: _Report) -> Finding | None:
-        """With `failed: 3`, it is false that the tests passed, or that none failed."""
-        clause = report.clause
-        if report.is_partial or report.word not in _SAME["failed" if report.denials else "passed"]:
-            return None
-        subject = content_of(clause.at(clause.before(report.span)))
-        for field in self._records.labelled(stems_of("failed failures"), clause.scope)[-1:]:
-            is_counted = bool(subject) and subject <= field.stems | stems_of("test suite")
-            if is_counted and type(field.leaf.value) is int and field.leaf.value > 0:
-                return conflict(clause.quote(report.span), field)
-        return None
+        if word in DONE - {"passed"} and content_of(clause.at(set(clause.after(span)) - clause.figured)):
+            return False
+        # A field beside it, or a part of its result, may speak of this state.
+        has_field = any(label_of(other) & clause.stems(span) for other in records.beside(status))
+        parts = (f for f in self._statuses if records.nouns(f) != records.nouns(status))
+        return not has_field and not any(f.item == status.item and of_status(f).get(word) for f in parts)
 
 
-def _agrees(said: list[Word], field: Piece) -> bool | None:
-    """Whether a status is the one that is said. None if it is neither that nor one that rules it out."""
-    word, status = said[0].folded, [word.folded for word in field.words]
-    if isinstance(field.leaf.value, bool):
-        status = ["succeeded" if field.leaf.value else "failed"]
-    is_alike = len(status) == len(said) == 1 and status[0] in _SAME.get(word, ())
-    if is_alike or spelling_of(said) == spelling_of(field.words):
-        return True
-    if len(status) == 1 and status[0] in _OPPOSED.get(word, ()):
-        # What was delivered has been shipped too.
-        return None if word == "shipped" and status[0] in ("delivered", "returned") else False
-    return False if word in _DONE and not _NOT_DONE.isdisjoint(status) and word not in status else None
+def _is_unknown(field: Piece) -> bool:
+    return field.leaf.value is None and key_name(field) not in VACANT
+
+
+def _is_count(field: Piece) -> bool:
+    return type(field.leaf.value) is int and field.leaf.value != 0
+
+
+def _reach(clause: Clause, place: int) -> range:
+    """How far around a place a "not" or an "if" counts. It runs on through a list: "no parking or music"."""
+    words, text, turns = clause.words, clause.statement.text, [0]
+    for at, word in enumerate(words[1:], 1):
+        gap = text[words[at - 1].end : word.start]
+        opens = word.folded in _SUBJECTS
+        follows_joint = "," in gap or words[at - 1].folded == "and"
+        if word.folded in _TURNS or ";" in gap or "(" in gap or (follows_joint and opens):
+            turns.append(at)
+    at = bisect_right(turns, place)
+    return range(turns[at - 1], [*turns, len(words)][at])
+
+
+def _denials(clause: Clause, span: range, reach: range) -> list[int]:
+    """The places of the words that deny what stands at `span`."""
+    words, start = clause.words, clause.words[span[-1]].end
+    has_own_verb = not {"is", "are"}.isdisjoint(clause.folded(clause.after(span)[:2]))
+    first = max(reach.start, clause.places.start) if has_own_verb else reach.start
+    denials = [p for p in range(first, span.start) if words[p].folded in _DENIALS and p not in clause.named]
+    stop = words[reach.stop].start if reach.stop < len(words) else len(clause.statement.text)
+    if after := _DENIED_AFTER.match(clause.statement.text[start:stop]):
+        denials.append(max(place for place, word in enumerate(words) if word.start < start + after.end()))
+    return denials
+
+
+def _is_unreal(clause: Clause) -> bool:
+    """A condition, a plan or a doubt. The month of May is none."""
+    reach = range(_reach(clause, clause.places.start).start, clause.places.stop)
+    places = set(reach) - clause.figured - clause.named
+    return clause.words[0].folded == "if" or not _UNREAL.isdisjoint(clause.folded(places))
+
+
+def _is_partial(clause: Clause) -> bool:
+    others = (word for place, word in enumerate(clause.words) if place not in clause.named)
+    return any(word.folded in _SOME or word.text.isdigit() for word in others)
+
+
+def _is_predicate(clause: Clause, span: range) -> bool:
+    """As in "it is pending" and "it failed", and not "a pending order" or "$20 was returned"."""
+    before = clause.folded(range(clause.places.start, span.start))
+    if _SPEAKER.issuperset(before) or (before[0][0].isdigit() and clause.places.start not in clause.named):
+        return False
+    is_linked = before[-1] in _LINKS or ":" in clause.quote(range(span.start - 1, span.stop))
+    has_noun = bool(content_of(clause.at(clause.after(span)[:1])))
+    return is_linked or (is_participle(clause.words[span.start].folded) and not has_noun)
