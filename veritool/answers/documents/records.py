@@ -201,6 +201,6 @@ def _is_numbered(field: Piece, before: list[Word]) -> bool:
         return len(field.text) > 4 or is_keyed or noun.folded == "ending" or noun.text.isupper()
     return (
         noun.folded == key_name(field) == singular(noun.folded)
-        and not keys.is_state_word(noun.folded)
+        and noun.folded not in keys.STATES
         and noun is before[-1]
     )
