@@ -98,6 +98,11 @@ def test_only_the_wrong_spans_are_rewritten(answer, corrected):
     assert verify(answer, memories, mode="permissive").corrected is None
 
 
+def test_a_figure_is_corrected_without_its_noun():
+    report = verify("You have a budget of $900", ["User has a budget of $500"])
+    assert report.corrected == "You have a budget of $500"
+
+
 def rivals(alice, bob):
     return [Memory("a", "User is named Alice", *alice), Memory("b", "User is named Bob", *bob), *KNOWN]
 
@@ -165,6 +170,7 @@ def test_an_answer_can_disclose_the_conflict(answer, passes):
         ("User plays golf on Monday | User plays golf on Friday", []),
         ("The fee is $5 for children | The fee is $9 for adults", []),
         ("User has a sister named Ann | User has a sister named Bea", []),
+        ("The account was opened in 2019 | The account was closed", []),
         ("User wants to live in Rome | User wants to live in Oslo", []),
     ],
 )

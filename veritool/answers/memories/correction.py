@@ -130,7 +130,7 @@ def _swaps(assessment: Assessment) -> Iterator[Edit]:
     claim, fact = assessment.claim, assessment.entries[0].fact
     for (start, end), theirs in assessment.clash.spans if assessment.clash else ():
         right = fact.quote(theirs)
-        if (start, end) == claim.phrases[0].span and (claim.phrases[0].opener or fact.phrases[0].opener):
+        if claim.phrases and (start, end) == claim.phrases[0].span:
             mine, other = claim.phrases[0].opener, fact.phrases[0].opener
             if other is None or other.tag == "determiner":
                 start, right = mine.start if mine else start, f"{other.word} {right}" if other else right

@@ -79,7 +79,8 @@ def namesakes(fact: Fact) -> set[str]:
     if fact.relation == "name" and fact.phrases and not (fact.is_denial or fact.hedged or fact.mood):
         return {f"={fact.about}", f"={as_subject(fact.phrases[0]).key}"}
     unnamed = (*dropwhile(lambda term: term.is_name, terms[:-1]), *terms[-1:])
-    nouns = tuple(term for term in unnamed if not (term.value and term.value.kind in ("number", "code")))
+    labels = [term for term in unnamed[1:] if term.value and term.value.kind in ("number", "code")]
+    nouns = tuple(term for term in unnamed if term not in labels)
     return {f"~{Subject(nouns).key}"} if nouns and nouns != terms and fact.topic.owner is None else set()
 
 
@@ -101,8 +102,9 @@ def queries_for(claim: Fact) -> Iterator[Query]:
     # A denial bears on it if it has all the words of the denial.
     yield from ((f"!{key}",) for key in ("", *offered_keys(claim)))
     if rivalry := _rivalry(claim):
-        heads = (p.head for p in claim.phrases if rivalry[0] == "#" and not (p.is_background or p.whole))
-        yield rivalry, *(filing_key(head.key) for head in heads if not (head.value or head.tag))
+        yield from [(rivalry,)] * (rivalry[0] == "^")
+        heads = (phrase.head for phrase in claim.phrases if not (phrase.is_background or phrase.whole))
+        yield f"#{rivalry[1:]}", *(filing_key(head.key) for head in heads if not (head.value or head.tag))
 
 
 class MemoryIndex:

@@ -79,14 +79,17 @@ def _readings(index: FactIndex, claim: Fact) -> Iterator[Fact]:
 
 def _other_names(index: FactIndex, topic: Subject) -> Iterator[Subject]:
     """Its name, whose name it is, or the named thing that "the museum" is. With two, it is neither."""
-    for key in (f"={topic.key}", f"~{topic.key}")[: 1 + topic.is_definite]:
-        others: dict[str, Subject] = {}
-        for _, fact in index.find([(key,)], _MOST_NAMESAKES):
-            if key in namesakes(fact):
-                other = as_subject(fact.phrases[0]) if fact.about == topic.key else fact.topic
-                others[other.key] = other
-        if len(others) == 1:
-            yield from others.values()
+    named = _namesakes(index, f"={topic.key}", topic)
+    yield from (other for other in named if _namesakes(index, f"={other.key}", other))
+    yield from _namesakes(index, f"~{topic.key}", topic) if topic.is_definite else ()
+
+
+def _namesakes(index: FactIndex, key: str, topic: Subject) -> list[Subject]:
+    """The one other subject that is filed under `key`, if there is only one."""
+    facts = (fact for _, fact in index.find([(key,)], _MOST_NAMESAKES) if key in namesakes(fact))
+    others = (as_subject(fact.phrases[0]) if fact.about == topic.key else fact.topic for fact in facts)
+    distinct = {other.key: other for other in others}
+    return list(distinct.values()) if len(distinct) == 1 else []
 
 
 def _is_invented(index: FactIndex, claim: Fact) -> bool:

@@ -154,8 +154,8 @@ class _Aligner:
         home, evidence = self._home[theirs], self._evidence
         is_of_all = home.in_subject and evidence.is_general
         if mine.key == USER and theirs.word in _READERS:
-            # What all customers may do or get, "you" do.
-            return MatchLevel.SYNONYM if is_of_all and _is_entitlement(evidence) else None
+            # What all customers may or must do, "you" may or must.
+            return MatchLevel.SYNONYM if is_of_all and evidence.mood else None
         level = same_term(theirs, mine, may_widen=may_widen and theirs is home.head and not is_of_all)
         return MatchLevel.FUZZY if level and " " in theirs.stem + mine.stem and not mine.value else level
 
@@ -164,7 +164,7 @@ class _Aligner:
         if term.key == USER:
             # "It can be used" is "you can use it".
             is_open = self._theirs[0].role == OBJECT and evidence.is_rule and evidence.mood in _RULE_MOODS
-            return term.tag == "possessive" or (part.role == SUBJECT and is_open)
+            return evidence.is_general if term.tag == "possessive" else part.role == SUBJECT and is_open
         if term.key in ("all", "every", "anything"):
             return self._claim.negated or (part.in_subject and evidence.is_general)
         is_one = term.key == "1" and any(other.phrase.is_indefinite for other in self._theirs)
@@ -186,6 +186,11 @@ class _Aligner:
         if not homes:
             is_owned = self._mine[0].head.word == "there" or (subject is not None and subject.role == OBJECT)
             return light == ["have", "be"] and is_owned and not self._evidence.inferred
+        # "Its arrival is on Friday".
+        if light == ["be"] and all(
+            p.is_time for p in (self._claim if mine.word == "be" else self._evidence).phrases
+        ):
+            return True
         # Whoever is "in charge" does not charge, and "Ann's coach" does not show that Ann coaches.
         if any(home.in_subject or home.role not in (OBJECT, "for") for home in homes):
             return False
@@ -195,7 +200,7 @@ class _Aligner:
             return self._mine[0].role == SUBJECT and any(pair in self._links.items() for pair in pairs)
         # Whoever "gets a refund" is refunded, and whoever "makes a payment" pays.
         is_doer = SUBJECT == self._theirs[0].role == self._mine[0].role
-        is_apt = light in (["be"], ["have"]) or (light == ["get"]) != is_doer
+        is_apt = mine.word == "have" if light == ["have"] else (light == ["get"]) != is_doer
         return is_apt and (subject is None or subject is self._theirs[0])
 
     def _keeps_its_role(self, part: Part) -> bool:
@@ -203,6 +208,10 @@ class _Aligner:
         linked = [self._links[term] for term in part.phrase.terms if term in self._links]
         if source is None:
             return not linked
+        openers = [phrase.opener.word if phrase.opener else "" for phrase in (source.phrase, part.phrase)]
+        if openers in (["", "your"], ["a", "your"]) and not (part.in_subject or self._evidence.is_rule):
+            # Whoever teaches children need not teach their own.
+            return False
         if part.phrase.whole or source.phrase.whole:
             return linked == list(source.phrase.terms) and self._roles_agree(source, part)
         # Another part may join it as a modifier, unless one has left: a degree in law is a law degree.
@@ -250,7 +259,8 @@ class _Aligner:
         """Whether the rest is still about the same things when the part is left out."""
         evidence, claim = self._evidence, self._claim
         if part.role == SUBJECT and self._is_same_verb:
-            is_limited = evidence.is_general and (_is_entitlement(evidence) or bool(part.phrase.terms[1:]))
+            is_entitled = evidence.mood or evidence.relation in ("get", "pay", "require", "include")
+            is_limited = evidence.is_rule and (is_entitled or (evidence.is_general and part.phrase.terms[1:]))
             is_nobody = any(term.word in _NOBODY for term in part.phrase.terms)
             return claim.relation.startswith("be ") and not (is_limited or is_nobody)
         if part.role == SUBJECT:
@@ -259,10 +269,7 @@ class _Aligner:
             return is_owner and evidence.relation == "have"
         if part.in_subject:
             return part.role != OBJECT and not evidence.is_rule
-        is_needed = not self._is_same_verb or (
-            evidence.relation in LIGHT_VERBS and part.head is evidence.phrases[0].head
-        )
-        if part.role == OBJECT and is_needed:
+        if part.role == OBJECT and not self._is_same_verb:
             return False
         # What follows may be about the noun that goes: "works with a client in Berlin".
         is_host = part.phrase.is_indefinite or "of" in part.phrase.key.split()
@@ -277,17 +284,20 @@ class _Aligner:
         if part is self._theirs[0]:
             return self._is_same_subject(part, lost)
         # What "deletes temporary files" does not delete files as such.
-        is_sort = evidence.is_rule and evidence.relation not in ("be", "have") and is_plural(part.head.word)
-        is_sort &= not (part.phrase.opener or terms[0].value)
-        # "Killing spiders" gives no "spiders", "gluten free" no "free", and "New York" no "York".
+        is_sort = (evidence.is_rule and evidence.relation not in ("be", "have")) or evidence.mood == "can"
+        is_sort &= is_plural(part.head.word) and not (part.phrase.opener or terms[0].value)
+        # "Killing spiders" gives no "spiders", "New York" no "York", and "Bob's car" not just any car.
         is_deed = terms[0] in lost and terms[0].word.endswith("ing") and terms[0].word in VERBS
-        is_cut = any(
-            a.is_name and b.is_name and (a in lost) != (b in lost) for a, b in combinations(terms, 2)
+        names = [term in lost for term in terms if term.is_name]
+        is_cut = (any(names) and not all(names)) or any(
+            a in lost and b.tag == "owner" for a, b in pairwise(terms)
         )
+        # Nor does "sick of work" give "sick".
+        is_adjective = evidence.relation == "be" and not part.phrase.opener
+        is_anothers = (any(names) or is_adjective) and "of" in part.phrase.key.split()
         is_fixed = part.phrase.whole or part.in_subject or part.head.word == "free" or part.head in lost
-        return not lost or not (
-            is_sort or is_deed or is_cut or is_fixed or any(_matters(t, terms) for t in lost)
-        )
+        is_changed = is_sort or is_deed or is_cut or is_anothers or is_fixed
+        return not lost or not (is_changed or any(_matters(term, terms) for term in lost))
 
     def _is_same_subject(self, part: Part, lost: list[Token]) -> bool:
         """ "A loan" may stand for loans, but "loans" are more than the loan, and than small loans."""
@@ -300,23 +310,15 @@ class _Aligner:
             is_wider = is_many and (not was_many or (evidence.topic.is_definite and self._claim.is_general))
             if is_wider or (was_many and not is_many and not may_be_one):
                 return False
-        # Your older sister is your sister, "the payment of $5" is the payment, and "only admins" are admins.
-        is_relative = part.head.key in KIN and evidence.topic.owner == 0
+        # Your black cat is your cat, "the payment of $5" is the payment, and "only admins" are admins.
+        is_pet = "pet" in KINDS.get(part.head.key, ()) and evidence.topic.owner == 0
+        is_event = evidence.topic.is_definite and not evidence.is_rule
         return not (lost and evidence.negated) and all(
             term.word == "only"
-            or (is_relative and term.key not in KIN and not term.is_name and not _matters(term, lost))
-            or (
-                term.value
-                and term.value.kind == "money"
-                and evidence.topic.is_definite
-                and not evidence.is_rule
-            )
+            or (is_pet and term.key not in KIN and not term.is_name and not _matters(term, lost))
+            or (is_event and term.value and term.value.kind == "money")
             for term in lost
         )
-
-
-def _is_entitlement(fact: Fact) -> bool:
-    return bool(fact.mood) or fact.relation in ("get", "pay", "require")
 
 
 def _matters(term: Token, terms: Sequence[Token]) -> bool:
@@ -324,4 +326,4 @@ def _matters(term: Token, terms: Sequence[Token]) -> bool:
     if value := term.value:
         is_bound = value.bound != "=" and term is not terms[0]
         return is_bound or value.kind == "percent" or value.interval()[0] <= (0, 0)
-    return term.key in UNDROPPABLE or term.word in UNDROPPABLE
+    return term.tag == "possessive" or term.key in UNDROPPABLE or term.word in UNDROPPABLE

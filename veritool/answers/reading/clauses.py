@@ -213,6 +213,11 @@ class _Reader:
         (start, _), joint = (self.waiting[0] if self.waiting else chunk).place
         if len(subjects) > 1 and subjects[0][0].word == "neither":
             subjects[0], verb.negated = subjects[0][1:], not verb.negated
+        if subjects[1:] and any(
+            token.value and token.value.kind in ("money", "number") for token in rest[:1]
+        ):
+            # "The flight and the hotel cost $900" may be so only of both.
+            subjects = [[token for subject in subjects for token in subject]]
         span, self.waiting = (start, chunk.tokens[-1].end), []
         self._last = [
             Clause(one, verb, rest, span, joint, self._fronted, self._condition) for one in subjects

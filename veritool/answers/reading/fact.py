@@ -73,6 +73,11 @@ class Fact(NamedTuple):
         return self.is_rule and not self.topic.is_definite and not self.topic.terms[0].tag
 
     @property
+    def is_of_all(self) -> bool:
+        """Surely general, where "order 12" and "Acme" only lack an article."""
+        return self.is_general and self.topic.is_plural
+
+    @property
     def terms(self) -> tuple[Token, ...]:
         return *self.topic.terms, *(term for phrase in self.phrases for term in phrase.terms)
 

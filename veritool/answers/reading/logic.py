@@ -11,10 +11,11 @@ from veritool.answers.reading.fact import UNREAD, Fact
 from veritool.answers.reading.phrases import RATES, TIMES, Phrase
 from veritool.answers.reading.senses import RIVALS, MatchLevel
 from veritool.answers.reading.slots import SLOTS
-from veritool.answers.reading.words import GRAMMAR, VERBS, keys_of
+from veritool.answers.reading.words import GRAMMAR, VERBS, is_plural, keys_of
 
 OVER = frozenset({"past", "perfect", "ever"})
 _LINKING = keys_of(GRAMMAR["linking"])
+_DEADLINES = ("until", "before")
 _CHANGING_SLOTS = ("location", "employer", "occupation")
 
 
@@ -62,23 +63,35 @@ def _says(evidence: Fact, claim: Fact) -> MatchLevel | None:
 
 def _limits(phrase: Phrase, fact: Fact) -> bool:
     """Whether the fact would say more without the phrase. Most of those in a rule say where it holds."""
-    first, word = fact.phrases[0], phrase.terms[0].word
-    is_infinitive = phrase is first and phrase.role == "to" and not phrase.opener and word in VERBS
-    has_bound = bool(phrase.role) and any(term.value and term.value.bound[0] in "<>" for term in phrase.terms)
-    is_deadline = phrase.role in ("until", "before") and (fact.mood == "can" or fact.hedged)
+    first, is_now = fact.phrases[0], fact.tense in ("present", "future")
+    is_infinitive = phrase.role == "to" and not phrase.opener and phrase.terms[0].word in VERBS
     # A dose for each kilogram is not the dose. A price for each night is still called the price.
     is_ratio = phrase.role == "per" and phrase.head.stem not in TIMES
-    if phrase.is_limiting or is_infinitive or is_deadline or is_ratio or has_bound > phrase.is_background:
+    if (
+        phrase.is_limiting
+        or is_ratio
+        or (phrase is first and (is_infinitive or not (phrase.role or phrase.is_time)))
+    ):
         return True
-    if not fact.is_rule or phrase.is_background or phrase.role == "per" or phrase.head.key in _LINKING:
+    if phrase.is_background or phrase.role == "per" or phrase.head.key in _LINKING:
+        return False
+    has_bound = bool(phrase.role) and any(term.value and term.value.bound[0] in "<>" for term in phrase.terms)
+    is_for_some = phrase.role in ("to", "for") and not phrase.opener and is_plural(phrase.head.word)
+    # "Is free with a coupon", "is vegetarian on Mondays", "can retire at 67".
+    is_noun = first.opener or first.is_name or first.is_time or first.terms[0].value or first.role == "at"
+    is_adjective = fact.relation == "be" and not is_noun and fact.slot != "occupation"
+    is_state = is_adjective or fact.relation.startswith("be ") or fact.mood == "can"
+    if has_bound or (is_now and (is_state or is_for_some)) or (fact.hedged and phrase.role in _DEADLINES):
+        return True
+    if not fact.is_rule:
         return False
     if phrase.preposition and fact.sentence.start <= phrase.span[0] < fact.topic.terms[0].start:
         return True
     if phrase is not first and first.terms[0].value and first.role in ("", "for"):
-        # "Bags cost $30 online", but "the meeting is at 3 in room 4".
-        return (fact.is_general or phrase.role == "for") and phrase.head.key not in RATES
-    is_adjective = fact.relation == "be" and not (first.role or first.opener or first.is_time)
-    return is_adjective or fact.relation.startswith("be ") or (phrase is first and phrase.head.key in RATES)
+        # "Bags cost $30 online" and "it is $5 over budget", but "the meeting is at 3 in room 4".
+        is_setting = phrase.role in ("at", "when", "with") and not fact.is_general
+        return not is_setting and phrase.head.key not in RATES
+    return phrase is first and phrase.head.key in RATES
 
 
 def _entails_denial(evidence: Fact, claim: Fact) -> MatchLevel | None:
@@ -101,7 +114,8 @@ def _rules_out(evidence: Fact, claim: Fact) -> bool:
     is_figure = claim.relation == "be" and any(p.terms[0].value or p.key in RIVALS for p in claim.phrases[:1])
     is_definite = is_figure or claim.relation != evidence.relation or claim.exclusive
     is_plain = not (claim.mood or claim.slot == "occupation" or any(p.is_background for p in claim.phrases))
-    is_comparable = is_definite and is_plain and claim.tense == evidence.tense
+    is_as_wide = not any(_limits(phrase, evidence) for phrase in evidence.phrases[len(claim.phrases) :])
+    is_comparable = is_definite and is_plain and is_as_wide and claim.tense == evidence.tense
     return is_comparable and clash(claim, evidence, as_claim=True) is not None
 
 
@@ -163,7 +177,7 @@ def _holds_then(evidence: Fact, claim: Fact) -> bool:
         is_standing = said == "present" and evidence.is_rule and evidence.relation != "be"
         return is_standing or _is_dated(claim.phrases)
     # "The order is approved" gives "was approved"; "you are a nurse" does not give "were a nurse".
-    is_state = claim.relation.startswith("be") and not claim.topic.is_person
+    is_state = claim.relation.startswith("be") and evidence.is_rule and not evidence.is_of_all
     is_lasting = claim.relation in ("name", "deadline") or (claimed == "perfect" and claim.slot in SLOTS)
     return said == "present" and (is_state or is_lasting)
 

@@ -14,7 +14,7 @@ from typing import Generic, NamedTuple, TypeVar
 from veritool.answers.reading.clauses import read_clauses
 from veritool.answers.reading.fact import Fact
 from veritool.answers.reading.phrases import RATES, TIMES, Phrase
-from veritool.answers.reading.senses import JOBS, KIN, RIVALS, UNDROPPABLE
+from veritool.answers.reading.senses import JOBS, KIN, NATIONALITIES, RIVALS, UNDROPPABLE
 from veritool.answers.reading.statements import as_object, as_subject, as_worded
 from veritool.answers.reading.subjects import Antecedents, Subject
 from veritool.answers.reading.tokens import Token, tokenize
@@ -41,7 +41,7 @@ SORTS: dict[str, Callable[[Terms], bool]] = {
     "RATE": lambda terms: len(terms) == 1 and terms[0].key in RATES,
     "CODE": lambda terms: any(not term.word.isalpha() for term in terms),
     "COLOR": lambda terms: terms[-1].key in RIVALS["red"] | {"red", "blond", "hazel", "auburn", "ginger"},
-    "NAME": lambda terms: terms[0].is_name and terms[-1].is_name,
+    "NAME": lambda terms: terms[0].is_name and terms[-1].is_name and terms[-1].key not in NATIONALITIES,
     "THING": lambda terms: (
         not (terms[0].value and terms[0].value.kind != "number") and terms[-1].stem not in TIMES
     ),
@@ -138,8 +138,9 @@ def _bindings(wanted: Sequence[Token], terms: Terms, source: Phrase) -> Iterator
     else:
         for size in range(len(terms) - len(wanted) + 1, -(name == "S"), -1):
             for rest in _bindings(wanted[1:], terms[size:], source):
-                if name not in SORTS or SORTS[name](terms[:size]):
-                    opener = None if rest else source.opener
+                opener = None if rest or any(term.value for term in terms[:1]) else source.opener
+                is_kind = name == "NAME" and opener and source.is_indefinite  # "a Labrador"
+                if name not in SORTS or (SORTS[name](terms[:size]) and not is_kind):
                     yield {name: Phrase("", terms[:size], "", opener, source.whole), **rest}
 
 

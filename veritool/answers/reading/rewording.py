@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cache
-from itertools import takewhile
+from itertools import permutations, takewhile
 
 from veritool.answers import lexicon
 from veritool.answers.reading.fact import Fact
@@ -41,7 +41,8 @@ def _applied(table: str, fact: Fact) -> Iterator[list[Fact]]:
     """The results of each rule that fits. The fact's other phrases go to the first, and conditions to all."""
     for found, (pattern, first, *more) in _rules(table).fitting(fact):
         is_then = first.tense == pattern.tense or (fact.tense == "present") == (pattern.tense == "present")
-        if is_then and not (more and fact.is_denial) and not (first.mood and fact.mood):
+        # Only a plain rewording holds of a denial too.
+        if is_then and (not fact.is_denial or (table == "same" and not more)):
             limits = [phrase for phrase in found.others if phrase.is_limiting]
             yield [
                 filled(one, found, found.others if one is first else limits)._replace(
@@ -82,7 +83,9 @@ def _wording(fact: Fact) -> tuple[object, ...]:
 def _in_either_voice(fact: Fact) -> Fact:
     """ "Is shipped" is "has shipped". "Is started" and "is renewed yearly" may tell of no past event."""
     verb, is_state = fact.relation.removeprefix("be "), fact.tense == "present" and not fact.mood
-    is_habit = verb in RIVALS or any(phrase.terms[-1].key in RATES for phrase in fact.phrases)
+    is_habit = (
+        verb in RIVALS or fact.is_of_all or any(phrase.terms[-1].key in RATES for phrase in fact.phrases)
+    )
     if verb == fact.relation or verb not in _EITHER_VOICE or (is_state and is_habit):
         return fact
     return fact._replace(relation=verb, tense="perfect" if is_state else fact.tense)
@@ -93,11 +96,29 @@ def with_implied(facts: list[Fact]) -> list[Fact]:
     firm = [*facts, *(state for fact in facts for state in _changes(fact))]
     firm += [f._replace(topic=Subject(terms)) for f in firm if f.topic.is_we for terms in ((), _TEAM)]
     loose = [*(fact.worded for fact in firm if fact.worded), *(one for fact in firm for one in _weaker(fact))]
-    for fact in (fact for fact in dict.fromkeys([*firm, *loose]) if not fact.is_denial):
+    for fact in dict.fromkeys([*firm, *loose]):
+        loose += _complements(fact)
         loose += (one for (result,) in _applied("implies", fact) for one in (result, *reworded(result)))
     known = {(*_wording(fact), fact.tense) for fact in firm}
     new = {(*_wording(fact), fact.tense): fact._replace(inferred=True, worded=None) for fact in loose}
     return firm + [fact for key, fact in new.items() if key not in known]
+
+
+def _complements(fact: Fact) -> Iterator[Fact]:
+    """What is closed is not open, and the other way round. "Not always open" and "was closed" say less."""
+    for found, other in (
+        _complement_patterns().fitting(fact) if fact.tense == "present" and not fact.mood else ()
+    ):
+        if not any(fact.negated or phrase.role == "how" for phrase in found.others):
+            yield filled(other, found, found.others)._replace(negated=not fact.negated)
+
+
+@cache
+def _complement_patterns() -> Patterns[Fact]:
+    pairs = (
+        pair for entry in lexicon.entries(_TABLES["complements"]) for pair in permutations(entry.split())
+    )
+    return Patterns((f"S is {one}", pattern_of(f"S is {other}")) for one, other in pairs)
 
 
 def _changes(fact: Fact) -> Iterator[Fact]:
@@ -127,10 +148,15 @@ def _weaker(fact: Fact) -> Iterator[Fact]:
         return
     weaker = slot.implies.split() if slot else ["like", "preference"] * fact.slot.startswith("favorite_")
     yield from (fact._replace(relation=relation, slot=relation) for relation in weaker)
-    if slot and slot.short and fact.phrases[0].terms[0].is_name:
+    if slot and slot.short and any(phrase.terms[0].is_name for phrase in fact.phrases[:1]):
         first = (Phrase("", fact.phrases[0].terms[:1]),)
         yield from (fact._replace(relation=relation, phrases=first) for relation in (fact.relation, *weaker))
     for phrase in fact.phrases if topic.is_person and fact.tense == "present" and not fact.mood else ():
         # Whoever lives with her husband has one.
-        if phrase.head.key in KIN and phrase.opener and phrase.opener.tag == "possessive":
+        if (
+            phrase.terms[0].key in KIN
+            and not phrase.terms[1:]
+            and phrase.opener
+            and phrase.opener.tag == "possessive"
+        ):
             yield fact._replace(relation="have", slot="have", phrases=(Phrase("", phrase.terms),))

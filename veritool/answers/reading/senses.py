@@ -10,14 +10,14 @@ from veritool.answers import lexicon
 from veritool.answers.reading.tokens import Token
 from veritool.answers.reading.words import GRAMMAR, VERBS, key_of, keys_of, listed, word_root
 
-_SYNONYMS = lexicon.load("synonyms")
+_SYNONYMS, _SLOTS = lexicon.load("synonyms"), lexicon.load("slots")
 _DOUBLED = re.compile(r"(.)\1")
 _BRITISH = {r"(?<=...)is(e|ed|es|ing|ation)$": r"iz\1", r"(?<=...)our(?=s?$|ite|able)": "or"}
 _SHORTEST_TYPO = 7
 _SHORTEST_SWAP = 10
 
-GROUPS = {name: keys_of(listing) for name, listing in lexicon.load("slots")["groups"].items()}
-JOBS = keys_of(lexicon.load("slots")["slots"]["occupation"]["members"])
+GROUPS = {name: keys_of(listing) for name, listing in _SLOTS["groups"].items()}
+JOBS, NATIONALITIES = (keys_of(_SLOTS["slots"][name]["members"]) for name in ("occupation", "nationality"))
 UNDROPPABLE = keys_of(GRAMMAR["undroppable"]) | listed(GRAMMAR["undroppable"])
 VERB_SYNONYMS = lexicon.by_entry(_SYNONYMS["verbs"])
 

@@ -121,7 +121,7 @@ def _in_own_slot(fact: Fact) -> Fact:
     if not first.role and (slot := _SLOT_OF_MEMBER.get((fact.relation, first.head.key))):
         return fact._replace(slot=slot.name, exclusive=slot.exclusive and not fact.mood)
     if fact.relation != "be" or not fact.phrases:
-        is_counted = fact.relation == "have" and not first.role and first.terms[0].value
+        is_counted = fact.relation == "have" and not first.role and first.terms[0].value and first.terms[1:]
         return fact._replace(slot=first.head.word if is_counted else fact.relation.removeprefix("be "))
     if topic.is_person:
         value = first.head.value

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from veritool.answers.reading.phrases import Phrase
-from veritool.answers.reading.senses import KIN
+from veritool.answers.reading.senses import JOBS, KIN
 from veritool.answers.reading.tokens import USER, Token, tokenize
 from veritool.answers.reading.words import is_plural
 
@@ -47,7 +47,9 @@ class Subject(NamedTuple):
 
     @property
     def is_person(self) -> bool:
-        return not self.terms or self.terms[-1].key in KIN or self.is_we
+        """The user or one of theirs. "Dogs" are no one's."""
+        is_kin = bool(self.terms) and self.terms[-1].key in KIN and (self.is_definite or not self.is_plural)
+        return not self.terms or is_kin or self.is_we
 
     @property
     def is_we(self) -> bool:
@@ -119,6 +121,10 @@ class Antecedents:
         self._latest["it"] = None if subject.is_person else subject
         for first in phrases[:1] if verb != "be" else ():
             if first.head.key in KIN and verb == "have":
-                self._latest["he"] = self._latest["it"] = subject.part([first.head])
-            elif first.head.key in KIN or (first.is_name and first.role in ("", "with", "to")):
-                self._latest["he"] = self._latest["it"] = None
+                self._latest = dict.fromkeys(("he", "it", "they"), subject.part([first.head]))
+                continue
+            # The object may be meant as well.
+            is_party = first.head.key in KIN | JOBS or (first.is_name and first.role in ("", "with", "to"))
+            rivals = {"he": is_party, "it": is_party or (first.opener and not first.role)}
+            rivals["they"] = is_plural(first.head.word)
+            self._latest |= {pronoun: None for pronoun, is_rival in rivals.items() if is_rival}

@@ -187,6 +187,8 @@ def _read_form(group: VerbGroup, token: Token, helper: str) -> None:
     group.form = group.form or ("plain" if token.stem in ("does", "did") else form)
     if helper == "be":
         group.passive = form != "ing" and token.word not in _BE
+        # What "is being shipped" has not been.
+        group.mood += "being" * (token.word == "being")
         group.tense = "present" if (form, group.tense) == ("ing", "perfect") else group.tense
     elif group.tense == "present":
         group.tense = (
