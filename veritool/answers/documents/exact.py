@@ -129,50 +129,41 @@ class ExactChecks:
         if statement.role != "assertion":
             return Verdict(missing or next(iter(opposed), unchecked(UNSETTLED)), True)
         near = wording.nearest(statement, self.index)
-        read = wording.as_read(statement, near)
-        found = [d for one in readings for d in disputes.in_results(one.clause, self.records, self._versions)]
-        found += disputes.in_prose(*read) if read else ()
+        read, found = wording.as_read(statement, self._earlier.get(statement, ""), near, self.index)
+        found += (
+            d for one in readings for d in disputes.in_results(one.clause, self.records, self._versions)
+        )
         limited = qualified(statement, near, self.context)
         if same := wording.verbatim(statement, near):
             return Verdict(limited or same, True, found)
-        by_grammar = wording.by_grammar(statement, *read) if read else None
-        if by_grammar and not by_grammar.is_fault and not missing and not limited:
-            return Verdict(by_grammar, False, found)
-        by_wording = by_grammar or wording.altered(statement, near, self.index)
-        if (
-            by_wording
-            and by_wording.is_fault
-            and (
-                wording.may_be_told(by_wording, near)
-                or (self._setting == "reply" and not _is_alone(by_wording.pieces[0]))
-            )
-        ):
-            by_wording = None
-        if missing and by_wording and by_wording.is_fault:
-            missing = by_wording._replace(status=ClaimStatus.CONTRADICTED, value=missing.value)
+        if read and not read.is_fault and not missing and not limited:
+            return Verdict(read, False, found)
+        altered = read if read and read.is_fault else wording.altered(statement, near, self.index)
+        if altered and self._setting == "reply" and not _is_alone(altered.pieces[0]):
+            altered = None
+        if missing and altered:
+            missing = altered._replace(status=ClaimStatus.CONTRADICTED, value=missing.value)
         if fault := next(iter(opposed), None) or missing or wording.negated(statement, near):
             return Verdict(fault, True, found)
         backing = Support(self.records, self.figures, self.workings).of(readings)
-        backed = None
-        if backing.is_enough:
-            backed = self._outdated(statement, backing.fields) or support(backing.fields)
+        backed = (
+            self._outdated(statement, backing.fields) or support(backing.fields)
+            if backing.is_enough
+            else None
+        )
         # With a light word, a model has the last word.
         if backed and not backing.light:
             return Verdict(backed, True, found)
-        if limited and not (by_wording and by_wording.is_fault):
+        if limited and not altered:
             return Verdict(limited, True, found)
         if wording.differs_in_a_foreign_word(statement, near):
             return Verdict(unchecked("one word differs from the evidence's, and may deny it"), True, found)
-        by_wording = by_wording or wording.reordered(statement, near)
-        by_wording = by_wording or wording.by_antecedent(
-            statement, self._earlier.get(statement, ""), near, self.index
-        )
-        by_wording = by_wording or backed
-        if not by_wording and (terms := bare_sum(statement)):
-            holders = [self.figures.holders(term) for term in terms]
-            by_wording = support([held[0].piece for held in holders]) if all(holders) else None
-        facts = [field for field in backing.fields if not is_name(field)]
-        return Verdict(by_wording or unchecked(UNSETTLED), False, found, facts)
+        finding = altered or backed or self._of_bare_sum(statement) or unchecked(UNSETTLED)
+        return Verdict(finding, False, found, [field for field in backing.fields if not is_name(field)])
+
+    def _of_bare_sum(self, statement: Statement) -> Finding | None:
+        holders = [self.figures.holders(term) for term in bare_sum(statement)]
+        return support([held[0].piece for held in holders]) if holders and all(holders) else None
 
     def _outdated(self, statement: Statement, fields: list[Piece]) -> Finding | None:
         """It gives as the present value one that a later result replaced, and the answer omits the later."""

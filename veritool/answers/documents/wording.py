@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from veritool.answers.documents import references
+from veritool.answers.documents.disputes import Dispute, in_prose
 from veritool.answers.documents.findings import Finding, conflict, support
 from veritool.answers.documents.index import Index, Piece
 from veritool.answers.documents.statements import Statement
 from veritool.answers.memories.groundcheck import GroundCheck
 from veritool.answers.memories.memory import Memory
-from veritool.answers.report import AnswerReport, ClaimStatus
+from veritool.answers.report import ClaimStatus
 from veritool.answers.words import (
     ANY_NEGATIONS,
     LISTS,
@@ -19,6 +20,7 @@ from veritool.answers.words import (
     is_denied_in,
     listed,
     stems_of,
+    words_of,
 )
 from veritool.regexes import regex
 
@@ -31,9 +33,6 @@ _NEAREST = 8
 # The reader of memories is sure only of sentences about as short as one.
 _LONGEST_READ = 40
 _LONGEST_OPPOSED = 14
-_OPENING = regex(
-    r"(?:To|If|Unless|When|Once|After|Before|During|In|On|At|For|By|With|Without) [^,]+,(?=[^,]+$)"
-)
 _JOINT = regex(r"[;,]|\b(?:and|but|while|whereas)\b|[，；]")
 
 
@@ -50,19 +49,6 @@ def verbatim(statement: Statement, near: list[Piece]) -> Finding | None:
     # Case tells megabits from megabytes.
     same = [piece for piece in same if {v.key for v in statement.values} <= {v.key for v in piece.values}]
     return support(same) if same else None
-
-
-def reordered(statement: Statement, near: list[Piece]) -> Finding | None:
-    """A sentence is the statement with its opening moved to the end: "To log in, press 1"."""
-    for piece in _readable(statement, near):
-        for one, other in ((piece, statement), (statement, piece)):
-            words, opening = [word.folded for word in one.words], _OPENING.match(one.text)
-            cut = sum(word.end <= opening.end() for word in one.words) if opening else 0
-            is_moved = cut and words[cut:] + words[:cut] == [word.folded for word in other.words]
-            is_same = {value.key for value in statement.values} == {value.key for value in piece.values}
-            if is_moved and is_same and not piece.text.endswith("?"):
-                return support([piece])
-    return None
 
 
 def negated(statement: Statement, near: list[Piece]) -> Finding | None:
@@ -101,72 +87,36 @@ def _readings(piece: Piece) -> Iterator[list[Word]]:
         yield [word for word in piece.words if start <= word.start < end]
 
 
-def as_read(statement: Statement, near: list[Piece]) -> tuple[AnswerReport, list[Piece]] | None:
-    """The verdict of the reader of memories, which knows English grammar, on the nearest short sentences."""
-    plain = _readable(statement, near)
-    return (_verified(statement.text, plain, [piece.text for piece in plain]), plain) if plain else None
-
-
-def _readable(statement: Statement, near: list[Piece]) -> list[Piece]:
-    if statement.is_foreign or len(statement.words) > _LONGEST_READ:
-        return []
-    plain = (piece for piece in near if len(piece.words) <= _LONGEST_READ and not piece.is_foreign)
-    return sorted(plain, key=lambda piece: piece.number)
-
-
-def _verified(claim: str, pieces: list[Piece], texts: list[str]) -> AnswerReport:
-    """In the report, a memory's id is its place in `pieces`."""
-    memories = [
-        Memory(str(place), text, piece.leaf.source.trust, piece.leaf.timestamp)
-        for place, (piece, text) in enumerate(zip(pieces, texts, strict=True))
-    ]
-    return GroundCheck().verify(claim, memories, mode="permissive")
-
-
-def by_grammar(statement: Statement, report: AnswerReport, pieces: list[Piece]) -> Finding | None:
-    """It is contradicted only by a sentence that has all its other words."""
-    for claim in report.claims:
-        if claim.status is ClaimStatus.CONTRADICTED:
-            piece = pieces[int(claim.evidence[0].id)]
-            value = claim.value or claim.text
-            start = statement.text.find(value, claim.span[0])
-            others = [
-                w
-                for w in statement.words
-                if claim.span[0] <= w.start < claim.span[1] and not start <= w.start < start + len(value)
-            ]
-            if len(piece.words) <= _LONGEST_OPPOSED and content_of(others) <= piece.stems:
-                return conflict(value, piece)
-    if report.claims and all(claim.supported for claim in report.claims):
-        return support(list(dict.fromkeys(pieces[int(claim.evidence[0].id)] for claim in report.claims)))
-    return None
-
-
-def may_be_told(fault: Finding, near: list[Piece]) -> bool:
-    """After "Ann works at Globex", "She also works at Acme" may be what the answer says."""
-    others = (piece.text for piece in near if piece not in fault.pieces)
-    return any(references.PRONOUN.match(text) and str(fault.value) in text for text in others)
-
-
-def by_antecedent(
+def as_read(
     statement: Statement, earlier: str | None, near: list[Piece], index: Index
-) -> Finding | None:
-    """Support once each "it" or "the bridge" is spelt out, here and in the evidence."""
-    plain = _readable(statement, near)
-    if not plain:
-        return None
-    text = references.of_claim(statement.text, earlier, index)
-    spelt = [references.of_evidence(piece, index) for piece in plain]
-    if text == statement.text and all(
-        one == piece.text for (one, _), piece in zip(spelt, plain, strict=True)
-    ):
-        return None
-    report = _verified(text, plain, [one for one, _ in spelt])
-    if not (report.claims and report.passed):
-        return None
-    return support(
-        list(dict.fromkeys(p for claim in report.claims for p in spelt[int(claim.evidence[0].id)][1]))
-    )
+) -> tuple[Finding | None, list[Dispute]]:
+    """What the reader of memories makes of the nearest short sentences, once their pronouns are spelt out."""
+    plain = [piece for piece in near if len(piece.words) <= _LONGEST_READ and not piece.is_foreign]
+    if statement.is_foreign or len(statement.words) > _LONGEST_READ or not plain:
+        return None, []
+    plain.sort(key=lambda piece: piece.number)
+    is_echo = earlier is None and any(piece.text.startswith(statement.words[0].text) for piece in plain)
+    text = statement.text if is_echo else references.of_claim(statement.text, earlier, index)
+    # A pronoun that stays can be held only to the same pronoun.
+    is_open = references.PRONOUN.match(text)
+    spelt = [(piece.text, [piece]) if is_open else references.of_evidence(piece, index) for piece in plain]
+    memories = [
+        Memory(str(place), spelt[place][0], piece.leaf.source.trust, piece.leaf.timestamp)
+        for place, piece in enumerate(plain)
+    ]
+    report = GroundCheck().verify(text, memories, mode="permissive")
+    disputes = list(in_prose(report, plain))
+    for claim in (claim for claim in report.claims if claim.status is ClaimStatus.CONTRADICTED):
+        # Only a short sentence with all its other words contradicts it, and not if the next says "she also".
+        piece, value = plain[int(claim.evidence[0].id)], claim.value or claim.text
+        others = content_of(words_of(claim.text.replace(value, "", 1)))
+        is_told = any(references.PRONOUN.match(p.text) and value in p.text for p in near if p is not piece)
+        if len(piece.words) <= _LONGEST_OPPOSED and others <= piece.stems and not is_told:
+            return conflict(value, piece), disputes
+    if not report.claims or not all(claim.supported for claim in report.claims):
+        return None, disputes
+    backing = (piece for claim in report.claims for piece in spelt[int(claim.evidence[0].id)][1])
+    return support(list(dict.fromkeys(backing))), disputes
 
 
 def differs_in_a_foreign_word(statement: Statement, near: list[Piece]) -> bool:
