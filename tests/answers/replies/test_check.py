@@ -105,6 +105,17 @@ WRAPPED = (
             "Leaves: 11:00 PM EST → Arrival time: 1:00 AM",
             "Leaves: 1:00 AM → Arrival time: 11:00 PM",
         ),
+        (NIGHT_BUS, "I can look again tomorrow (June 1).", "I can look again tomorrow (June 2)."),
+        (
+            ["A bag is $50.", {"total_bags": 2, "total_fees": 8, "paid": [100]}],
+            "The total cost for the bags is $100.",
+            "The total of the fees is $100.",
+        ),
+        (
+            {"cancel_order": {"status": "cancelled"}, "deploy": {"status": "cancelled"}},
+            "The cancellation of your order has been completed.",
+            "The deploy has been completed.",
+        ),
         (NIGHT_BUS, '{"buses_found_on_2027-05-31": []}', '{"bus_2027053": []}'),
         ([NIGHT_BUS, DAY_BUS], "N4: date from June 3 to May 31", "N4: date is June 3"),
         (

@@ -10,9 +10,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from veritool.answers.documents.clauses import Clause
+from veritool.answers.documents.derivations import is_count
 from veritool.answers.documents.figures import Figures, ends_of, is_moment, is_no_money
 from veritool.answers.documents.index import Piece
-from veritool.answers.documents.keys import GENERAL, MONEY, is_id, label_of
+from veritool.answers.documents.keys import GENERAL, MONEY, is_id, key_name, label_of
 from veritool.answers.documents.records import Mention, Records
 from veritool.answers.values import TypedValue
 from veritool.answers.words import content_of, stems_of
@@ -127,6 +128,10 @@ def _is_peer(field: Piece, one: Binding, records: Records, figures: Figures) -> 
     # Neither `build: 512`, `seats: 3` nor `invoice: INV-7` is an amount.
     is_serial = type(field.leaf.value) is int and records.is_title(field) and not label & MONEY
     if len(held) != 1 or field.text[:1].isalpha() or (is_serial and value.kind != "number"):
+        return False
+    # `total_bags: 2` counts bags, where `total_fees: 2` is money.
+    is_of_things = key_name(field).endswith("s") and MONEY.isdisjoint(label - GENERAL)
+    if value.kind == "money" and is_of_things and is_count(held[0].value):
         return False
     kinds = (value.kind, held[0].value.kind)
     is_alike = kinds[0] == kinds[1] or ("number" in kinds and not is_moment(held[0].value))

@@ -47,9 +47,10 @@ _QUOTING = regex(
 )
 _MARKED = regex(r"(?:\[|\b(?:passage|source|document|doc) ?#?)(\d{1,3})\b", re.IGNORECASE)
 _FOUND_IN = regex(r"([\w./\\-]+\.\w+):")
-_NUMBERED_WORD = regex(r"[a-z]{4,}-\d{1,3}")
+_NUMBERED_WORD = regex(r"[a-z]{4,}-\d{1,3}s?")
 # A key that the agent made up for its own JSON, such as `flights_found_on_2027-05-20`.
 _PHRASE = regex(r"(?:[a-z]+_){3}[^@]*$")
+_NEXT_DAY = regex(r"\b(?:tomorrow|(?:next|following) (?:day|morning))\b", re.IGNORECASE)
 _HASH = regex(r"[0-9a-f]{7,}")
 _TALLY = regex(r" (?:(?:\w+ )?(?:tests?|checks?)|passed|failed)\b")
 _RESERVATIONS = listed("reservations") | NEGATIONS
@@ -126,7 +127,7 @@ class Particulars:
         digits = value.text if is_moment(value) else f"{float(value.figure):.15g}"
         if self._held[value.key] or given.issuperset(spellings_in(digits)):
             return True
-        if value.kind == "date" and self._is_past_midnight(statement, value):
+        if value.kind == "date" and self._is_next_day(statement, value):
             return True
         is_counting = value.kind == "number" and _is_counting(statement, value)
         if is_counting and value.amount in self._lengths:
@@ -135,11 +136,14 @@ class Particulars:
         is_name = value.kind in ("number", "code") and (len(value.text) > 2 or not is_counting)
         return (is_name and value.text in self._index.spellings) or self.derivations.explain(value)
 
-    def _is_past_midnight(self, statement: Statement, date: TypedValue) -> bool:
-        """From a time after noon to one before it, on the day after one that is held."""
+    def _is_next_day(self, statement: Statement, date: TypedValue) -> bool:
+        """The day after one that is held, if it is called so or the times run past midnight."""
         halves = [value.parts[1] for value in statement.values if value.kind == "time"]
         year, month, day, _ = date.parts
-        if (1, 0) not in pairwise(halves) or not (month and day):
+        is_called_so = self._is_reply and _NEXT_DAY.search(
+            statement.text, max(0, date.start - 30), date.end + 20
+        )
+        if not (is_called_so or (1, 0) in pairwise(halves)) or not (month and day):
             return False
         # With no year stated, February may have either length.
         eves = {datetime(one, month, 1) + timedelta(day - 2) for one in ([year] if year else [2023, 2024])}

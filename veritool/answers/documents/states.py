@@ -155,6 +155,9 @@ class States:
             return False
         if word in DONE - {"passed"} and content_of(clause.at(set(clause.after(span)) - clause.figured)):
             return False
+        # A call of `cancel_order` that returns "cancelled" is complete.
+        if word in DONE and content_of(status.words) <= records.nouns(status):
+            return False
         # A field beside it, or a part of its result, may speak of this state.
         has_field = any(label_of(other) & clause.stems(span) for other in records.beside(status))
         parts = (f for f in self._statuses if records.nouns(f) != records.nouns(status))
