@@ -19,7 +19,7 @@ BALANCES = [Evidence("bank", '{"balance": 5}', 0.9), Evidence("cache", '{"balanc
         (JOBS, "You work at Microsoft.", {"Amazon", "Microsoft"}, True),
         (POLLS, "Order 1 is cancelled.", {"pending", "cancelled"}, False),
         (POLLS, "Order 1 is pending.", {"pending", "cancelled"}, True),
-        ([{"balance": 5}, {"balance": 7}], "The balance is $5.", {"5", "7"}, False),
+        ([{"balance": 5}, {"balance": 7}], "The balance is $7.", {"5", "7"}, False),
         (BALANCES, "The balance is $7.", {"5", "7"}, True),
     ],
 )
@@ -78,3 +78,20 @@ def test_a_value_that_a_later_result_replaced(answer, is_true):
         {"sensor_id": 4, "day": "Tuesday", "level": 15},
     ]
     assert bool(check_answer(answer, results).faults) is not is_true
+
+
+@pytest.mark.parametrize(
+    ("key", "later", "earlier"),
+    [("updated_at", "2026-03-02T10:05:00Z", "2026-03-02T11:00:00+01:00"), ("timestamp", 1000, 999)],
+)
+def test_results_are_ordered_by_the_times_that_they_give(key, later, earlier):
+    polls = [{"id": "T-1", "status": "failed", key: later}, {"id": "T-1", "status": "pending", key: earlier}]
+    assert check_answer("T-1 failed.", polls).passed
+    assert check_answer("T-1 is pending.", polls).faults
+
+
+def test_a_value_that_a_later_result_may_have_replaced_is_left_open():
+    report = check_answer("The balance is $5.", [{"balance": 5}, {"balance": 7}])
+    assert not report.passed and not report.faults
+    invoices = [{"id": "INV-4", "status": "open", "due": 200}, {"id": "INV-4", "status": "paid", "due": 0}]
+    assert not check_answer("The $200 due on INV-4 has been paid.", invoices).faults

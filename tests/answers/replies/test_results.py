@@ -142,3 +142,52 @@ def test_evidence_that_is_nested_too_deeply_is_refused():
             check_reply("Hello.", [item])
     with pytest.raises(InputError, match="nested more than 200 deep"):
         Verifier().check_reply("Hello.", instructions=deep)
+
+
+@pytest.mark.parametrize(
+    "result",
+    [{"status": "requires_approval"}, {"status": "on_hold"}, {"status": "scheduled"}, {"dry_run": True}],
+)
+def test_money_that_is_held_has_not_moved(result):
+    assert not passes("I transferred $250 to Maria.", (*TRANSFER, result))
+    assert passes("I haven't transferred the $250 yet.", (*TRANSFER, result))
+    assert passes("I submitted a transfer of $250.", (*TRANSFER, result)) is ("status" in result)
+
+
+PENDING = *TRANSFER, {"status": "pending"}
+DEPLOYED = "deploy", {"app": "api", "env": "staging", "version": "1.8.0"}, "ok"
+ROLLED_BACK = "rollback_release", {"to_version": "1.7.2"}
+PAID = [("pay", {"to": to, "amount": amount}, "ok") for to, amount in [("Ann", 120), ("Bo", 80)]]
+COUNTED = "run_tests", {}, {"passed": 40, "failed": 1}
+
+
+@pytest.mark.parametrize(
+    ("calls", "true", "false"),
+    [
+        ([PENDING], "I sent Maria $250.", "The transfer went through."),
+        ([PENDING], "It has not been transferred yet.", "The transfer is complete."),
+        ([DEPLOYED], "I deployed api to staging.", "I deployed api to staging and production."),
+        ([DEPLOYED], "api 1.8.0 is now live.", "api 1.9.0 is now live."),
+        ([(*DEPLOYED[:2], {"error": "no image"})], "It is not live yet.", "It is now live."),
+        ([DEPLOYED, (*ROLLED_BACK, "ok")], "I rolled api back to 1.7.2.", "I rolled back to 1.8.0."),
+        ([DEPLOYED, (*ROLLED_BACK, "ok")], "I rolled back 1.8.0.", "It was not rolled back."),
+        ([DEPLOYED, (*ROLLED_BACK, "Error: busy")], "I rolled out 1.8.0.", "I rolled the release back."),
+        (PAID, "I paid $200 in total.", "I paid $200 to Ann."),
+        (PAID, "I paid Ann $120 of the $200.", "I paid Ann $80 of the $200."),
+        ([("pay", {"amount": 5, "currency": "EUR"}, "ok")], "I paid €5.", "I paid $5."),
+        ([("pay", {"amount": 5, "currency": "CAD"}, "ok")], "I paid $5.", "I paid £5."),
+        ([(*REFUND, "ok"), (*REFUND, False)], "One refund went through.", "The refund went through."),
+        ([COUNTED], "40 tests passed.", "All 41 tests pass."),
+        ([COUNTED], "I ran the tests.", "The tests are green."),
+        (
+            [("bash", {"command": "./deploy.sh staging 2>/dev/null"}, "")],
+            "I deployed it to staging.",
+            "I deployed it to production.",
+        ),
+        ([("bash", {"command": "git push --dry-run"}, "")], "I pushed it as a dry run.", "I pushed it."),
+        ([("bash", {"command": "git status"}, "")], "I will roll it back.", "I rolled back the release."),
+    ],
+)
+def test_a_report_passes_and_its_neighbour_does_not(calls, true, false):
+    assert passes(true, *calls)
+    assert not passes(false, *calls)

@@ -15,6 +15,7 @@ from veritool.answers.documents.figures import Figures, ends_of, is_moment, is_n
 from veritool.answers.documents.index import Piece
 from veritool.answers.documents.keys import GENERAL, MONEY, is_id, key_name, label_of
 from veritool.answers.documents.records import Mention, Records
+from veritool.answers.documents.trees import record_of
 from veritool.answers.values import TypedValue
 from veritool.answers.words import content_of, stems_of
 
@@ -74,11 +75,9 @@ def bind(clause: Clause, records: Records, figures: Figures) -> list[Binding]:
         one = one._replace(own=sorted(own, key=one.fit, reverse=True))
         # In "3 of 5 are ready", the label is spoken for.
         given = [other.own[0] for other in bound if other.own and other.value and not is_moment(other.value)]
-        peers = (
-            f
-            for f in records.labelled(one.said, scope)
-            if f not in given and _is_peer(f, one, records, figures)
-        )
+        holders, near_own = set(one.holders), {record_of(field.leaf.path) for field in one.own}
+        others = (f for f in records.labelled(one.said, scope) if f not in given and f not in holders)
+        peers = (f for f in others if _is_peer(f, one, record_of(f.leaf.path) in near_own, records, figures))
         bound.append(one._replace(peer=max(peers, key=one.fit, default=None)))
     return bound
 
@@ -113,14 +112,13 @@ def _said(clause: Clause, one: Binding, near: range) -> frozenset[str]:
     return content_of(word for word in clause.at(places) if word.text.isalpha())
 
 
-def _is_peer(field: Piece, one: Binding, records: Records, figures: Figures) -> bool:
+def _is_peer(field: Piece, one: Binding, is_beside: bool, records: Records, figures: Figures) -> bool:
     """It is of the value's record or has its whole label said, and holds a value of the same sort."""
     label, value, held = label_of(field), one.value, figures.of_piece[field]
-    if field in one.holders or is_id(field):
+    if is_id(field):
         return False
     if value is None:
         return label <= one.said and _is_wording(field) and any(field.item == f.item for f in one.fields)
-    is_beside = any(other in records.beside(field) for other in one.own)
     if not is_beside and (not label <= one.said or (one.own and label <= GENERAL)):
         return False
     if is_moment(value):

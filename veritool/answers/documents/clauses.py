@@ -17,8 +17,8 @@ from veritool.regexes import regex
 
 GLUE = listed("glue")
 COPULAS = ("is", "are", "was", "were")
-_GIVING = stems_of(LISTS["giving"])
-TRANSFERRING = _GIVING | stems_of(LISTS["getting"])
+GIVING = stems_of(LISTS["giving"])
+TRANSFERRING = GIVING | stems_of(LISTS["getting"])
 _ARTICLES = ("a", "an", "the", "your")
 _BREAK = regex(r"[,;](?!\d)|[()]|\s[-–—|]\s|(?:→|->)(?=[^:]{1,20}: )|\b(?:and|but|while|whereas|with|plus)\b")
 _MOST_NAMING = 8
@@ -101,8 +101,8 @@ class Clause:
         verb = next((word for word in after if word.is_content), None)
         if not previous and verb and verb.stem in TRANSFERRING:
             has_helper = any(word.folded in (*COPULAS, "been") for word in after)
-            return "from" if (verb.stem in _GIVING) != (has_helper and is_participle(verb.folded)) else "to"
-        return "to" if previous in ("to", "into") or stems_of(previous) & _GIVING else None
+            return "from" if (verb.stem in GIVING) != (has_helper and is_participle(verb.folded)) else "to"
+        return "to" if previous in ("to", "into") or stems_of(previous) & GIVING else None
 
     def quote(self, span: range) -> str:
         return self.statement.text[self.words[span[0]].start : self.words[span[-1]].end] if span else ""

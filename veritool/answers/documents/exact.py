@@ -171,13 +171,18 @@ class ExactChecks:
             return None
         # "On Monday" picks one reading of several, but "the owner is Ann" is all that is claimed.
         names = [m for m in self._mentions[statement] if not self.replaced.issuperset(m.fields)]
-        for field in (field for field in fields if field in self.replaced):
-            latest = self._versions.of_field[field][-1]
+        # In "the $200 due has been paid", the new status dates the old value.
+        is_dated = any(is_status(field) and field in self.changed for field in fields)
+        for field in fields:
+            latest = self._versions.of_field.get(field, [field])[-1]
             # Two searches may list one thing on other terms, such as a flight on two days.
             is_row = len(latest.leaf.path) > 2 and isinstance(latest.leaf.path[-2], int)
             is_told = stems_of(latest.text) <= self.said or self.records.is_anothers(latest, names)
-            if not is_told and (is_status(latest) or not is_row):
-                return conflict(field.text, latest, f"a later result says that {latest}")
+            if latest.text != field.text and not is_told and (is_status(latest) or not is_row):
+                reason = f"a later result says that {latest}"
+                # With no id, the later one may be of another thing.
+                is_sure = field in self.replaced and not is_dated
+                return conflict(field.text, latest, reason) if is_sure else unchecked(reason)
         return None
 
     def _readings(self, statement: Statement) -> Iterator[Reading]:

@@ -7,6 +7,7 @@ than a binding that failed: a label next to the value, or a clause with no word 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from veritool.answers.documents.bindings import Binding, is_owner
 from veritool.answers.documents.clauses import COPULAS, Clause
@@ -15,7 +16,7 @@ from veritool.answers.documents.findings import Finding, conflict
 from veritool.answers.documents.index import Index, Piece
 from veritool.answers.documents.keys import is_id, key_name, label_of, side_of
 from veritool.answers.documents.records import Mention, Records
-from veritool.answers.documents.roles import role_of
+from veritool.answers.documents.roles import role_of, usual_places
 from veritool.answers.documents.trees import Path, keys_of, record_of
 from veritool.answers.reading.words import is_participle
 from veritool.answers.values import TypedValue
@@ -24,6 +25,8 @@ from veritool.answers.words import NEGATIONS, content_of, stems_of
 _UNDOING = stems_of("refund return back reverse")
 _PAYMENTS = stems_of("total refund charge additional remaining")
 _COMPARING = ("vs", "versus", "than")
+_NEEDING = ("need", "needs")
+_LEADING = stems_of("comes came stands sits")
 _NEARBY = 6
 
 
@@ -32,6 +35,8 @@ class Fields:
         self._index, self._records, self._figures = index, records, figures
 
     def fault(self, clause: Clause, one: Binding) -> Finding | None:
+        if _is_denied(clause):
+            return None
         if one.value is None:
             return self._of_party(clause, one) or self._of_name(clause, one) or self._of_history(clause, one)
         if one.own and not one.rival:
@@ -51,7 +56,9 @@ class Fields:
     def _of_figure(self, clause: Clause, one: Binding, value: TypedValue) -> Finding | None:
         if one.fields and not one.own:
             # A small number, a size or a date is in many records by chance.
-            is_telling = value.kind == "money" or any(label_of(field) & one.said for field in one.fields)
+            is_telling = value.kind == "money" or any(
+                label_of(field) & one.said or usual_places(clause, one, field) for field in one.fields
+            )
             is_plain = clause.has_verb and not clause.strange(clause.places, one.fields)
             return self._of_another(clause, one, value.text) if is_telling or is_plain else None
         if one.rival is None or not _is_next_to_label(clause, one, one.rival):
@@ -62,7 +69,8 @@ class Fields:
 
     def _of_name(self, clause: Clause, one: Binding) -> Finding | None:
         rival, text = one.rival, clause.quote(one.span)
-        if is_owner(clause, one) or clause.strange(clause.places, [*filter(None, [rival]), *one.fields]):
+        known = [rival, self._records.beside(rival)[0]] if rival else []
+        if is_owner(clause, one) or clause.strange(clause.places, [*known, *one.fields]):
             return None
         if rival and clause.has_verb and _is_next_to_label(clause, one, rival):
             return conflict(text, rival, f"{rival}, not {text}")
@@ -135,6 +143,13 @@ class Fields:
         return None
 
 
+def _is_denied(clause: Clause) -> bool:
+    """As in "the fee is not $5", "if the fee were $5" and "you need a balance of $5"."""
+    words = clause.folded(place for place in clause.places if place not in clause.named)
+    is_wanted = any(word in _NEEDING and after != "to" for word, after in pairwise(words))
+    return is_wanted or "not" in words or "never" in words or {"if", "were"} <= set(words)
+
+
 def _priced_by(field: Piece) -> Path:
     """The record whose price it is, or the one around a table of prices. Empty if it is no price."""
     if field.leaf.keys[-2:-1] in (["price"], ["prices"]):
@@ -145,7 +160,7 @@ def _priced_by(field: Piece) -> Path:
 def _is_next_to_label(clause: Clause, one: Binding, field: Piece) -> bool:
     """But for small words, names and figures. After a name, only a verb is a label: "Dana reviewed it"."""
     label, span = label_of(field), one.span
-    telling = one.said - (field.stems - label)
+    telling = one.said - (field.stems - label) - (_LEADING - label)
     before, after = (
         [word for word in clause.at(side) if word.stem in telling][:1]
         for side in (reversed(clause.before(span)), clause.after(span))
@@ -153,4 +168,7 @@ def _is_next_to_label(clause: Clause, one: Binding, field: Piece) -> bool:
     if one.value is None:
         before = [] if clause.side_at(span) else before
         after = [word for word in clause.at(clause.after(span)[:1]) if is_participle(word.folded)]
+    elif one.value.kind == "number":
+        # The label of "3 tests failed" follows what is counted.
+        after += (word for word in clause.at(clause.after(span)[1:2]) if is_participle(word.folded))
     return any(word.stem in label for word in before + after)

@@ -16,12 +16,15 @@ MONEY = PRICES | stems_of("amount total subtotal fee fare tax tip balance charge
 # Words of a label that many records share, and that a sentence need not say.
 GENERAL = stems_of(LISTS["general_keys"])
 COUNTS = stems_of("quantity qty count")
+_UNDONE = listed("undone")
+NOT_DONE = listed("not_done") | _UNDONE
 
+_TRIALS, _EFFECTS = listed("trials") | _UNDONE, listed("effects")
 _FILLERS, _QUALIFIERS = listed("key_fillers"), listed("qualifiers")
 _STATUS_KEYS = listed("status_keys")
 _NO_DOERS = listed("no_doers")
 _SIDES = {word: side for side, words in LISTS["sides"].items() for word in words.split()}
-STATES = {word for group in LISTS["states"] for word in group.split()} | listed("not_done")
+STATES = {word for group in LISTS["states"] for word in group.split()} | NOT_DONE
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False, "none": False}
 _USED = stems_of("used spent taken paid")
 
@@ -96,6 +99,20 @@ def is_status(field: Piece) -> bool:
     if key == "state":
         return any(map(is_state_word, said))
     return key in _STATUS_KEYS or (len(said) == 1 and said <= STATES)
+
+
+def is_failure(field: Piece) -> bool:
+    """Whether it says that what its record tells of took no effect, as `dry_run: true` does."""
+    key, value = key_name(field).removeprefix("is ").partition(" ")[0], field.leaf.value
+    if is_status(field):
+        return value is False or any(word.folded in _UNDONE for word in field.words)
+    if truth_of(field) is False:
+        return key in _EFFECTS
+    return key in _TRIALS and (value is True or (key == "error" and is_name(field) and bool(field.words)))
+
+
+def is_pending(field: Piece) -> bool:
+    return is_status(field) and any(word.folded in NOT_DONE for word in field.words)
 
 
 def is_name(field: Piece) -> bool:

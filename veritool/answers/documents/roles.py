@@ -9,11 +9,12 @@ from __future__ import annotations
 
 from veritool.answers.documents import keys
 from veritool.answers.documents.bindings import Binding, is_owner
-from veritool.answers.documents.clauses import TRANSFERRING, Clause
+from veritool.answers.documents.clauses import GIVING, TRANSFERRING, Clause
 from veritool.answers.documents.figures import Figures, is_moment
 from veritool.answers.documents.index import Piece
 from veritool.answers.documents.keys import GENERAL, MONEY, key_name, label_of, side_of
 from veritool.answers.documents.records import Records
+from veritool.answers.reading.words import is_participle
 from veritool.answers.values import TypedValue
 from veritool.answers.words import content_of, listed, stems_of
 
@@ -29,7 +30,7 @@ def role_of(
     held = _plainly_held(one.value, field, figures)
     if held is None:
         return None
-    said = _usual(clause, one, field)
+    said = usual_places(clause, one, field)
     if "chang" in label_of(field):
         said |= {p for p in one.near if clause.words[p].folded in (_FALLING if held.amount < 0 else _RISING)}
     if (one.value.amount < 0) != (held.amount < 0) and _FALLING.isdisjoint(clause.folded(said)):
@@ -67,11 +68,13 @@ def _needs_no_label(
 
 
 def _as_name(clause: Clause, one: Binding, field: Piece, records: Records) -> set[int] | None:
-    previous, side, usual = clause.previous(one.span), side_of(field), _usual(clause, one, field)
+    previous, side, usual = clause.previous(one.span), side_of(field), usual_places(clause, one, field)
     label, places, in_front = label_of(field), usual.union(one.span), clause.before(one.span)[-1:]
     is_said = is_labelled(one, field) and not is_owner(clause, one)
     if side and side == clause.side_at(one.span):
         return places.union(in_front, (p for p in clause.places if clause.words[p].stem in TRANSFERRING))
+    if _is_in_another_role(clause, one, field, usual) and not is_said:
+        return None
     if records.is_title(field) and not (side and records.has_both_ends(field)):
         return places
     if keys.is_doer(field):
@@ -85,6 +88,15 @@ def _as_name(clause: Clause, one: Binding, field: Piece, records: Records) -> se
     elif label <= clause.stems(clause.places) if len(label) > 1 else is_said or not side:
         return places
     return places if usual else None
+
+
+def _is_in_another_role(clause: Clause, one: Binding, field: Piece, usual: set[int]) -> bool:
+    """A `customer` beside `paid: 30` was not paid $30, and a change was not "merged by" its `author`."""
+    if clause.previous(one.span) == "by":
+        verbs = (place for place in clause.before(one.span)[-2:-1] if place not in usual)
+        return any(map(is_participle, clause.folded(verbs)))
+    is_paid = clause.side_at(one.span) == "to" and not GIVING.isdisjoint(clause.stems(clause.places))
+    return is_paid and bool(clause.figured - clause.named) and not usual
 
 
 def _plainly_held(value: TypedValue, field: Piece, figures: Figures) -> TypedValue | None:
@@ -109,7 +121,7 @@ def is_labelled(one: Binding, field: Piece) -> bool:
     return not one.said.isdisjoint(label_of(field) - GENERAL or label_of(field))
 
 
-def _usual(clause: Clause, one: Binding, field: Piece) -> set[int]:
+def usual_places(clause: Clause, one: Binding, field: Piece) -> set[int]:
     """The places of the key's usual words. A phrase that ends in a preposition must lead to the value."""
     found: set[int] = set()
     stop = clause.before(one.span).stop - (clause.previous(one.span) == key_name(field))

@@ -10,13 +10,12 @@ from functools import lru_cache
 
 from veritool.answers import lexicon
 from veritool.answers.documents.index import Piece
-from veritool.answers.documents.keys import key_name, label_of, truth_of
+from veritool.answers.documents.keys import NOT_DONE, key_name, label_of, truth_of
 from veritool.answers.documents.records import spelling_of
 from veritool.answers.words import LISTS, listed, words_of
 
 DONE, VACANT = listed("done"), listed("vacant_keys")
 
-_NOT_DONE = listed("not_done")
 _GROUPS = [[side.split() for side in group.split("|")] for group in LISTS["states"]]
 
 
@@ -29,7 +28,7 @@ def of_status(field: Piece) -> dict[str, bool]:
 @lru_cache(maxsize=1024)
 def _of_status(status: str) -> dict[str, bool]:
     words = status.split()
-    table = {} if _NOT_DONE.isdisjoint(words) else dict.fromkeys(DONE.difference(words), False)
+    table = {} if NOT_DONE.isdisjoint(words) else dict.fromkeys(DONE.difference(words), False)
     for group in (group for group in _GROUPS if any(status in side for side in group)):
         table |= {word: status in side for side in group for word in side if not table.get(word)}
     if status in ("delivered", "returned"):
@@ -41,7 +40,7 @@ def of_flag(field: Piece, prefixes: set[str]) -> dict[str, bool]:
     """A 0 says that there is none, and so does a null. `prefixes` open many keys, and may be left out."""
     key, value = key_name(field), field.leaf.value
     if key in ("failed", "failures") and type(value) is int and value > 0:
-        return {"passed": False, "failed": True}
+        return _in_other_words({"passed": False, "failed": True})
     is_true = False if field.text == "0" or value is None else truth_of(field)
     if is_true is None:
         return {}

@@ -15,7 +15,15 @@ from veritool.answers.documents.bindings import Binding
 from veritool.answers.documents.clauses import Clause, is_verb
 from veritool.answers.documents.findings import Finding, conflict
 from veritool.answers.documents.index import Index, Piece
-from veritool.answers.documents.keys import STATES, is_id, is_state_word, key_name, label_of, truth_of
+from veritool.answers.documents.keys import (
+    STATES,
+    is_id,
+    is_state_word,
+    is_status,
+    key_name,
+    label_of,
+    truth_of,
+)
 from veritool.answers.documents.records import STATUS, Records, spelling_of
 from veritool.answers.documents.state_words import DONE, VACANT, of_flag, of_status
 from veritool.answers.reading.words import is_participle
@@ -34,6 +42,9 @@ _DENIED_AFTER = regex(
 _NOT_KNOWN = regex(
     r"\b(?:null|n/a|details|data|not (?:\w+ )?(?:specif|mention|list|stat|know|clear|provid)\w*)\b"
 )
+_CONCLUSIONS = ("conclusion", "outcome", "result")
+_VERDICTS = {"succeeded", "successful", "successfully", "passed", "failed"}
+_WELL = stems_of("successfully")
 _LONGEST = 4
 
 
@@ -103,6 +114,9 @@ class States:
         records, stems = self._records, clause.stems(clause.places)
         meant = records.labelled([STATUS], clause.scope)
         meant = [f for f in meant if any(records.is_called(f, name) for name in clause.scope)] or meant
+        # Beside a `conclusion`, "completed" only says that a run is over.
+        if wording != "completed" or "successfully" in clause.folded(clause.places):
+            meant = [f for f in meant if not _is_concluded(f, records)]
         by_key = [field for field in meant if label_of(field) & stems]
         meant = by_key or [field for field in meant if records.nouns(field) & stems] or meant
         # After "is", an earlier status or an uncommon one of a like record is ruled out too.
@@ -114,7 +128,7 @@ class States:
     def fault(self, clause: Clause, report: Report, said: frozenset[str]) -> Finding | None:
         """`said` has the stems of the whole answer."""
         fields, text = list(report.verdicts), clause.quote(report.span)
-        if not fields or _is_unreal(clause):
+        if not fields or _is_unreal(clause, report.span):
             return None
         if all(map(_is_unknown, fields)):
             is_stated = self._is_of_flag(clause, report, fields[0])
@@ -153,15 +167,24 @@ class States:
         has_noun = status.leaf.keys[1:] or any(is_id(f) and label_of(f) for f in records.beside(status))
         if not _is_predicate(clause, span) or len(subject) > (len(self._statuses) == 1 and not has_noun):
             return False
-        if word in DONE - {"passed"} and content_of(clause.at(set(clause.after(span)) - clause.figured)):
+        rest = content_of(clause.at(set(clause.after(span)) - clause.figured)) - _WELL
+        if word in DONE - {"passed"} and rest:
             return False
         # A call of `cancel_order` that returns "cancelled" is complete.
         if word in DONE and content_of(status.words) <= records.nouns(status):
             return False
-        # A field beside it, or a part of its result, may speak of this state.
-        has_field = any(label_of(other) & clause.stems(span) for other in records.beside(status))
-        parts = (f for f in self._statuses if records.nouns(f) != records.nouns(status))
+        # A field beside it or a part of its result may speak of this state, but a run fails if one job does.
+        others = (f for f in records.beside(status) if f.text != "0")
+        has_field = any(label_of(other) & clause.stems(span) for other in others)
+        is_named = clause.names or not _EVERY.isdisjoint(clause.folded(report.places))
+        is_verdict = is_named and not _VERDICTS.isdisjoint(clause.folded([*span, *clause.after(span)]))
+        parts = (f for f in self._statuses if records.nouns(f) != records.nouns(status) and not is_verdict)
         return not has_field and not any(f.item == status.item and of_status(f).get(word) for f in parts)
+
+
+def _is_concluded(status: Piece, records: Records) -> bool:
+    others = (field for field in records.beside(status) if field is not status and is_status(field))
+    return status.text.lower() == "completed" and any(key_name(field) in _CONCLUSIONS for field in others)
 
 
 def _is_unknown(field: Piece) -> bool:
@@ -197,10 +220,10 @@ def _denials(clause: Clause, span: range, reach: range) -> list[int]:
     return denials
 
 
-def _is_unreal(clause: Clause) -> bool:
+def _is_unreal(clause: Clause, span: range) -> bool:
     """A condition, a plan or a doubt. The month of May is none."""
     reach = range(_reach(clause, clause.places.start).start, clause.places.stop)
-    places = set(reach) - clause.figured - clause.named
+    places = set(reach) - set(span) - clause.figured - clause.named
     return clause.words[0].folded == "if" or not _UNREAL.isdisjoint(clause.folded(places))
 
 
@@ -215,5 +238,5 @@ def _is_predicate(clause: Clause, span: range) -> bool:
     if _SPEAKER.issuperset(before) or (before[0][0].isdigit() and clause.places.start not in clause.named):
         return False
     is_linked = before[-1] in _LINKS or ":" in clause.quote(range(span.start - 1, span.stop))
-    has_noun = bool(content_of(clause.at(clause.after(span)[:1])))
+    has_noun = bool(content_of(clause.at(clause.after(span)[:1])) - _WELL)
     return is_linked or (is_participle(clause.words[span.start].folded) and not has_noun)

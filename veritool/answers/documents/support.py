@@ -15,15 +15,25 @@ from veritool.answers.documents.bindings import Binding
 from veritool.answers.documents.clauses import GLUE, Clause, is_verb
 from veritool.answers.documents.figures import Figures
 from veritool.answers.documents.index import Piece
-from veritool.answers.documents.keys import label_of, qualifiers_of
+from veritool.answers.documents.keys import (
+    is_failure,
+    is_name,
+    is_pending,
+    is_status,
+    label_of,
+    qualifiers_of,
+)
 from veritool.answers.documents.records import Records
 from veritool.answers.documents.roles import is_labelled, role_of
+from veritool.answers.documents.state_words import DONE
 from veritool.answers.documents.states import Report
 from veritool.answers.documents.trees import record_of
 from veritool.answers.documents.workings import Workings
-from veritool.answers.words import LISTS, listed, stems_of
+from veritool.answers.reading.words import VERBS
+from veritool.answers.words import LISTS, content_of, listed, stems_of
 
-_OF_FLAGS, _EMPTY = listed("of_flags"), listed("plain_words") | GLUE
+_OF_FLAGS, _PLAIN = listed("of_flags"), listed("plain_words")
+_EMPTY = _PLAIN | GLUE
 _RANKS = {word: rank.partition(" ") for rank, words in LISTS["ranks"].items() for word in words.split()}
 _MOST_HOLDERS = 64
 
@@ -57,6 +67,7 @@ class Support:
     def of(self, readings: Sequence[Reading]) -> Backing:
         records, backing, is_enough, light = self._records, [], True, 0
         held = [field for _, bindings, _ in readings for one in bindings for field in one.own[:_MOST_HOLDERS]]
+        told = {field for reading in readings for report in reading.reports for field in report.verdicts}
         for clause, bindings, reports in readings:
             found = [self._of_field(clause, one) or self._of_working(clause, one, held) for one in bindings]
             found += [*(self._of_state(clause, one) for one in reports), *self._of_ranks(clause, bindings)]
@@ -67,12 +78,33 @@ class Support:
             labelled = {place for account in accounts if account.is_labelled for place in account.places}
             unknown = leftovers.unknown(clause, rest, fields or backing, records)
             is_enough &= all(found) and not self._only_names(clause, accounts, rest)
+            is_enough &= not self._hides_outcome(clause, accounts, told)
             is_enough &= all(leftovers.is_light(clause, place, labelled, records) for place in unknown)
             light += len(unknown)
         # A lone result that does not say what it is of is taken to be of "the job", or whatever is named.
         is_nameless = records.is_lone and not any(map(records.nouns, backing))
         room = len(backing) if len(backing) > 1 or is_nameless else 0
         return Backing(backing, is_enough and bool(backing) and light <= room, light)
+
+    def _hides_outcome(self, clause: Clause, accounts: list[_Account], told: set[Piece]) -> bool:
+        """Of a transfer that failed, "the fee is $5" is true, and "Ann sent $500" is not.
+
+        So unless the statement tells how it ended, it may only say what a field holds.
+        """
+        records, said = self._records, content_of(clause.words)
+        words = set(clause.folded(set(clause.places) - clause.named))
+        tells_of_effect = bool(words & DONE) or any(
+            VERBS[w].form == "third" for w in words - _PLAIN if w in VERBS
+        )
+        for field, is_said in ((field, one.is_labelled) for one in accounts for field in one.fields):
+            around, is_loose = records.around(field), not is_said and not records.is_title(field)
+            if any(f in told or (is_status(f) and content_of(f.words) & said) for f in around):
+                continue
+            if (tells_of_effect or is_loose) and any(map(is_failure, around)):
+                return True
+            if is_loose and is_name(field) and any(map(is_pending, records.beside(field))):
+                return True
+        return False
 
     def _only_names(self, clause: Clause, accounts: list[_Account], rest: set[int]) -> bool:
         """As "job 12 is" does, with a verb that says nothing. "You have a mug" says more."""

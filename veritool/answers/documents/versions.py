@@ -1,8 +1,10 @@
-"""One field of one thing, as several results give it. Results come in the order of their calls."""
+"""One field of one thing, as several results give it. Undated results come in the order of their calls."""
 
 from __future__ import annotations
 
+import contextlib
 from collections import defaultdict
+from datetime import UTC, datetime
 
 from veritool.answers.documents.index import Piece
 from veritool.answers.documents.keys import is_id, is_name, key_name, label_of
@@ -10,6 +12,7 @@ from veritool.answers.documents.records import Records, spelling_of
 from veritool.regexes import regex
 
 _CODE = regex(r"[A-Za-z#]+[-_]?\d[\w-]*")
+_AS_OF = regex(r"(?:last )?(?:updated?|modified|checked|fetched)(?: at| on| time)?|timestamp|as of")
 
 
 class Versions:
@@ -33,9 +36,22 @@ class Versions:
                 and len({(spelling_of(field.words), field.text[:1] == "-") for field in group}) > 1
                 and all(_could_be_one(records.beside(field), records.beside(group[-1])) for field in group)
             ):
-                group.sort(key=lambda field: field.leaf.timestamp or 0)
+                times = {field: _time_of(records.beside(field)) for field in group}
+                is_timed = None not in times.values()
+                group.sort(key=lambda field: (times[field] if is_timed else field.leaf.timestamp) or 0)
                 self.of_field |= dict.fromkeys(group, group)
                 self.replaced.update(field for field in group if ids and field.text != group[-1].text)
+
+
+def _time_of(record: list[Piece]) -> float | None:
+    """When the record says that it was read or last changed."""
+    for field in (field for field in record if _AS_OF.fullmatch(key_name(field))):
+        with contextlib.suppress(ValueError):
+            return float(field.written)
+        with contextlib.suppress(ValueError):
+            moment = datetime.fromisoformat(field.written)
+            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return None
 
 
 def identity(record: list[Piece]) -> frozenset[str]:

@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from fractions import Fraction
+from functools import cache
 from itertools import chain, combinations, pairwise, permutations
 from typing import Literal, NamedTuple
 
@@ -47,6 +48,7 @@ class Working(NamedTuple):
 class Workings:
     def __init__(self, records: Records, figures: Figures) -> None:
         self._records, self._figures = records, figures
+        self._columns = cache(self._columns_of)
 
     def of(self, value: TypedValue, fields: Iterable[Piece]) -> Iterator[Working]:
         """The ways in which the value follows from the record of one of the fields, or from its list."""
@@ -169,7 +171,7 @@ class Workings:
     def _lists_of(self, records: list[Path]) -> list[Path]:
         return list(dict.fromkeys(row[:-1] for row in records if self._records.is_listed(row)))
 
-    def _columns(self, path: Path) -> list[dict[Piece, Fraction]]:
+    def _columns_of(self, path: Path) -> list[dict[Piece, Fraction]]:
         """Those that each row of a list has."""
         rows = [row for row in self._records.of_record if row[:-1] == path and isinstance(row[-1], int)]
         columns: dict[str, dict[Piece, Fraction]] = defaultdict(dict)

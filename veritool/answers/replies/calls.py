@@ -10,6 +10,7 @@ from veritool.actions.language.capture import Omitted, Secret
 from veritool.answers.documents.trees import parsed
 from veritool.answers.validators.changes import edits_files
 from veritool.answers.validators.deed_details import CallLike
+from veritool.answers.validators.deed_verbs import forms_of, vocabulary
 from veritool.regexes import regex
 
 # An argument of this many words can state something. A shorter one only names a thing.
@@ -20,6 +21,7 @@ _MISS = regex(
     re.IGNORECASE,
 )
 _IDENTIFIER = regex(r"(?:^|_)(?:id|no|number|key|code)$|Id$")
+_TAKING_EFFECT = forms_of(["deploy", "publish", "roll back", "pay", "transfer", "refund", "charge"])
 _SHORT = 200
 _RECEIPT = regex(
     r"(?>(?:\W|\b(?:you|said|echo\w*|ok(?:ay)?|true|done|success\w*|saved|stored|noted?|recorded|received"
@@ -105,7 +107,8 @@ class CallEvidence(Generic[C]):
     """`items` grows with each thing that the agent was told, and each result.
 
     `arguments` are the model's own words, and back only a report of what it asked for. What it wrote to a
-    file is there now, so that is in `written`. `is_whole` turns false once a result is known to be missing.
+    file, deployed or paid is so now, and is in `written`. `is_whole` turns false once a result is known to be
+    missing.
     """
 
     def __init__(self, told: Iterable[object] = ()) -> None:
@@ -142,6 +145,8 @@ class CallEvidence(Generic[C]):
             self.written += map(str, leaves(args))
             self.tell({call.tool: _without(content, [])})
             return
+        if is_ok and vocabulary(call.tool, (), ()).forms & _TAKING_EFFECT:
+            self.written += (str(value) for value in leaves(args) if not is_statement(value))
         confirmed = confirms if is_ok else ()
         said = leaves([value for name, value in args.items() if name not in confirmed])
         own = [v for v in said if _is_wording(v) and len(str(v)) < _LONGEST_ECHO and not self.is_given(v)]

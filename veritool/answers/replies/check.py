@@ -130,7 +130,8 @@ def reply_report(
     statements = [s for s in with_short(statements_of(prose), short) if s.role != "refusal"]
     reported = deeds.reported(text) if deeds else []
     checks = ExactChecks(index, statements, _setting(known, deeds))
-    written, asked = (frozenset(spellings_in("\n".join(texts))) for texts in (known.written, known.arguments))
+    arguments = known.arguments + (deeds.totals() if deeds and reported else [])
+    written, asked = (frozenset(spellings_in("\n".join(texts))) for texts in (known.written, arguments))
     verdicts = {}
     for statement in statements:
         start, end = statement.sentence.span

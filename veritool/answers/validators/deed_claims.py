@@ -27,6 +27,8 @@ _ADVERBS = word_set(
     " therefore correctly"
     " safely automatically manually immediately quickly partially since properly definitely"
 )
+_PARTICLES = word_set("back up down out")
+_STARTING = forms_of(["submit", "request", "initiate", "start", "trigger", "create", "place"])
 _NOT = word_set("not never")
 _BE = word_set("is are was were been got it's that's they're you're everything's")
 _AUXILIARIES = _BE | word_set("has have had did i've we've")
@@ -45,7 +47,8 @@ _LONG_AGO = regex(
 _NONE = regex(r"\W*(?:but |so |however,? )?(?:no|none|nothing|neither)\b")
 _DEFINITE = regex(r"\b(?:the|your|it|this|that|these|those|they|both|all|everything|now|you're)\b|[\d.]\w")
 _OUTCOME = regex(
-    r"\b(?:succeeded|went through|passed|(?:was|were|is|are) (?:now |all )?(?:successful|complete"
+    r"\b(?:succeeded|went through|(?:is|are) now live|passed"
+    r"|(?:was|were|is|are) (?:now |all )?(?:successful|complete"
     r"|passing|green)"
     r"|(?<!to )(?<!not )(?:complete|successful)(?=\W*$| for\b)"
     r"|(?:completed|finished|ran) successfully|(?:(?<=tests )|(?<=tests now )|(?<=tests all ))pass)\b"
@@ -83,6 +86,7 @@ _OWN = regex(r"\b(?:i|we|my)\b", re.IGNORECASE)
 _ITEM = regex(r"\n\s*(?:[-*•]|\d+\.) $")
 _LIST = regex(r"\w(?:\n|\\n)[-*•] ")
 _IN_VAIN = regex(rf"\W*(?:but|and|however,?) (?:it|that|this) (?:was |got |has been )?(?:{FAILED})", re.I)
+_DRY_RUN = regex(r"\bdry[ -]run", re.IGNORECASE)
 _NEARBY = 300
 
 
@@ -90,7 +94,8 @@ class Deed(NamedTuple):
     """`form` is a verb in the past, and `about` the words around it that say what it was done to.
 
     "I fixed it" and "it has been fixed" are news, where "it was fixed" may be history. An attempt is
-    told with its failure: "I sent it, but it was declined".
+    told with its failure: "I sent it, but it was declined", or as a dry run.
+    "I requested a refund" tells only of its start.
     """
 
     form: str
@@ -100,6 +105,7 @@ class Deed(NamedTuple):
     is_outcome: bool = False
     is_news: bool = False
     is_attempt: bool = False
+    is_start: bool = False
 
 
 class _Verb(NamedTuple):
@@ -135,7 +141,7 @@ def deeds_in(text: str, forms: Collection[str], *, is_coding: bool) -> Iterator[
                 text, max(0, sentence.start - 12), sentence.start
             )
             is_heading = is_label or clause.text.endswith(":") or bool(heads_a_list)
-            is_attempt = bool(_IN_VAIN.match(text, clause.end))
+            is_attempt = bool(_IN_VAIN.match(text, clause.end) or _DRY_RUN.search(clause.text))
             for last in _deeds(clause, forms, is_heading):
                 yield last._replace(is_attempt=is_attempt), clause.span
 
@@ -187,7 +193,9 @@ def _deeds(clause: Sentence, forms: Collection[str], is_heading: bool) -> Iterat
             )
             is_news = verb.by_speaker or bool(_PERFECT.search(folded, 0, verb.start))
             went_well = form in _TRYING and "successfully" in folded
-            yield Deed(form, about, denied, verb.by_speaker, went_well, is_news)
+            yield Deed(
+                form, about, denied, verb.by_speaker, went_well, is_news, is_start=verb.form in _STARTING
+            )
     if not verbs and (outcome := _OUTCOME.search(folded)):
         before = folded[: outcome.start()][-_NEARBY:]
         is_hedged = _UNREAL.search(before) or set(_WORD.findall(before)) & (_MODALS - {"to"} | _NOT | {"no"})
@@ -196,7 +204,7 @@ def _deeds(clause: Sentence, forms: Collection[str], is_heading: bool) -> Iterat
             not is_hedged
             and not is_other_sense
             and "n't" not in before
-            and (named := _named_deed(before, forms))
+            and (named := _named_deed("deploy" if "live" in outcome[0] else before, forms))
         ):
             yield Deed(named, clause.text[: outcome.start()][-_NEARBY:], is_outcome=True)
 
@@ -220,6 +228,9 @@ def _verbs(folded: str, forms: Collection[str], is_heading: bool) -> Iterator[_V
         phrases = (" ".join(words[position : position + length]) for length in (3, 2, 1))
         form = next((phrase for phrase in phrases if phrase in forms), word)
         start, end = found[position].start(), found[position + form.count(" ")].end()
+        # "I rolled the release back."
+        parted = (f"{word} {later}" for later in words[position + 1 : position + 5] if later in _PARTICLES)
+        form = form if form in forms else next((phrase for phrase in parted if phrase in forms), form)
         if lead := _PLAIN_LEAD.search(folded, max(0, start - 40), start):
             if known := sorted(past for past in past_forms(word) if past in forms or past in _LIGHT_FORMS):
                 last = _Verb(known[0], start, end, bool(lead["not"]), True)

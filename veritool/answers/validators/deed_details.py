@@ -6,6 +6,7 @@ import functools
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from itertools import pairwise
 from typing import NamedTuple, Protocol
 
 from veritool.answers.documents.numerals import EXTENSIONS, has_digits, values_in
@@ -19,15 +20,20 @@ from veritool.regexes import regex
 
 MONEY = "$"
 DESTINATION = ">"
+VERSION = "@"
+CURRENCY = "¤"
 
 _TOKEN = regex(r"[$€£#]?\w(?>(?:\w|[.@/+-](?=\w)|(?<=\d),(?=\d{3}\b))*)")
 _NUMBER = regex(r"\d[\d,]*(?:\.\d+)?")
 _MEASURE = regex(r"\d[\d.,]*(?:-\d+)?-?[a-z]{0,9}|[\d/-]{5,10}|[a-z]\d")
 # The last digits of a card, which calls hold in another form.
 _ENDING = regex(r"\bending (?:in |with )?\d+")
+_OF = regex(r" (?:out )?of (?:the |your )?")
 _INSIDE = regex(r"\w[-_./]?$")
+_RELEASE = regex(r"\d+\.\d+\.\d+")
 _FILE = regex(r".*\w\.[a-z]{1,5}")
 _MONEY_KEYS = word_set("amount total price cost value sum cent refund refunded fee usd")
+_NO_DOLLARS = word_set("eur gbp jpy chf inr cny")
 _DESTINATION_KEYS = word_set("to recipient payee env environment stage branch")
 _VERSION_KEYS = word_set("version tag release")
 _STREET_KEYS, _POSTCODE_KEYS = word_set("street address address1"), word_set("zip zipcode postcode postal")
@@ -55,7 +61,7 @@ class CallLike(Protocol):
 
 
 class Detail(NamedTuple):
-    """`kind` is the noun in front of the value ("order"), `MONEY`, `DESTINATION`, or empty."""
+    """`kind` is the noun in front of the value ("order"), one of the marks above, or empty."""
 
     kind: str
     value: str
@@ -85,6 +91,14 @@ class TokenizedCall:
     def amounts(self) -> list[_Entry]:
         return [entry for entry in self.arguments if entry.key & _MONEY_KEYS]
 
+    @property
+    def amount(self) -> Decimal | None:
+        """The sum of money that it was given, if there is just one."""
+        amounts = [entry for entry in self.amounts if _NUMBER.fullmatch(entry.text)]
+        if len(amounts) != 1:
+            return None
+        return Decimal(_canonical(amounts[0].text)) / (100 if "cent" in amounts[0].key else 1)
+
     def agrees(self, detail: Detail) -> bool:
         if detail.kind == DESTINATION:
             places = [entry for entry in self.arguments if entry.key & _DESTINATION_KEYS]
@@ -93,6 +107,13 @@ class TokenizedCall:
             tokens = {token for entry in places + self.results for token in entry.tokens}
             return not places or any(_abbreviates(token, detail.value) for token in tokens)
         everything = self.arguments + self.results
+        if detail.kind == VERSION:
+            tokens = {token for entry in everything for token in entry.tokens}
+            return detail.value in tokens or not any(map(_RELEASE.fullmatch, tokens))
+        if detail.kind == CURRENCY:
+            codes = {entry.text for entry in everything if "currency" in entry.key}
+            # Many currencies are written with a dollar sign.
+            return not codes or detail.value in codes or (detail.value == "usd" and not codes <= _NO_DOLLARS)
         if detail.kind == MONEY:
             return self._agrees_on_amount(detail.value)
         # "Order 12" is not backed by a refund of 12 dollars on order 13.
@@ -144,15 +165,21 @@ def _stated(about: str) -> Iterator[Detail]:
     values = [value for value in values_in(about) if value.kind not in ("number", "code")]
     values = [value for value in values if not _INSIDE.search(about, max(0, value.start - 2), value.start)]
     rest = blanked(about, (value.span for value in values))
-    yield from (Detail(MONEY, _canonical(f"{float(abs(v.amount)):f}")) for v in values if v.kind == "money")
+    amounts = [value for value in values if value.kind == "money"]
+    # Of "$40 of the $105", the deed was done to the part.
+    wholes = [whole for part, whole in pairwise(amounts) if _OF.fullmatch(about, part.end, whole.start)]
+    yield from (Detail(MONEY, _canonical(f"{float(abs(v.amount)):f}")) for v in amounts if v not in wholes)
+    yield from (Detail(CURRENCY, value.unit.lower()) for value in amounts[:1] if value.unit)
     tokens = _TOKEN.findall(rest)
-    words, kind = ["", *(token.lower() for token in tokens), ""], ""
+    words, kind, place = ["", *(token.lower() for token in tokens), ""], "", None
     for token, previous, word, following in zip(tokens, words, words[1:], words[2:], strict=False):
         value = _canonical(word)
         if _NUMBER.fullmatch(value):
             is_counted = following.isalpha() and following not in _SMALL_WORDS
             if word[0] == "#" or not is_counted or (kind and len(value) > 1 and not following.endswith("s")):
                 yield Detail(kind, value)
+        elif _RELEASE.fullmatch(word) and previous not in ("from", "replacing", "replaces", "over"):
+            yield Detail(VERSION, word)
         elif "@" in word or _FILE.fullmatch(word):
             yield Detail("", value)
         elif has_digits(word) and "/" not in word:
@@ -161,7 +188,10 @@ def _stated(about: str) -> Iterator[Detail]:
         elif "/" not in word:
             is_name = not previous and token.istitle() and about[0] == " "
             is_purpose = token.islower() and following and (word in _PURPOSES or following in ("it", "them"))
-            if word not in _SMALL_WORDS and ((previous == "to" and not is_purpose) or is_name):
+            # "To staging and production."
+            is_second = previous == "and" and kind == place and not following and not word.endswith("ed")
+            if word not in _SMALL_WORDS and ((previous == "to" and not is_purpose) or is_name or is_second):
+                place = singular(word)
                 yield Detail(DESTINATION, word)
             if word not in _FILLERS and word not in ("and", "or"):
                 kind = "" if word in _SMALL_WORDS else singular(word)

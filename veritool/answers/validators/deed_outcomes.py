@@ -29,11 +29,17 @@ _ANSWERING = forms_of(["decline", "reject", "deny", "refuse", "respond", "reply"
 _SUPPLYING = forms_of(["pay", "charge", "transfer", "deploy", "send", "book", "buy", "publish", "upload"])
 _REFUSAL = regex(r"\b(?:declined|denied|rejected|refused)\b")
 _STOPPED = word_set("cancelled canceled aborted blocked expired reversed bounced")
+_MOVING = _SUPPLYING | forms_of(["refund"])
+_HELD = regex(r"\b(?:requires|needs|awaiting|approval|review|hold|held|scheduled|draft)\b")
+_WAITING = regex(rf"{_HELD.pattern}|\b(?:pending|queued|processing|in progress)\b")
 _DEEPEST = 5
 
 
 def outcome_of(record: TokenizedCall, form: str, words: Vocabulary | None = None) -> str:
-    """The outcome of the part of a call that the verb `form` reports. `words` are those of its tool."""
+    """The outcome of the part of a call that the verb `form` reports. `words` are those of its tool.
+
+    Beside a call's own outcomes, it may be "underway", "held" or a "dry run".
+    """
     call = record.call
     words = words or vocabulary(call.tool, (), ())
     if call.outcome != "ok" or words.only_looks:
@@ -44,9 +50,23 @@ def outcome_of(record: TokenizedCall, form: str, words: Vocabulary | None = None
     else:
         asked = {entry.text for entry in record.arguments}
         failures = _of_tool(fields, words.forms, asked | forms_of(filter(str.isalpha, asked)))
-    if (failure := next(failures, None)) is None:
-        return "ok"
-    return "unknown" if re.search(r"timed? ?out", failure) else "failed"
+    if (failure := next(failures, None)) is not None:
+        return "unknown" if re.search(r"timed? ?out", failure) else "failed"
+    if _is_dry_run(record, fields):
+        return "dry run"
+    # A ticket that awaits triage has been made, but money that awaits approval has not been paid.
+    statuses = (spaced(text[:200]) for key, text in fields if key in _STATUS and words.forms & _MOVING)
+    for status in (status for status in statuses if status not in words.forms):
+        if _WAITING.search(status):
+            return "held" if _HELD.search(status) else "underway"
+    return "ok"
+
+
+def _is_dry_run(record: TokenizedCall, fields: list[tuple[str, str]]) -> bool:
+    if (command := command_of(record.call)) is not None:
+        return "--dry-run" in re.split(r"&&|[;\n]", str(command).strip())[-1]
+    is_asked = any(entry.key == {"dry", "run"} and entry.text == "true" for entry in record.arguments)
+    return is_asked or not {("dry run", "true"), ("executed", "false")}.isdisjoint(fields)
 
 
 def _fields(value: object, key: str, envelopes: Iterable[str], depth: int) -> Iterator[tuple[str, str]]:

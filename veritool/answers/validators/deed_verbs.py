@@ -8,6 +8,7 @@ from typing import NamedTuple
 from veritool.answers.documents.trees import spaced
 from veritool.answers.reading.words import IRREGULAR, past_forms, singular
 from veritool.answers.sentences import word_set
+from veritool.regexes import regex
 
 _SYNONYMS = [
     word_set(group)
@@ -24,7 +25,7 @@ _SYNONYMS = [
         "exchange swap",
         "transfer wire",
     )
-]
+] + [frozenset({"roll back", "revert"})]
 # A tool whose name starts with one of these only looks: `get_refund` refunds nothing.
 _LOOKING = word_set(
     "get list find search read fetch lookup look check query view show describe calculate"
@@ -49,7 +50,7 @@ CHANGING = word_set(
     " patch correct adjust resolve generate insert convert extract migrate simplify improve enhance"
     " configure disable enable revert document bump reorganize restructure consolidate"
     " rework tweak append delete"
-) | {"set up", "clean up", "split"}
+) | {"set up", "clean up", "roll back", "split"}
 # So do these, in the mouth of an agent that works on files.
 EDITING = word_set(
     "swap wrap restore increase decrease introduce extend optimize optimise inline reorder tidy"
@@ -94,7 +95,10 @@ _NOUNS = {
     "notification": "notify",
     "withdrawal": "withdraw",
     "reimbursement": "reimburse",
+    "rollback": "roll back",
 }
+# The name of a tool may run a verb and its particle together.
+_PHRASAL = regex(r"\b(roll|back|set|clean|shut|tear|scale|sign|top|spin) ?(back|up|down|out)\b")
 
 
 class Vocabulary(NamedTuple):
@@ -138,6 +142,8 @@ def vocabulary(name: str, actions: Iterable[str], declared: Iterable[str]) -> Vo
 
 def _verbs_in(words: list[str]) -> list[str]:
     known = [word for word in words if word in _VERBS]
+    if (phrasal := _PHRASAL.search(" ".join(words))) and (not phrasal.start() or LIGHT.issuperset(known)):
+        return [" ".join(phrasal.groups())]
     # In `order_refund` and `refund_order` alike, the verb is "refund".
     head = next((word for word in known if word not in _ALSO_NOUNS or word in LIGHT), (known or words)[0])
     if head in LIGHT:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import functools
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from decimal import Decimal
 from typing import Protocol
 
 from veritool.answers.reading.words import past_forms, singular
@@ -19,8 +21,10 @@ from veritool.answers.validators.changes import (
 )
 from veritool.answers.validators.deed_claims import Deed, deeds_in
 from veritool.answers.validators.deed_details import (
+    CURRENCY,
     DESTINATION,
     MONEY,
+    VERSION,
     CallLike,
     Detail,
     TokenizedCall,
@@ -55,9 +59,14 @@ _OF_THE_ANSWER = regex(
     re.IGNORECASE,
 )
 _NAMES_FILE = regex(r"\W*(?:(?:an?|the|new|file|your) +){0,3}\W*[\w./-]+\.\w")
-_ALL_TESTS = regex(r"(?>(?:\W|\b(?:all|the|full|whole|tests?|suite|now|successfully)\b)*)", re.IGNORECASE)
+_ALL_TESTS = regex(
+    r"(?>(?:\W|\b(?:all(?: \d+)?|the|full|whole|tests?|suite|now|successfully)\b)*)", re.IGNORECASE
+)
 _TALLY = regex(r"\b\d+ (?:passed|passing|failed|failing)\b")
 _FAILURES = regex(r"\b[1-9]\d* (?:failed|failing)\b")
+_COUNTS_FAILURES = ({"failed"}, {"failure"})
+_SOME = regex(r"\b(?:one|first|some|other)\b", re.IGNORECASE)
+_ENVIRONMENTS = {"prod": "production"} | {name: name for name in ("production", "staging", "qa", "sandbox")}
 _SHOWN = 300
 _DENIAL = regex(r"\b(?:not|never|no|cannot|be|if)\b|n't|^false$")
 _VAGUE = regex(
@@ -72,6 +81,13 @@ HOW_IT_ENDED = {
     "blocked": "was blocked",
     "refused": "was refused",
     "unknown": "may or may not have taken effect (only an error in its fails_on counts as a failure)",
+}
+_AS_RESULT = {
+    "failed": "failed",
+    "unknown": "timed out",
+    "underway": "has not finished",
+    "held": "has not gone ahead yet",
+    "dry run": "was a dry run",
 }
 
 
@@ -153,6 +169,14 @@ class Deeds:
             )
         )
 
+    def totals(self) -> list[str]:
+        """What the calls of each tool came to."""
+        totals: dict[str, Decimal] = defaultdict(Decimal)
+        for record in self._records:
+            if record.amount and outcome_of(record, "") in ("ok", "underway"):
+                totals[record.call.tool] += record.amount
+        return [f"{total:f}" for total in totals.values()]
+
     def _fault(self, deed: Deed) -> str | None:
         tools = _tools_for(deed, self._tools, self._records)
         if deed.form == "tested" and ((fault := self._fault_in_tally(deed)) or not tools):
@@ -180,6 +204,8 @@ class Deeds:
         for record in runs[-1:]:
             lines = (line for entry in record.results for line in entry.text.splitlines())
             tallies = [line for line in lines if _TALLY.search(line)]
+            counts = (e.text for e in record.results if e.key - {"test", "num", "count"} in _COUNTS_FAILURES)
+            tallies += (f"{count} failed" for count in counts if count.strip("0").isdecimal())
             if failures := _FAILURES.search("".join(tallies[-1:])):
                 return f"the last run of the tests says {failures[0]!r}"
         return None
@@ -213,7 +239,7 @@ def _has_run(record: TokenizedCall, deed: Deed) -> bool:
     """A command line that ends in an error may have written its files first."""
     if command_of(record.call) is not None:
         return record.call.outcome in ("ok", "unknown")
-    return outcome_of(record, deed.form) == "ok"
+    return outcome_of(record, deed.form) in ("ok", "underway", "held")
 
 
 def _tools_for(
@@ -236,6 +262,9 @@ def _fault(deed: Deed, tools: dict[str, Vocabulary], records: list[TokenizedCall
         return None
     calls = [record for record in records if record.call.tool in tools]
     details = details_in(deed.about, calls)
+    # What is rolled back is not the version that the call names.
+    if deed.form == "rolled back" and " to " not in deed.about:
+        details = [detail for detail in details if detail.kind != VERSION]
 
     def outcome(record: TokenizedCall) -> str:
         return outcome_of(record, deed.form, tools[record.call.tool])
@@ -254,21 +283,38 @@ def _fault(deed: Deed, tools: dict[str, Vocabulary], records: list[TokenizedCall
         return None
     if not calls:
         return f"{' or '.join(sorted(tools))} was not called"
-    for wanted in _combinations(details):
+    backed = [record for record in calls if outcome(record) in _backing(deed)]
+    for wanted in _combinations(_less_total(details, backed)):
         matching = [record for record in calls if all(map(record.agrees, wanted))]
         if not matching:
-            named = " and ".join(detail.value for detail in wanted)
+            named = " and ".join(detail.value for detail in _telling(wanted, calls))
             return f"no call of {' or '.join(sorted({record.call.tool for record in calls}))} was for {named}"
         # With nothing to say which call is meant, it is the last.
-        meant = matching[-1:] if deed.is_outcome or not _particulars(wanted) else matching
+        is_last = (deed.is_outcome or not _particulars(wanted)) and not _SOME.search(deed.about)
+        meant = matching[-1:] if is_last else matching
         if all(outcome(record) not in _backing(deed) for record in meant):
             return _ending(meant[-1], outcome(meant[-1]))
     return None
 
 
+def _telling(details: list[Detail], calls: list[TokenizedCall]) -> list[Detail]:
+    return [d for d in details if d.kind != CURRENCY or not all(record.agrees(d) for record in calls)]
+
+
+def _less_total(details: list[Detail], calls: list[TokenizedCall]) -> list[Detail]:
+    """ "I paid $200" may be what several calls came to. They must fit the other details."""
+    others = _combinations([detail for detail in details if detail.kind != MONEY])
+    amounts = [r.amount for r in calls if r.amount and any(all(map(r.agrees, own)) for own in others)]
+    return [d for d in details if d.kind != MONEY or len(amounts) < 2 or Decimal(d.value) != sum(amounts)]
+
+
 def _backing(deed: Deed) -> tuple[str, ...]:
     is_attempt = deed.is_attempt or (deed.form in _TRYING and not deed.is_outcome)
-    return ("ok", "failed", "unknown") if is_attempt else ("ok",)
+    if is_attempt:
+        return ("ok", *_AS_RESULT)
+    if deed.is_outcome:
+        return ("ok",)
+    return ("ok", "underway", "held") if deed.is_start else ("ok", "underway")
 
 
 def _fault_in_denial(
@@ -290,8 +336,7 @@ def _particulars(details: list[Detail]) -> list[Detail]:
 
 def _ending(record: TokenizedCall, outcome: str) -> str:
     if outcome != record.call.outcome:
-        how = "failed" if outcome == "failed" else "timed out"
-        return f"the result of {record.call.tool} says that it {how}"
+        return f"the result of {record.call.tool} says that it {_AS_RESULT[outcome]}"
     return f"the call of {record.call.tool} {HOW_IT_ENDED[outcome]}"
 
 
@@ -348,11 +393,20 @@ def _fault_without_tool(deed: Deed, records: list[TokenizedCall]) -> str | None:
     # After a push that failed, `git status` still speaks of a push.
     told = words - verbs if tried else words
     tried = [r for r in acts if any(told & entry.tokens for entry in r.results)] + tried
+    places = _environments(d.value for d in details_in(deed.about, ()) if d.kind == DESTINATION)
+    asked = _environments(token for r in tried for entry in r.arguments for token in entry.tokens)
+    places -= asked | _environments(token for r in tried for entry in r.results for token in entry.tokens)
+    if asked and places:
+        return f"the calls name {' and '.join(sorted(asked))}, and not {min(places)}"
     if any(outcome_of(record, deed.form) in _backing(deed) for record in tried):
         return None
     return (
         _ending(tried[-1], outcome_of(tried[-1], deed.form)) if tried else "no tool that does this was called"
     )
+
+
+def _environments(words: Iterable[str]) -> set[str]:
+    return {_ENVIRONMENTS[word] for word in words if word in _ENVIRONMENTS}
 
 
 def _charges(deed: Deed, record: TokenizedCall) -> bool:
