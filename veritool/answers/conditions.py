@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from veritool.answers.reading.words import VERBS, is_participle
+from veritool.answers.word_forms import VERBS, is_participle
 from veritool.answers.words import content_of, words_of
 from veritool.regexes import regex
 

@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from veritool.answers import lexicon
-from veritool.answers.reading.words import word_root
+from veritool.answers.word_forms import word_root
 from veritool.regexes import regex
 
 LISTS = lexicon.load("documents")

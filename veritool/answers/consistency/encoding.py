@@ -19,8 +19,8 @@ from veritool.answers.reading.logic import OVER, clash, entails
 from veritool.answers.reading.phrases import Phrase
 from veritool.answers.reading.slots import SLOTS
 from veritool.answers.reading.subjects import Antecedents
-from veritool.answers.reading.words import keys_of
 from veritool.answers.values import TypedValue
+from veritool.answers.word_forms import keys_of
 from veritool.smt import terms as smt
 from veritool.smt.terms import Command, Formula, Term
 

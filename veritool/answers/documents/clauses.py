@@ -10,8 +10,8 @@ from typing import NamedTuple
 from veritool.answers.documents.index import Piece
 from veritool.answers.documents.records import Mention
 from veritool.answers.documents.statements import Statement
-from veritool.answers.reading.words import VERBS, is_participle
 from veritool.answers.values import TypedValue
+from veritool.answers.word_forms import VERBS, is_participle
 from veritool.answers.words import LISTS, Word, listed, stems_of
 from veritool.regexes import regex
 

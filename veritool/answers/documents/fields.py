@@ -18,8 +18,8 @@ from veritool.answers.documents.keys import is_id, key_name, label_of, side_of
 from veritool.answers.documents.records import Mention, Records
 from veritool.answers.documents.roles import role_of, usual_places
 from veritool.answers.documents.trees import Path, keys_of, record_of
-from veritool.answers.reading.words import is_participle
 from veritool.answers.values import TypedValue
+from veritool.answers.word_forms import is_participle
 from veritool.answers.words import NEGATIONS, content_of, stems_of
 
 _UNDOING = stems_of("refund return back reverse")

@@ -11,10 +11,10 @@ from functools import cached_property
 from veritool.answers.documents.numerals import spellings_in, values_in
 from veritool.answers.documents.sources import Leaf, leaves_of
 from veritool.answers.documents.trees import dotted
-from veritool.answers.reading.words import is_participle
 from veritool.answers.report import Evidence
 from veritool.answers.sentences import split_sentences
 from veritool.answers.values import TypedValue
+from veritool.answers.word_forms import is_participle
 from veritool.answers.words import Word, content_of, is_foreign, tidy, words_of
 from veritool.regexes import regex
 

@@ -7,7 +7,7 @@ import functools
 from veritool.answers import lexicon
 from veritool.answers.documents.figures import unit_named
 from veritool.answers.documents.index import Piece
-from veritool.answers.reading.words import is_participle
+from veritool.answers.word_forms import is_participle
 from veritool.answers.words import LISTS, content_of, listed, stems_of, words_of
 
 ID_KEYS = ("id", "ids", "number", "no", "code", "sku")

@@ -11,7 +11,7 @@ from veritool.answers.documents.clauses import GLUE, Clause
 from veritool.answers.documents.index import Piece
 from veritool.answers.documents.keys import is_name, is_state_word, key_name, usual_words
 from veritool.answers.documents.records import Records
-from veritool.answers.reading.words import VERBS, singular
+from veritool.answers.word_forms import VERBS, singular
 from veritool.answers.words import NEGATIONS, listed, stems_of
 
 _PLAIN, _HOLDERS = listed("plain_words") | listed("measures"), listed("holders")

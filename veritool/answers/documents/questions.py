@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from veritool.answers.documents.clauses import is_verb
 from veritool.answers.documents.statements import Statement
-from veritool.answers.reading.words import VERBS, is_participle
 from veritool.answers.sentences import Sentence, asserted_part, split_sentences
+from veritool.answers.word_forms import VERBS, is_participle
 from veritool.answers.words import LISTS, is_foreign, tidy, words_of
 from veritool.regexes import regex
 

@@ -11,7 +11,7 @@ from veritool.answers.documents import keys
 from veritool.answers.documents.index import Index, Piece
 from veritool.answers.documents.keys import is_id, is_status, key_name, label_of
 from veritool.answers.documents.trees import Path, record_of, spaced
-from veritool.answers.reading.words import singular
+from veritool.answers.word_forms import singular
 from veritool.answers.words import Word, content_of, stems_of, words_of
 
 Spelling = tuple[str, ...]

@@ -14,8 +14,8 @@ from veritool.answers.documents.figures import Figures, is_moment
 from veritool.answers.documents.index import Piece
 from veritool.answers.documents.keys import GENERAL, MONEY, key_name, label_of, side_of
 from veritool.answers.documents.records import Records
-from veritool.answers.reading.words import is_participle
 from veritool.answers.values import TypedValue
+from veritool.answers.word_forms import is_participle
 from veritool.answers.words import content_of, listed, stems_of
 
 _PREPOSITIONS, _RISING, _FALLING = listed("prepositions"), listed("rising"), listed("falling")

@@ -26,8 +26,8 @@ from veritool.answers.documents.keys import (
 )
 from veritool.answers.documents.records import STATUS, Records, spelling_of
 from veritool.answers.documents.state_words import DONE, VACANT, of_flag, of_status
-from veritool.answers.reading.words import is_participle
 from veritool.answers.report import ClaimStatus
+from veritool.answers.word_forms import is_participle
 from veritool.answers.words import NEGATIONS, content_of, listed, stems_of
 from veritool.regexes import regex
 

@@ -29,7 +29,7 @@ from veritool.answers.documents.state_words import DONE
 from veritool.answers.documents.states import Report
 from veritool.answers.documents.trees import record_of
 from veritool.answers.documents.workings import Workings
-from veritool.answers.reading.words import VERBS
+from veritool.answers.word_forms import VERBS
 from veritool.answers.words import LISTS, content_of, listed, stems_of
 
 _OF_FLAGS, _PLAIN = listed("of_flags"), listed("plain_words")

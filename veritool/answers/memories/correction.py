@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
 from veritool.answers.memories.judge import Assessment
-from veritool.answers.reading.words import VERBS
 from veritool.answers.report import ClaimStatus
 from veritool.answers.sentences import Sentence, split_sentences
+from veritool.answers.word_forms import VERBS
 
 Edit = tuple[int, int, str]
 Judge = Callable[[str], list[Assessment]]

@@ -20,8 +20,8 @@ from veritool.answers.reading.facts import read_facts
 from veritool.answers.reading.granted import taken_for_granted
 from veritool.answers.reading.logic import entails
 from veritool.answers.reading.slots import SLOTS
-from veritool.answers.reading.words import GRAMMAR
 from veritool.answers.report import AnswerReport, ClaimStatus, ContradictionDetail
+from veritool.answers.word_forms import GRAMMAR
 from veritool.errors import InputError, unknown_name
 
 Mode = Literal["strict", "permissive"]

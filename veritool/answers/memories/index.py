@@ -18,7 +18,7 @@ from veritool.answers.reading.fact import Fact
 from veritool.answers.reading.senses import RIVALS, filing_key
 from veritool.answers.reading.statements import as_subject
 from veritool.answers.reading.subjects import Subject
-from veritool.answers.reading.words import key_of
+from veritool.answers.word_forms import key_of
 
 Query = tuple[str, ...]
 

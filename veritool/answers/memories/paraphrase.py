@@ -16,8 +16,8 @@ from veritool.answers.reading.fact import UNREAD, Fact
 from veritool.answers.reading.phrases import RATES
 from veritool.answers.reading.senses import JOBS, KIN, MatchLevel, same_term
 from veritool.answers.reading.tokens import USER, Token, tokenize
-from veritool.answers.reading.words import VERBS
 from veritool.answers.report import ClaimStatus
+from veritool.answers.word_forms import VERBS
 from veritool.answers.words import content_of, is_denied_in, is_foreign, stems_of, words_of
 from veritool.regexes import regex
 

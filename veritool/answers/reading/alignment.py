@@ -19,7 +19,7 @@ from veritool.answers.reading.senses import KIN, KINDS, UNDROPPABLE, MatchLevel,
 from veritool.answers.reading.slots import SLOTS
 from veritool.answers.reading.statements import as_object
 from veritool.answers.reading.tokens import USER, Token
-from veritool.answers.reading.words import GRAMMAR, VERBS, is_plural, listed
+from veritool.answers.word_forms import GRAMMAR, VERBS, is_plural, listed
 
 SUBJECT, VERB, OBJECT = "subject", "verb", ""
 LIGHT_VERBS = listed(GRAMMAR["light_verbs"])

@@ -21,7 +21,7 @@ from veritool.answers.reading.verbs import (
     read_verb_group,
     skip_adverbs,
 )
-from veritool.answers.reading.words import (
+from veritool.answers.word_forms import (
     GRAMMAR,
     NOUN_LIKE,
     VERB_LISTS,

@@ -7,7 +7,7 @@ from veritool.answers.reading.phrases import Phrase
 from veritool.answers.reading.senses import GROUPS, RIVALS, is_other_version, same_term
 from veritool.answers.reading.slots import SLOTS
 from veritool.answers.reading.tokens import Token
-from veritool.answers.reading.words import GRAMMAR, listed
+from veritool.answers.word_forms import GRAMMAR, listed
 
 SpanPair = tuple[tuple[int, int], tuple[int, int]]
 

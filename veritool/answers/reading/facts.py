@@ -14,8 +14,8 @@ from veritool.answers.reading.statements import as_worded
 from veritool.answers.reading.subjects import Antecedents, Subject
 from veritool.answers.reading.tokens import Token, tokenize
 from veritool.answers.reading.verbs import find_verb
-from veritool.answers.reading.words import GRAMMAR, VERBS
 from veritool.answers.sentences import Sentence, asserted_part, split_sentences
+from veritool.answers.word_forms import GRAMMAR, VERBS
 from veritool.answers.words import is_foreign, words_of
 
 # A longer sentence is left unread, which keeps the time linear in the length of a text.

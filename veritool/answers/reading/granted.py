@@ -9,8 +9,8 @@ from veritool.answers.reading.fact import Fact
 from veritool.answers.reading.facts import facts_of
 from veritool.answers.reading.subjects import Antecedents
 from veritool.answers.reading.tokens import said_at, tokenize
-from veritool.answers.reading.words import GRAMMAR, listed
 from veritool.answers.sentences import Sentence, asserted_part, split_sentences
+from veritool.answers.word_forms import GRAMMAR, listed
 
 _ADDRESSEES = listed(GRAMMAR["addressees"])
 _CUE = re.compile(r"\b(?:h(?:ello|i|ey|ow)|good|welcome|thanks?|why|what)\b", re.IGNORECASE)

@@ -11,7 +11,7 @@ from veritool.answers.reading.fact import UNREAD, Fact
 from veritool.answers.reading.phrases import RATES, TIMES, Phrase
 from veritool.answers.reading.senses import RIVALS, MatchLevel
 from veritool.answers.reading.slots import SLOTS
-from veritool.answers.reading.words import GRAMMAR, VERBS, is_plural, keys_of
+from veritool.answers.word_forms import GRAMMAR, VERBS, is_plural, keys_of
 
 OVER = frozenset({"past", "perfect", "ever"})
 _LINKING = keys_of(GRAMMAR["linking"])

@@ -9,7 +9,7 @@ from veritool.answers import lexicon
 from veritool.answers.reading.senses import UNDROPPABLE
 from veritool.answers.reading.tokens import USER, Token
 from veritool.answers.reading.verbs import SUBORDINATE_TAGS, VerbGroup, is_adverb
-from veritool.answers.reading.words import GRAMMAR, keys_of, listed
+from veritool.answers.word_forms import GRAMMAR, keys_of, listed
 
 RATES = listed(GRAMMAR["rates"])
 TIMES = listed(GRAMMAR["times"])

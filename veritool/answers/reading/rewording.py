@@ -17,7 +17,7 @@ from veritool.answers.reading.senses import JOBS, KIN, RIVALS, UNDROPPABLE
 from veritool.answers.reading.slots import SLOTS, in_slot, matches, slotted
 from veritool.answers.reading.subjects import Subject
 from veritool.answers.reading.tokens import said_at
-from veritool.answers.reading.words import VERB_LISTS, listed
+from veritool.answers.word_forms import VERB_LISTS, listed
 
 _TABLES = lexicon.load("rewordings")
 _EITHER_VOICE = listed(VERB_LISTS["either_voice"])

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from veritool.answers import lexicon
 from veritool.answers.reading.tokens import Token
-from veritool.answers.reading.words import GRAMMAR, VERBS, key_of, keys_of, listed, word_root
+from veritool.answers.word_forms import GRAMMAR, VERBS, key_of, keys_of, listed, word_root
 
 _SYNONYMS, _SLOTS = lexicon.load("synonyms"), lexicon.load("slots")
 _DOUBLED = re.compile(r"(.)\1")

@@ -12,7 +12,7 @@ from veritool.answers.reading.patterns import Match, Patterns
 from veritool.answers.reading.phrases import Phrase
 from veritool.answers.reading.senses import GROUPS, KIN
 from veritool.answers.reading.subjects import Subject
-from veritool.answers.reading.words import GRAMMAR, key_of, keys_of
+from veritool.answers.word_forms import GRAMMAR, key_of, keys_of
 
 _COMMON_PLACES = keys_of(GRAMMAR["common_places"])
 

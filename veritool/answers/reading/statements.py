@@ -12,8 +12,8 @@ from veritool.answers.reading.senses import RIVALS, VERB_SYNONYMS
 from veritool.answers.reading.subjects import Antecedents, Subject
 from veritool.answers.reading.tokens import USER, Token, said_at
 from veritool.answers.reading.verbs import VerbGroup, find_verb
-from veritool.answers.reading.words import VERB_LISTS, VERBS, is_plural, listed
 from veritool.answers.sentences import Sentence
+from veritool.answers.word_forms import VERB_LISTS, VERBS, is_plural, listed
 
 _GIVING = listed(VERB_LISTS["giving"])
 _PHRASAL = lexicon.by_entry(VERB_LISTS["phrasal"])

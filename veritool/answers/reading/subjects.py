@@ -9,7 +9,7 @@ from typing import NamedTuple
 from veritool.answers.reading.phrases import Phrase
 from veritool.answers.reading.senses import JOBS, KIN
 from veritool.answers.reading.tokens import USER, Token, tokenize
-from veritool.answers.reading.words import is_plural
+from veritool.answers.word_forms import is_plural
 
 _THIRD_PERSON = {"he": "he", "his": "he", "she": "he", "her": "he", "they": "they", "their": "they"}
 _THIRD_PERSON |= {"it": "it", "its": "it"}

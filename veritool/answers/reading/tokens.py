@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from veritool.answers import lexicon
-from veritool.answers.reading.words import GRAMMAR, SYNONYMS, key_of, listed, stem
 from veritool.answers.value_reader import read_values
 from veritool.answers.values import TypedValue
+from veritool.answers.word_forms import GRAMMAR, SYNONYMS, key_of, listed, stem
 
 
 # Never changed once made. It is not frozen only because that would double the cost of making one.

@@ -8,7 +8,7 @@ from typing import Literal
 
 from veritool.answers import lexicon
 from veritool.answers.reading.tokens import USER, Token
-from veritool.answers.reading.words import (
+from veritool.answers.word_forms import (
     GRAMMAR,
     NOUN_LIKE,
     UNCHANGING,

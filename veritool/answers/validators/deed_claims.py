@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from veritool.answers.markdown import outside_blocks, unescaped
-from veritool.answers.reading.words import UNCHANGING, VERBS, past_forms
 from veritool.answers.sentences import Sentence, assertions, word_set
 from veritool.answers.validators.deed_verbs import FAILED, LIGHT, TRYING, forms_of, verb_of
+from veritool.answers.word_forms import UNCHANGING, VERBS, past_forms
 from veritool.regexes import regex
 
 _WORD = regex(r"(?<![\w/@#.-])[a-z]++(?:'[a-z]++)?(?![\w/@]|[.-]\w)")

@@ -12,9 +12,9 @@ from typing import NamedTuple, Protocol
 from veritool.answers.documents.numerals import EXTENSIONS, has_digits, values_in
 from veritool.answers.documents.trees import keys_of, walk
 from veritool.answers.markdown import blanked
-from veritool.answers.reading.words import singular
 from veritool.answers.sentences import word_set
 from veritool.answers.validators.deed_verbs import CHANGING, LIGHT
+from veritool.answers.word_forms import singular
 from veritool.errors import InputError
 from veritool.regexes import regex
 

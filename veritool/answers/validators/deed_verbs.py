@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from veritool.answers.documents.trees import spaced
-from veritool.answers.reading.words import IRREGULAR, past_forms, singular
 from veritool.answers.sentences import word_set
+from veritool.answers.word_forms import IRREGULAR, past_forms, singular
 from veritool.regexes import regex
 
 _SYNONYMS = [

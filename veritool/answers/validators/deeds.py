@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from typing import Protocol
 
-from veritool.answers.reading.words import past_forms, singular
 from veritool.answers.validators.bank import ValidationFailure
 from veritool.answers.validators.changes import (
     command_of,
@@ -42,6 +41,7 @@ from veritool.answers.validators.deed_verbs import (
     vocabulary,
     with_synonyms,
 )
+from veritool.answers.word_forms import past_forms, singular
 from veritool.errors import InputError
 from veritool.regexes import regex
 
