@@ -219,3 +219,9 @@ def test_in_a_reply_the_model_is_not_asked_about_what_cannot_conflict(reply, evi
     judge = Judge(0, 0, 1)
     assert check_reply(reply, [evidence], Models(embedder=Embedder(), entailment=judge)).passed
     assert judge.asked == []
+
+
+def test_a_record_of_another_thing_lends_no_figure():
+    judge = Judge(0, 1, 0)
+    claims("The fee is $25.", judge, ["There is a fee.", {"book": "Emma", "price": 25}])
+    assert {premise for premise, _ in judge.asked} == {"There is a fee."}

@@ -155,6 +155,7 @@ def test_money_that_is_held_has_not_moved(result):
 
 
 PENDING = *TRANSFER, {"status": "pending"}
+HELD, POLL = {"id": "tr_55", "status": "requires_approval"}, ("get_transfer", {"id": "tr_55"})
 DEPLOYED = "deploy", {"app": "api", "env": "staging", "version": "1.8.0"}, "ok"
 ROLLED_BACK = "rollback_release", {"to_version": "1.7.2"}
 PAID = [("pay", {"to": to, "amount": amount}, "ok") for to, amount in [("Ann", 120), ("Bo", 80)]]
@@ -168,11 +169,31 @@ COUNTED = "run_tests", {}, {"passed": 40, "failed": 1}
         ([PENDING], "It has not been transferred yet.", "The transfer is complete."),
         ([DEPLOYED], "I deployed api to staging.", "I deployed api to staging and production."),
         ([DEPLOYED], "api 1.8.0 is now live.", "api 1.9.0 is now live."),
-        ([(*DEPLOYED[:2], {"error": "no image"})], "It is not live yet.", "It is now live."),
+        ([(*DEPLOYED[:2], {"error": "no image"})], "The banner is now live.", "It is now live on staging."),
         ([DEPLOYED, (*ROLLED_BACK, "ok")], "I rolled api back to 1.7.2.", "I rolled back to 1.8.0."),
         ([DEPLOYED, (*ROLLED_BACK, "ok")], "I rolled back 1.8.0.", "It was not rolled back."),
         ([DEPLOYED, (*ROLLED_BACK, "Error: busy")], "I rolled out 1.8.0.", "I rolled the release back."),
-        (PAID, "I paid $200 in total.", "I paid $200 to Ann."),
+        (PAID, "I paid $200 in total.", "I paid Ann $200 in total."),
+        (PAID, "I paid Ann $120.", "I paid $200 each to Ann and Bo."),
+        ([(*TRANSFER, HELD)], "I sent the transfer for approval.", "I paid Maria."),
+        (
+            [(*TRANSFER, HELD), (*POLL, {"status": "completed"})],
+            "I paid Maria.",
+            "It was not transferred.",
+        ),
+        ([(*TRANSFER, HELD), (*POLL, {"status": "failed"})], "It was not paid.", "I submitted the transfer."),
+        (
+            [("send_bill", {}, {"status": "awaiting_pay"})],
+            "It was sent and is awaiting pay.",
+            "It was not sent.",
+        ),
+        ([(*TRANSFER, {"status": "declined"})], "It was not sent.", "I transferred $250 as a dry run."),
+        ([("get", {}, "1.7.2"), DEPLOYED], "I deployed 1.8.0 (previously 1.7.2).", "I deployed api 1.7.2."),
+        ([("pay", {"amount": 5, "currency": "euro"}, "ok")], "I paid €5.", "I paid €6."),
+        ([(*REFUND, "ok"), (*REFUND, False)], "Some refunds went through.", "The other refund went through."),
+        ([("bash", {"command": "git commit -m 'Add --dry-run'"}, "")], "I committed it.", "I pushed it."),
+        ([("bash", {"command": "kubectl rollout undo api"}, "")], "I rolled back api.", "I pushed it."),
+        ([("run_tests", {}, {"failed": 0, "before": {"failed": 2}})], "All tests pass.", "I pushed it."),
         (PAID, "I paid Ann $120 of the $200.", "I paid Ann $80 of the $200."),
         ([("pay", {"amount": 5, "currency": "EUR"}, "ok")], "I paid €5.", "I paid $5."),
         ([("pay", {"amount": 5, "currency": "CAD"}, "ok")], "I paid $5.", "I paid £5."),

@@ -16,7 +16,7 @@ from veritool.answers.documents.findings import Finding, conflict
 from veritool.answers.documents.index import Index, Piece
 from veritool.answers.documents.keys import is_id, key_name, label_of, side_of
 from veritool.answers.documents.records import Mention, Records
-from veritool.answers.documents.roles import role_of, usual_places
+from veritool.answers.documents.roles import is_labelled, role_of, usual_places
 from veritool.answers.documents.trees import Path, keys_of, record_of
 from veritool.answers.values import TypedValue
 from veritool.answers.word_forms import is_participle
@@ -25,6 +25,7 @@ from veritool.answers.words import NEGATIONS, content_of, stems_of
 _UNDOING = stems_of("refund return back reverse")
 _PAYMENTS = stems_of("total refund charge additional remaining")
 _COMPARING = ("vs", "versus", "than")
+_HELPERS = (*COPULAS, "has", "have", "do", "does", "did")
 _NEEDING = ("need", "needs")
 _LEADING = stems_of("comes came stands sits")
 _NEARBY = 6
@@ -36,7 +37,13 @@ class Fields:
 
     def fault(self, clause: Clause, one: Binding) -> Finding | None:
         if _is_denied(clause):
-            return None
+            is_its_own = one.value and len(one.own) == 1 and not one.peer and is_labelled(one, one.own[0])
+            is_wrong = is_its_own and clause.previous(one.span) == "not"
+            return (
+                conflict(clause.quote(one.span), one.own[0])
+                if is_wrong and not clause.after(one.span)
+                else None
+            )
         if one.value is None:
             return self._of_party(clause, one) or self._of_name(clause, one) or self._of_history(clause, one)
         if one.own and not one.rival:
@@ -146,8 +153,13 @@ class Fields:
 def _is_denied(clause: Clause) -> bool:
     """As in "the fee is not $5", "if the fee were $5" and "you need a balance of $5"."""
     words = clause.folded(place for place in clause.places if place not in clause.named)
-    is_wanted = any(word in _NEEDING and after != "to" for word, after in pairwise(words))
-    return is_wanted or "not" in words or "never" in words or {"if", "were"} <= set(words)
+    pairs = list(pairwise(words))
+    is_wanted = any(word in _NEEDING and after not in ("to", "only", "not") for word, after in pairs)
+    return (
+        is_wanted
+        or any(word in _HELPERS and after == "not" for word, after in pairs)
+        or {"if", "were"} <= set(words)
+    )
 
 
 def _priced_by(field: Piece) -> Path:

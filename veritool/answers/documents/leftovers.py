@@ -12,11 +12,13 @@ from veritool.answers.documents.index import Piece
 from veritool.answers.documents.keys import is_name, is_state_word, key_name, usual_words
 from veritool.answers.documents.records import Records
 from veritool.answers.word_forms import VERBS, singular
-from veritool.answers.words import NEGATIONS, listed, stems_of
+from veritool.answers.words import ANY_NEGATIONS, NEGATIONS, listed, stems_of
 
 _PLAIN, _HOLDERS = listed("plain_words") | listed("measures"), listed("holders")
 _OF_FIGURES = listed("of_figures")
-_WEIGHTY = NEGATIONS.union(*map(listed, ["weighty", "reservations", "every", "some", "rising", "falling"]))
+_WEIGHTY = ANY_NEGATIONS.union(
+    *map(listed, ["weighty", "reservations", "every", "some", "rising", "falling"])
+)
 _DETERMINERS = ("the", "your", "a", "an")
 _SKIPPED = (*_DETERMINERS, "you")
 
@@ -68,4 +70,6 @@ def is_light(clause: Clause, place: int, labelled: set[int], records: Records) -
     # "The refund for order 12" is not the order.
     has_article = place > 0 and clause.words[place - 1].folded in ("the", "your")
     is_subject = has_article and clause.named.isdisjoint(rest) and not labelled.isdisjoint(rest)
-    return is_counted or is_subject or not figures.isdisjoint(rest[:1])
+    # Any other word in front of a figure may be the "not" of another language.
+    is_verb = word.folded in VERBS or word.folded.endswith(("s", "ing"))
+    return is_counted or is_subject or (is_verb and not figures.isdisjoint(rest[:1]))

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from veritool.answers.documents.flattening import told
 from veritool.answers.documents.index import Piece
-from veritool.answers.documents.keys import label_of, truth_of
+from veritool.answers.documents.keys import is_id, is_name, label_of, truth_of
 from veritool.answers.documents.trees import Path, record_of
 from veritool.answers.words import content_of, stems_of, words_of
 from veritool.regexes import regex
@@ -103,7 +103,7 @@ class Retriever:
         return self._in_context(self._with_flags(claim, self._on_the_subject(claim, chosen)), most_words)
 
     def _on_the_subject(self, claim: str, chosen: list[Piece]) -> list[Piece]:
-        """Less a figure from a passage that has no word in common with those that have the claim's subject.
+        """Less a figure from an item that has no word in common with those that have the claim's subject.
 
         Given "the warranty covers defects" and "a parliament lasts 5 years", the model has it last 5 years.
         """
@@ -112,7 +112,17 @@ class Retriever:
         if not items or _PHRASE_BREAK.search(claim):
             return chosen
         known = frozenset().union(*(self._stems[item] for item in items))
-        return [p for p in chosen if p.leaf.keys or not p.values or not known.isdisjoint(self._stems[p.item])]
+        words = {stem for stem in self._wanted(claim) if stem.isalpha()}
+
+        def bears(piece: Piece) -> bool:
+            stems = self._stems[piece.item]
+            if not piece.leaf.keys:
+                return not piece.values or not known.isdisjoint(stems)
+            # A record with no name may be of anything.
+            title = self._items[piece.item][0]
+            return not (known | words).isdisjoint(stems) or is_id(title) or not is_name(title)
+
+        return list(filter(bears, chosen))
 
     def _with_flags(self, claim: str, chosen: list[Piece]) -> list[Piece]:
         """A flag that the claim names is always read, since prose on the same thing may be of any case."""

@@ -17,6 +17,7 @@ from veritool.answers.documents.findings import Finding, conflict
 from veritool.answers.documents.index import Index, Piece
 from veritool.answers.documents.keys import (
     STATES,
+    is_failure,
     is_id,
     is_state_word,
     is_status,
@@ -137,6 +138,10 @@ class States:
         is_of_all = not (_EVERY | {"no", "none", "neither"}).isdisjoint(clause.folded(report.places))
         if not wrong or (wrong != fields and (not is_of_all or _is_partial(clause))):
             return None
+        # The result's own count outweighs that of a part, such as `previous_run`.
+        outer = (f for f in self._records.around(wrong[0]) if f is not wrong[0] and f.text == "0")
+        if _is_count(wrong[0]) and key_name(wrong[0]) in map(key_name, outer):
+            return None
         is_past = not _PAST.isdisjoint(clause.folded(clause.before(report.span)))
         if report.was_so and (is_past or content_of(wrong[0].words) <= said):
             return None
@@ -170,8 +175,9 @@ class States:
         rest = content_of(clause.at(set(clause.after(span)) - clause.figured)) - _WELL
         if word in DONE - {"passed"} and rest:
             return False
-        # A call of `cancel_order` that returns "cancelled" is complete.
-        if word in DONE and content_of(status.words) <= records.nouns(status):
+        # A call of `cancel_order` that returns "cancelled" is complete. What "awaits payment" was sent.
+        told = frozenset() if is_failure(status) else content_of(clause.words)
+        if word in DONE and content_of(status.words) <= records.nouns(status) | told:
             return False
         # A field beside it or a part of its result may speak of this state, but a run fails if one job does.
         others = (f for f in records.beside(status) if f.text != "0")

@@ -23,6 +23,7 @@ _WRITES = regex(
     r"(?:^|[;&|(`]|\b(?:sudo|xargs|do|then|git|exec))\s*"
     r"(?:tee|mv|cp|rm|ln|touch|patch|apply|apply_patch) (?!(?:-\S+ )?/tmp/)"
     r"|\b(?:sed|perl) (?:-\S+ )*-\w*i|\s>>?\s*(?!/dev/|/tmp/)[^\s&>]|\b(?:python3?|node|bash|sh) (?:- ?)?<<"
+    r"|\b(?:kubectl|helm|terraform) (?:apply|create|delete|install|upgrade|patch|scale|set)\b"
     r"|\bwrite_text\(|\.write\(|\bwriteFile",
     re.MULTILINE,
 )

@@ -47,7 +47,7 @@ _LONG_AGO = regex(
 _NONE = regex(r"\W*(?:but |so |however,? )?(?:no|none|nothing|neither)\b")
 _DEFINITE = regex(r"\b(?:the|your|it|this|that|these|those|they|both|all|everything|now|you're)\b|[\d.]\w")
 _OUTCOME = regex(
-    r"\b(?:succeeded|went through|(?:is|are) now live|passed"
+    r"\b(?:succeeded|went through|(?:is|are) now live (?:in|on) (?:prod|production|staging)|passed"
     r"|(?:was|were|is|are) (?:now |all )?(?:successful|complete"
     r"|passing|green)"
     r"|(?<!to )(?<!not )(?:complete|successful)(?=\W*$| for\b)"
@@ -86,7 +86,8 @@ _OWN = regex(r"\b(?:i|we|my)\b", re.IGNORECASE)
 _ITEM = regex(r"\n\s*(?:[-*•]|\d+\.) $")
 _LIST = regex(r"\w(?:\n|\\n)[-*•] ")
 _IN_VAIN = regex(rf"\W*(?:but|and|however,?) (?:it|that|this) (?:was |got |has been )?(?:{FAILED})", re.I)
-_DRY_RUN = regex(r"\bdry[ -]run", re.IGNORECASE)
+_DRY_RUN = regex(r"(?<!not )\b(?:as an? |in |with (?:--)?)dry[ -]run")
+_AS_A_REQUEST = regex(r"\b(?:request|for (?:approval|review))\b")
 _NEARBY = 300
 
 
@@ -94,8 +95,8 @@ class Deed(NamedTuple):
     """`form` is a verb in the past, and `about` the words around it that say what it was done to.
 
     "I fixed it" and "it has been fixed" are news, where "it was fixed" may be history. An attempt is
-    told with its failure: "I sent it, but it was declined", or as a dry run.
-    "I requested a refund" tells only of its start.
+    told with its failure: "I sent it, but it was declined". "I requested a refund" tells only of a start, and
+    "I ran the deploy" may tell of a trial.
     """
 
     form: str
@@ -106,6 +107,7 @@ class Deed(NamedTuple):
     is_news: bool = False
     is_attempt: bool = False
     is_start: bool = False
+    is_trial: bool = False
 
 
 class _Verb(NamedTuple):
@@ -141,7 +143,7 @@ def deeds_in(text: str, forms: Collection[str], *, is_coding: bool) -> Iterator[
                 text, max(0, sentence.start - 12), sentence.start
             )
             is_heading = is_label or clause.text.endswith(":") or bool(heads_a_list)
-            is_attempt = bool(_IN_VAIN.match(text, clause.end) or _DRY_RUN.search(clause.text))
+            is_attempt = bool(_IN_VAIN.match(text, clause.end))
             for last in _deeds(clause, forms, is_heading):
                 yield last._replace(is_attempt=is_attempt), clause.span
 
@@ -193,8 +195,9 @@ def _deeds(clause: Sentence, forms: Collection[str], is_heading: bool) -> Iterat
             )
             is_news = verb.by_speaker or bool(_PERFECT.search(folded, 0, verb.start))
             went_well = form in _TRYING and "successfully" in folded
-            yield Deed(
-                form, about, denied, verb.by_speaker, went_well, is_news, is_start=verb.form in _STARTING
+            yield Deed(form, about, denied, verb.by_speaker, went_well, is_news)._replace(
+                is_start=verb.form in _STARTING or bool(_AS_A_REQUEST.search(about)),
+                is_trial=verb.form in _TRYING or bool(_DRY_RUN.search(about)),
             )
     if not verbs and (outcome := _OUTCOME.search(folded)):
         before = folded[: outcome.start()][-_NEARBY:]

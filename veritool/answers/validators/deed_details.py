@@ -13,7 +13,7 @@ from veritool.answers.documents.numerals import EXTENSIONS, has_digits, values_i
 from veritool.answers.documents.trees import keys_of, walk
 from veritool.answers.markdown import blanked
 from veritool.answers.sentences import word_set
-from veritool.answers.validators.deed_verbs import CHANGING, LIGHT
+from veritool.answers.validators.deed_verbs import CHANGING, EDITING, LIGHT
 from veritool.answers.word_forms import singular
 from veritool.errors import InputError
 from veritool.regexes import regex
@@ -22,6 +22,11 @@ MONEY = "$"
 DESTINATION = ">"
 VERSION = "@"
 CURRENCY = "¤"
+ENVIRONMENTS = {
+    name: names.split()[0]
+    for names in ("production prod prd live", "staging stg", "qa", "sandbox")
+    for name in names.split()
+}
 
 _TOKEN = regex(r"[$€£#]?\w(?>(?:\w|[.@/+-](?=\w)|(?<=\d),(?=\d{3}\b))*)")
 _NUMBER = regex(r"\d[\d,]*(?:\.\d+)?")
@@ -30,7 +35,8 @@ _MEASURE = regex(r"\d[\d.,]*(?:-\d+)?-?[a-z]{0,9}|[\d/-]{5,10}|[a-z]\d")
 _ENDING = regex(r"\bending (?:in |with )?\d+")
 _OF = regex(r" (?:out )?of (?:the |your )?")
 _INSIDE = regex(r"\w[-_./]?$")
-_RELEASE = regex(r"\d+\.\d+\.\d+")
+_RELEASE = regex(r"(?<!\d)\d++\.\d++\.\d++")
+_CODE = regex("[a-z]{3}")
 _FILE = regex(r".*\w\.[a-z]{1,5}")
 _MONEY_KEYS = word_set("amount total price cost value sum cent refund refunded fee usd")
 _NO_DOLLARS = word_set("eur gbp jpy chf inr cny")
@@ -39,7 +45,7 @@ _VERSION_KEYS = word_set("version tag release")
 _STREET_KEYS, _POSTCODE_KEYS = word_set("street address address1"), word_set("zip zipcode postcode postal")
 _REST_OF_ADDRESS = r"((?:,? [A-Z\d][\w-]*){1,8})"
 # After "to", a verb says why and not where.
-_PURPOSES = LIGHT | CHANGING
+_PURPOSES = LIGHT | CHANGING | EDITING
 _FILLERS = word_set("id number no")
 _SMALL_WORDS = word_set(
     "a an the your my our their his her its this that these those it them you of for to from"
@@ -99,6 +105,11 @@ class TokenizedCall:
             return None
         return Decimal(_canonical(amounts[0].text)) / (100 if "cent" in amounts[0].key else 1)
 
+    @property
+    def environments(self) -> set[str]:
+        tokens = (token for entry in self.arguments + self.results for token in entry.tokens)
+        return {ENVIRONMENTS[token] for token in tokens if token in ENVIRONMENTS}
+
     def agrees(self, detail: Detail) -> bool:
         if detail.kind == DESTINATION:
             places = [entry for entry in self.arguments if entry.key & _DESTINATION_KEYS]
@@ -108,10 +119,10 @@ class TokenizedCall:
             return not places or any(_abbreviates(token, detail.value) for token in tokens)
         everything = self.arguments + self.results
         if detail.kind == VERSION:
-            tokens = {token for entry in everything for token in entry.tokens}
-            return detail.value in tokens or not any(map(_RELEASE.fullmatch, tokens))
+            releases = {found for entry in self.arguments for found in _RELEASE.findall(entry.text)}
+            return not releases or detail.value in releases
         if detail.kind == CURRENCY:
-            codes = {entry.text for entry in everything if "currency" in entry.key}
+            codes = {e.text for e in self.arguments if e.key == {"currency"} and _CODE.fullmatch(e.text)}
             # Many currencies are written with a dollar sign.
             return not codes or detail.value in codes or (detail.value == "usd" and not codes <= _NO_DOLLARS)
         if detail.kind == MONEY:
@@ -169,17 +180,22 @@ def _stated(about: str) -> Iterator[Detail]:
     # Of "$40 of the $105", the deed was done to the part.
     wholes = [whole for part, whole in pairwise(amounts) if _OF.fullmatch(about, part.end, whole.start)]
     yield from (Detail(MONEY, _canonical(f"{float(abs(v.amount)):f}")) for v in amounts if v not in wholes)
-    yield from (Detail(CURRENCY, value.unit.lower()) for value in amounts[:1] if value.unit)
+    yield from (Detail(CURRENCY, v.unit.lower()) for v in amounts[:1] if v.unit in ("USD", "EUR", "GBP"))
     tokens = _TOKEN.findall(rest)
-    words, kind, place = ["", *(token.lower() for token in tokens), ""], "", None
+    words, kind = ["", *(token.lower() for token in tokens), ""], ""
+    # Of several versions, it is the one after "to". One that comes late may be of anything.
+    releases = [at for at, word in enumerate(words) if _RELEASE.fullmatch(word)]
+    yield from (
+        Detail(VERSION, words[at])
+        for at in releases
+        if words[at - 1] == "to" or (releases == [at] and at <= 2 and words[at - 1] != "from")
+    )
     for token, previous, word, following in zip(tokens, words, words[1:], words[2:], strict=False):
         value = _canonical(word)
         if _NUMBER.fullmatch(value):
             is_counted = following.isalpha() and following not in _SMALL_WORDS
             if word[0] == "#" or not is_counted or (kind and len(value) > 1 and not following.endswith("s")):
                 yield Detail(kind, value)
-        elif _RELEASE.fullmatch(word) and previous not in ("from", "replacing", "replaces", "over"):
-            yield Detail(VERSION, word)
         elif "@" in word or _FILE.fullmatch(word):
             yield Detail("", value)
         elif has_digits(word) and "/" not in word:
@@ -188,10 +204,8 @@ def _stated(about: str) -> Iterator[Detail]:
         elif "/" not in word:
             is_name = not previous and token.istitle() and about[0] == " "
             is_purpose = token.islower() and following and (word in _PURPOSES or following in ("it", "them"))
-            # "To staging and production."
-            is_second = previous == "and" and kind == place and not following and not word.endswith("ed")
+            is_second = previous == "and" and kind in ENVIRONMENTS and word in ENVIRONMENTS
             if word not in _SMALL_WORDS and ((previous == "to" and not is_purpose) or is_name or is_second):
-                place = singular(word)
                 yield Detail(DESTINATION, word)
             if word not in _FILLERS and word not in ("and", "or"):
                 kind = "" if word in _SMALL_WORDS else singular(word)

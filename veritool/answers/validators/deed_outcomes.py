@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from veritool.answers.documents.trees import parsed, spaced
 from veritool.answers.sentences import word_set
@@ -29,44 +29,68 @@ _ANSWERING = forms_of(["decline", "reject", "deny", "refuse", "respond", "reply"
 _SUPPLYING = forms_of(["pay", "charge", "transfer", "deploy", "send", "book", "buy", "publish", "upload"])
 _REFUSAL = regex(r"\b(?:declined|denied|rejected|refused)\b")
 _STOPPED = word_set("cancelled canceled aborted blocked expired reversed bounced")
-_MOVING = _SUPPLYING | forms_of(["refund"])
-_HELD = regex(r"\b(?:requires|needs|awaiting|approval|review|hold|held|scheduled|draft)\b")
-_WAITING = regex(rf"{_HELD.pattern}|\b(?:pending|queued|processing|in progress)\b")
+_MOVING = forms_of(["pay", "charge", "transfer", "wire", "refund", "deploy", "publish"])
+_HELD = regex(
+    r"(?:requires|needs|awaiting|pending|waiting for|in) (?:\w+ )?(?:approval|review|confirmation|action)"
+    r"|on hold|held|scheduled"
+)
+_UNDERWAY = ("pending", "queued", "processing", "in progress")
+_QUOTED = regex(r"'[^']*'|\"[^\"]*\"")
+_DRY_RUN = regex(r"\s--dry-run(?:=(?:true|client|server))?(?!\S)[^&;|\n]*\Z")
+_COUNTS_FAILURES = regex(r"(?:(?:num|tests) )?(?:failed|failures)(?: (?:tests|count))?")
 _DEEPEST = 5
 
 
-def outcome_of(record: TokenizedCall, form: str, words: Vocabulary | None = None) -> str:
+def outcome_of(
+    record: TokenizedCall, form: str, words: Vocabulary | None = None, history: Sequence[TokenizedCall] = ()
+) -> str:
     """The outcome of the part of a call that the verb `form` reports. `words` are those of its tool.
 
-    Beside a call's own outcomes, it may be "underway", "held" or a "dry run".
+    Beside a call's own outcomes, it may be a "dry run", or "underway" or "held" until a later call of the
+    `history` tells how it went on.
     """
     call = record.call
     words = words or vocabulary(call.tool, (), ())
     if call.outcome != "ok" or words.only_looks:
         return call.outcome
-    fields = list(_fields(call.result, "", _ENVELOPES | words.nouns, 0))
-    if (command := command_of(call)) is not None:
+    outcome = _as_told(record, form, words)
+    if outcome in ("held", "underway") and record in history:
+        ids = {entry.text for entry in record.results if "id" in entry.key}
+        for later in reversed(history[history.index(record) + 1 :]):
+            entries = later.arguments + later.results
+            is_of_it = any(entry.text in ids if ids else "status" in entry.key for entry in entries)
+            if is_of_it and later.call.outcome == "ok":
+                return _as_told(later, form, words)
+    return outcome
+
+
+def failed_tests(record: TokenizedCall) -> list[str]:
+    """The counts of failures in a result that is a record."""
+    fields = _fields(record.call.result, "", _ENVELOPES | {"summary", "tests"}, 0)
+    return [text for key, text in fields if _COUNTS_FAILURES.fullmatch(key) and text.isdecimal()]
+
+
+def _as_told(record: TokenizedCall, form: str, words: Vocabulary) -> str:
+    fields = list(_fields(record.call.result, "", _ENVELOPES | words.nouns, 0))
+    if (command := command_of(record.call)) is not None:
         failures = _of_command(str(command).lower(), fields, form)
+        is_dry_run = bool(_DRY_RUN.search(_QUOTED.sub("", str(command).strip())))
     else:
         asked = {entry.text for entry in record.arguments}
         failures = _of_tool(fields, words.forms, asked | forms_of(filter(str.isalpha, asked)))
+        is_dry_run = any(entry.key == {"dry", "run"} and entry.text == "true" for entry in record.arguments)
     if (failure := next(failures, None)) is not None:
         return "unknown" if re.search(r"timed? ?out", failure) else "failed"
-    if _is_dry_run(record, fields):
+    if is_dry_run or ("dry run", "true") in fields or ("executed", "false") in fields:
         return "dry run"
-    # A ticket that awaits triage has been made, but money that awaits approval has not been paid.
-    statuses = (spaced(text[:200]) for key, text in fields if key in _STATUS and words.forms & _MOVING)
-    for status in (status for status in statuses if status not in words.forms):
-        if _WAITING.search(status):
-            return "held" if _HELD.search(status) else "underway"
-    return "ok"
-
-
-def _is_dry_run(record: TokenizedCall, fields: list[tuple[str, str]]) -> bool:
-    if (command := command_of(record.call)) is not None:
-        return "--dry-run" in re.split(r"&&|[;\n]", str(command).strip())[-1]
-    is_asked = any(entry.key == {"dry", "run"} and entry.text == "true" for entry in record.arguments)
-    return is_asked or not {("dry run", "true"), ("executed", "false")}.isdisjoint(fields)
+    # A ticket that awaits review has been made, but money that does has not been paid.
+    is_done = any(text in words.forms or (key in words.forms and text == "true") for key, text in fields)
+    if is_done or not words.forms & _MOVING:
+        return "ok"
+    statuses = [spaced(text[:200]) for key, text in fields if key in _STATUS]
+    if any(map(_HELD.fullmatch, statuses)):
+        return "held"
+    return "underway" if any(status in _UNDERWAY for status in statuses) else "ok"
 
 
 def _fields(value: object, key: str, envelopes: Iterable[str], depth: int) -> Iterator[tuple[str, str]]:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from veritool.answers.documents.trees import spaced
 from veritool.answers.sentences import word_set
 from veritool.answers.word_forms import IRREGULAR, past_forms, singular
-from veritool.regexes import regex
 
 _SYNONYMS = [
     word_set(group)
@@ -97,8 +96,6 @@ _NOUNS = {
     "reimbursement": "reimburse",
     "rollback": "roll back",
 }
-# The name of a tool may run a verb and its particle together.
-_PHRASAL = regex(r"\b(roll|back|set|clean|shut|tear|scale|sign|top|spin) ?(back|up|down|out)\b")
 
 
 class Vocabulary(NamedTuple):
@@ -142,8 +139,9 @@ def vocabulary(name: str, actions: Iterable[str], declared: Iterable[str]) -> Vo
 
 def _verbs_in(words: list[str]) -> list[str]:
     known = [word for word in words if word in _VERBS]
-    if (phrasal := _PHRASAL.search(" ".join(words))) and (not phrasal.start() or LIGHT.issuperset(known)):
-        return [" ".join(phrasal.groups())]
+    # `rollback_release` releases nothing.
+    if "".join(words[:2]).startswith("rollback"):
+        return ["roll back"]
     # In `order_refund` and `refund_order` alike, the verb is "refund".
     head = next((word for word in known if word not in _ALSO_NOUNS or word in LIGHT), (known or words)[0])
     if head in LIGHT:

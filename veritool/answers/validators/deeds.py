@@ -22,6 +22,7 @@ from veritool.answers.validators.deed_claims import Deed, deeds_in
 from veritool.answers.validators.deed_details import (
     CURRENCY,
     DESTINATION,
+    ENVIRONMENTS,
     MONEY,
     VERSION,
     CallLike,
@@ -30,7 +31,7 @@ from veritool.answers.validators.deed_details import (
     details_in,
     is_file,
 )
-from veritool.answers.validators.deed_outcomes import outcome_of
+from veritool.answers.validators.deed_outcomes import failed_tests, outcome_of
 from veritool.answers.validators.deed_verbs import (
     CHANGING,
     EDITING,
@@ -64,9 +65,10 @@ _ALL_TESTS = regex(
 )
 _TALLY = regex(r"\b\d+ (?:passed|passing|failed|failing)\b")
 _FAILURES = regex(r"\b[1-9]\d* (?:failed|failing)\b")
-_COUNTS_FAILURES = ({"failed"}, {"failure"})
-_SOME = regex(r"\b(?:one|first|some|other)\b", re.IGNORECASE)
-_ENVIRONMENTS = {"prod": "production"} | {name: name for name in ("production", "staging", "qa", "sandbox")}
+_SOME = regex(r"\W*(?:one|some)\b", re.IGNORECASE)
+_IN_ALL = regex(r"\b(?:total\w*|altogether|combined|together|in all)\b", re.IGNORECASE)
+_UNDONE = ("rolled back", "reverted")
+_UNDOING = regex(r"\b(?:rollback|undo|revert|reset|restore|checkout)\b")
 _SHOWN = 300
 _DENIAL = regex(r"\b(?:not|never|no|cannot|be|if)\b|n't|^false$")
 _VAGUE = regex(
@@ -204,15 +206,15 @@ class Deeds:
         for record in runs[-1:]:
             lines = (line for entry in record.results for line in entry.text.splitlines())
             tallies = [line for line in lines if _TALLY.search(line)]
-            counts = (e.text for e in record.results if e.key - {"test", "num", "count"} in _COUNTS_FAILURES)
-            tallies += (f"{count} failed" for count in counts if count.strip("0").isdecimal())
+            tallies += (f"{count} failed" for count in failed_tests(record))
             if failures := _FAILURES.search("".join(tallies[-1:])):
                 return f"the last run of the tests says {failures[0]!r}"
         return None
 
     def _could_change(self, record: TokenizedCall, deed: Deed) -> bool:
         tool = self._declared.get(record.call.tool)
-        return could_change(record.call, tool.actions if tool else (), deed.about)
+        is_undone = deed.form in _UNDONE and _UNDOING.search(str(command_of(record.call)))
+        return bool(is_undone) or could_change(record.call, tool.actions if tool else (), deed.about)
 
     def _fault_in_change(self, deed: Deed) -> str | None:
         """Any tool that changes things may have made it, but it must have touched a file that is named."""
@@ -263,11 +265,11 @@ def _fault(deed: Deed, tools: dict[str, Vocabulary], records: list[TokenizedCall
     calls = [record for record in records if record.call.tool in tools]
     details = details_in(deed.about, calls)
     # What is rolled back is not the version that the call names.
-    if deed.form == "rolled back" and " to " not in deed.about:
-        details = [detail for detail in details if detail.kind != VERSION]
+    if deed.form in _UNDONE:
+        details = [d for d in details if d.kind != VERSION or f" to {d.value}" in deed.about]
 
     def outcome(record: TokenizedCall) -> str:
-        return outcome_of(record, deed.form, tools[record.call.tool])
+        return outcome_of(record, deed.form, tools[record.call.tool], records)
 
     if deed.denied:
         return _fault_in_denial(deed, details, calls, outcome)
@@ -283,14 +285,15 @@ def _fault(deed: Deed, tools: dict[str, Vocabulary], records: list[TokenizedCall
         return None
     if not calls:
         return f"{' or '.join(sorted(tools))} was not called"
-    backed = [record for record in calls if outcome(record) in _backing(deed)]
-    for wanted in _combinations(_less_total(details, backed)):
+    if _IN_ALL.search(deed.about):
+        details = _less_total(details, [record for record in calls if outcome(record) in _backing(deed)])
+    for wanted in _combinations(details):
         matching = [record for record in calls if all(map(record.agrees, wanted))]
         if not matching:
             named = " and ".join(detail.value for detail in _telling(wanted, calls))
             return f"no call of {' or '.join(sorted({record.call.tool for record in calls}))} was for {named}"
         # With nothing to say which call is meant, it is the last.
-        is_last = (deed.is_outcome or not _particulars(wanted)) and not _SOME.search(deed.about)
+        is_last = (deed.is_outcome or not _particulars(wanted)) and not _SOME.match(deed.about)
         meant = matching[-1:] if is_last else matching
         if all(outcome(record) not in _backing(deed) for record in meant):
             return _ending(meant[-1], outcome(meant[-1]))
@@ -302,7 +305,7 @@ def _telling(details: list[Detail], calls: list[TokenizedCall]) -> list[Detail]:
 
 
 def _less_total(details: list[Detail], calls: list[TokenizedCall]) -> list[Detail]:
-    """ "I paid $200" may be what several calls came to. They must fit the other details."""
+    """An amount "in total" may be what several calls came to. They must fit the other details."""
     others = _combinations([detail for detail in details if detail.kind != MONEY])
     amounts = [r.amount for r in calls if r.amount and any(all(map(r.agrees, own)) for own in others)]
     return [d for d in details if d.kind != MONEY or len(amounts) < 2 or Decimal(d.value) != sum(amounts)]
@@ -314,7 +317,7 @@ def _backing(deed: Deed) -> tuple[str, ...]:
         return ("ok", *_AS_RESULT)
     if deed.is_outcome:
         return ("ok",)
-    return ("ok", "underway", "held") if deed.is_start else ("ok", "underway")
+    return ("ok", "underway", *["held"] * deed.is_start, *["dry run"] * deed.is_trial)
 
 
 def _fault_in_denial(
@@ -368,7 +371,7 @@ def _was_part(deed: Deed, details: list[Detail], records: list[TokenizedCall]) -
     """A cancellation whose result lists a refund backs "$20 has been returned"."""
     amounts = [detail for detail in details if detail.kind == MONEY]
     return deed.form in _PAYING_BACK and any(
-        outcome_of(record, deed.form) == "ok"
+        outcome_of(record, deed.form) in ("ok", "underway")
         and not vocabulary(record.call.tool, (), ()).only_looks
         and any("refund" in entry.key or entry.text == "refund" for entry in record.results)
         and bool(amounts)
@@ -393,20 +396,22 @@ def _fault_without_tool(deed: Deed, records: list[TokenizedCall]) -> str | None:
     # After a push that failed, `git status` still speaks of a push.
     told = words - verbs if tried else words
     tried = [r for r in acts if any(told & entry.tokens for entry in r.results)] + tried
-    places = _environments(d.value for d in details_in(deed.about, ()) if d.kind == DESTINATION)
-    asked = _environments(token for r in tried for entry in r.arguments for token in entry.tokens)
-    places -= asked | _environments(token for r in tried for entry in r.results for token in entry.tokens)
-    if asked and places:
-        return f"the calls name {' and '.join(sorted(asked))}, and not {min(places)}"
-    if any(outcome_of(record, deed.form) in _backing(deed) for record in tried):
+    if elsewhere := _fault_in_environment(deed, tried, acts):
+        return elsewhere
+    if any(outcome_of(record, deed.form, history=records) in _backing(deed) for record in tried):
         return None
     return (
         _ending(tried[-1], outcome_of(tried[-1], deed.form)) if tried else "no tool that does this was called"
     )
 
 
-def _environments(words: Iterable[str]) -> set[str]:
-    return {_ENVIRONMENTS[word] for word in words if word in _ENVIRONMENTS}
+def _fault_in_environment(deed: Deed, tried: list[TokenizedCall], acts: list[TokenizedCall]) -> str | None:
+    """Each call that `tried` it names another environment, and none of the `acts` names this one."""
+    said = {ENVIRONMENTS.get(d.value) for d in details_in(deed.about, ()) if d.kind == DESTINATION}
+    missing = {name for name in said if name}.difference(*(record.environments for record in acts))
+    if missing and tried and all(record.environments for record in tried):
+        return f"the calls name {min(tried[-1].environments)}, and not {min(missing)}"
+    return None
 
 
 def _charges(deed: Deed, record: TokenizedCall) -> bool:
