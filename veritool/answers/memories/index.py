@@ -86,6 +86,8 @@ def namesakes(fact: Fact) -> set[str]:
 
 def keys_of(fact: Fact) -> set[str]:
     keys = {f"@{fact.about}", *offered_keys(fact)} | mentions(fact) | given_up(fact) | namesakes(fact)
+    # Two words of a claim may be one word here. That they are two here as well says little.
+    keys |= {f"+{word}" for word in needed_keys(fact)[0] if len(word) > 2}
     if fact.is_denial:
         keys.add("!" + "".join(needed_keys(fact)[0][-1:]))
     if rivalry := _rivalry(fact):
@@ -97,7 +99,7 @@ def queries_for(claim: Fact) -> Iterator[Query]:
     """Queries that find every fact that entails the claim or clashes with it."""
     (needed, compounds), verb = needed_keys(claim), claim.relation.removeprefix("be ")
     yield needed or (f"@{claim.about}",)
-    yield from ((compound,) for compound in compounds)
+    yield from ((f"+{compound}",) for compound in compounds)
     yield from ((filing_key(rival), *needed[1:]) for rival in RIVALS.get(verb, ()))
     # A denial bears on it if it has all the words of the denial.
     yield from ((f"!{key}",) for key in ("", *offered_keys(claim)))

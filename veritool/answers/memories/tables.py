@@ -46,16 +46,7 @@ def _number(text: str | bytes) -> int:
 def _reader() -> int:
     """Stands for the code and word lists that made an index: another release may file differently."""
     package = Path(__file__).parent.parent
-    patterns = (
-        "lexicon/*.toml",
-        "reading/*.py",
-        "memories/index.py",
-        "memories/tables.py",
-        "value*.py",
-        "dates.py",
-        "sentences.py",
-        "words.py",
-    )
+    patterns = ("*.py", "lexicon/*.toml", "reading/*.py", "memories/index.py", "memories/tables.py")
     files = sorted(path for pattern in patterns for path in package.glob(pattern))
     return _number.__wrapped__(b"".join(path.read_bytes() for path in files))
 
