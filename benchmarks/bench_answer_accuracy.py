@@ -22,6 +22,7 @@ SAMPLES = {
     "FaithBench": 30,
     "Everyday answers": None,
     "Everyday pairs": None,
+    "Blind pairs": None,
 }
 
 METHOD = """\
@@ -32,7 +33,8 @@ other, at the default threshold. That half is not wholly unseen: it has been sco
 totals showed which sets needed work. No weights are fitted, and the rule that turns the model's
 probabilities into scores was chosen on the first half. The public sets were
 labelled by people. The two everyday sets are model-written and model-labelled, by the checks' own author;
-the pairs are in nine languages, and those about memories go to `GroundCheck`.
+the pairs are in nine languages, and those about memories go to `GroundCheck`. The blind pairs are of the same
+sort, and not split: a model wrote and labelled them without sight of the checks, and no change rests on them.
 
 Without a model, most prose is `unchecked` and does not pass. What counts is how far the other verdicts
 can be trusted: few faulty answers should pass, and few clean ones should be given a fault."""
@@ -47,7 +49,7 @@ Those figures are for its whole test set, and were not measured here."""
 
 
 def unseen(name, options):
-    return [example for example in sets.load(name, options) if example.half == 1]
+    return [example for example in sets.load(name, options) if example.half == 1 or name == "Blind pairs"]
 
 
 def checked(example, neural):
@@ -93,7 +95,10 @@ def run(options: Options) -> str:
         for name, size in SAMPLES.items()
     }
     pooled = [one for name in SAMPLES if name.startswith("RAGTruth") for one in judged[name]]
-    right = [example.clean == passed for example, passed in judged["Everyday pairs"]]
+    rights = {
+        name.lower(): [example.clean == passed for example, passed in judged[name]]
+        for name in ("Everyday pairs", "Blind pairs")
+    }
     return "\n\n".join(
         [
             METHOD,
@@ -114,6 +119,6 @@ def run(options: Options) -> str:
                 ["With the model", "Answers", "Balanced accuracy", "F1", "Caught", "False alarms"],
                 [_model_row(name, own) for name, own in {"**RAGTruth**": pooled, **judged}.items()],
             ),
-            f"Right on the everyday pairs: {share(sum(right), len(right))}.",
+            " ".join(f"Right on the {name}: {share(sum(own), len(own))}." for name, own in rights.items()),
         ]
     )

@@ -95,8 +95,8 @@ def _everyday(options):
                 yield Example(answer, case["evidence"], answer, label == "clean")
 
 
-def _pairs(options):
-    kinds = yaml.safe_load(Path(__file__).with_name("pairs.yaml").read_text(encoding="utf-8"))
+def _pairs(file_name):
+    kinds = yaml.safe_load(Path(__file__).with_name(file_name).read_text(encoding="utf-8"))
     for kind, rows in kinds.items():
         for evidence, *answers in rows:
             for answer, clean in zip(answers, (True, False), strict=True):
@@ -113,7 +113,8 @@ READERS = {
     "QAGS XSum": lambda options: _qags(options, "xsum"),
     "FaithBench": _faithbench,
     "Everyday answers": _everyday,
-    "Everyday pairs": _pairs,
+    "Everyday pairs": lambda options: _pairs("pairs.yaml"),
+    "Blind pairs": lambda options: _pairs("blind_pairs.yaml"),
 }
 
 
