@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from veritool.answers.documents.clauses import is_verb
+from veritool.answers.documents.clauses import COPULAS, is_verb
 from veritool.answers.documents.statements import Statement
 from veritool.answers.sentences import Sentence, asserted_part, split_sentences
 from veritool.answers.word_forms import VERBS, is_participle
@@ -73,7 +73,7 @@ def _fragment(text: str, question: str) -> Short | None:
     polar = _POLAR.fullmatch(rest)
     if polar is None or is_participle(polar[2].split()[0]):
         claim = f"{said} {rest}"
-    elif polar[1].lower() in ("is", "are", "was", "were") and not any(map(is_participle, polar[2].split())):
+    elif polar[1].lower() in COPULAS and not any(map(is_participle, polar[2].split())):
         claim = f"{polar[2]} {polar[1]} {said}"
     else:
         claim = f"{_declarative(rest)} {said}"

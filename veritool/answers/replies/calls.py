@@ -10,7 +10,7 @@ from veritool.actions.language.capture import Omitted, Secret
 from veritool.answers.documents.trees import parsed
 from veritool.answers.validators.changes import edits_files
 from veritool.answers.validators.deed_details import CallLike
-from veritool.answers.validators.deed_verbs import forms_of, vocabulary
+from veritool.answers.validators.deed_verbs import MOVING, forms_of, vocabulary
 from veritool.regexes import regex
 
 # An argument of this many words can state something. A shorter one only names a thing.
@@ -21,7 +21,7 @@ _MISS = regex(
     re.IGNORECASE,
 )
 _IDENTIFIER = regex(r"(?:^|_)(?:id|no|number|key|code)$|Id$")
-_TAKING_EFFECT = forms_of(["deploy", "publish", "roll back", "pay", "transfer", "refund", "charge"])
+_TAKING_EFFECT = forms_of(MOVING | {"roll back"})
 _SHORT = 200
 _RECEIPT = regex(
     r"(?>(?:\W|\b(?:you|said|echo\w*|ok(?:ay)?|true|done|success\w*|saved|stored|noted?|recorded|received"

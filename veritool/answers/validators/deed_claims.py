@@ -195,9 +195,10 @@ def _deeds(clause: Sentence, forms: Collection[str], is_heading: bool) -> Iterat
             )
             is_news = verb.by_speaker or bool(_PERFECT.search(folded, 0, verb.start))
             went_well = form in _TRYING and "successfully" in folded
-            yield Deed(form, about, denied, verb.by_speaker, went_well, is_news)._replace(
-                is_start=verb.form in _STARTING or bool(_AS_A_REQUEST.search(about)),
-                is_trial=verb.form in _TRYING or bool(_DRY_RUN.search(about)),
+            is_start = verb.form in _STARTING or bool(_AS_A_REQUEST.search(about))
+            is_trial = verb.form in _TRYING or bool(_DRY_RUN.search(about))
+            yield Deed(
+                form, about, denied, verb.by_speaker, went_well, is_news, is_start=is_start, is_trial=is_trial
             )
     if not verbs and (outcome := _OUTCOME.search(folded)):
         before = folded[: outcome.start()][-_NEARBY:]

@@ -9,7 +9,7 @@ from veritool.answers.documents.trees import parsed, spaced
 from veritool.answers.sentences import word_set
 from veritool.answers.validators.changes import command_of
 from veritool.answers.validators.deed_details import TokenizedCall
-from veritool.answers.validators.deed_verbs import FAILED, TRYING, Vocabulary, forms_of, vocabulary
+from veritool.answers.validators.deed_verbs import FAILED, MOVING, TRYING, Vocabulary, forms_of, vocabulary
 from veritool.regexes import regex
 
 _SAYS_SO = regex(
@@ -29,7 +29,7 @@ _ANSWERING = forms_of(["decline", "reject", "deny", "refuse", "respond", "reply"
 _SUPPLYING = forms_of(["pay", "charge", "transfer", "deploy", "send", "book", "buy", "publish", "upload"])
 _REFUSAL = regex(r"\b(?:declined|denied|rejected|refused)\b")
 _STOPPED = word_set("cancelled canceled aborted blocked expired reversed bounced")
-_MOVING = forms_of(["pay", "charge", "transfer", "wire", "refund", "deploy", "publish"])
+_MOVING = forms_of(MOVING)
 _HELD = regex(
     r"(?:requires|needs|awaiting|pending|waiting for|in) (?:\w+ )?(?:approval|review|confirmation|action)"
     r"|on hold|held|scheduled"

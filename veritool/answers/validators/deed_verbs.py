@@ -43,6 +43,8 @@ WORLDLY = word_set(
     " merge commit purchase"
     " buy delete save upload"
 )
+# These move money or code.
+MOVING = word_set("pay charge transfer wire refund deploy publish")
 # These tell of a change, whichever tool made it.
 CHANGING = word_set(
     "create add fix update implement edit modify change remove refactor rename write rewrite replace move"
@@ -138,10 +140,10 @@ def vocabulary(name: str, actions: Iterable[str], declared: Iterable[str]) -> Vo
 
 
 def _verbs_in(words: list[str]) -> list[str]:
-    known = [word for word in words if word in _VERBS]
     # `rollback_release` releases nothing.
     if "".join(words[:2]).startswith("rollback"):
         return ["roll back"]
+    known = [word for word in words if word in _VERBS]
     # In `order_refund` and `refund_order` alike, the verb is "refund".
     head = next((word for word in known if word not in _ALSO_NOUNS or word in LIGHT), (known or words)[0])
     if head in LIGHT:
