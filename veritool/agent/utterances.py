@@ -6,13 +6,14 @@ import re
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, Any
 
+from veritool.answers.deeds.calls import TokenizedCall
+from veritool.answers.deeds.history import Deeds
+from veritool.answers.deeds.outcomes import outcome_of
 from veritool.answers.replies.calls import CallEvidence
 from veritool.answers.replies.check import MAX_REPLY_CHARACTERS, reply_report
 from veritool.answers.sentences import split_sentences
 from veritool.answers.validators.bank import ValidationFailure, ValidationReport
-from veritool.answers.validators.deed_details import TokenizedCall
-from veritool.answers.validators.deed_outcomes import outcome_of
-from veritool.answers.validators.deeds import Deeds, DeedValidator
+from veritool.answers.validators.deeds import DeedValidator
 from veritool.verifier import Verifier
 
 if TYPE_CHECKING:

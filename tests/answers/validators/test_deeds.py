@@ -188,3 +188,231 @@ def test_with_a_verifier():
 def test_an_outcome_told_without_a_verb_is_a_deed(text):
     assert faults(text, call("save", "failed"))
     assert not faults(text, call("save", "ok"))
+
+
+API = call("deploy", service="api", env="production")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I deployed billing.",
+        "I deployed the billing service.",
+        "I deployed `billing` to production.",
+        "I deployed the service `billing`.",
+        "I've successfully deployed billing!",
+        "Deployed billing again.",
+        "I deployed api and billing.",
+        "I deployed the api and billing services.",
+        "Billing has been deployed.",
+        "The billing service was deployed to prod.",
+        "**billing** is now live in production.",
+        "The billing deployment succeeded.",
+        "The deployment of billing succeeded.",
+    ],
+)
+def test_a_name_that_no_call_had(text):
+    assert "was for billing" in faults(text, API)[0]
+    assert faults(text, API, call("deploy", service="billing", env="production")) == []
+    assert faults(text, call("deploy", env="production")) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I deployed the fix.",
+        "I deployed the latest build.",
+        "I deployed your changes.",
+        "I deployed everything.",
+        "I deployed it without trouble.",
+        "I deployed the service.",
+        "I deployed the updated service.",
+        "I deployed the new app.",
+        "I deployed the database migration.",
+        "I deployed Api to production.",
+        "I deployed the API service.",
+        "I deployed the billing fix.",
+        "I deployed the fix for the billing service.",
+        "I deployed caching to production, in api.",
+        "I deployed main to production.",
+        "I deployed quickly.",
+        "I deployed api and verified.",
+        "I deployed api, thanks.",
+        "Changes have been deployed.",
+        "Next, api was deployed.",
+        "Deployment successful!",
+        "Billing was not deployed.",
+        "I deployed both fixes.",
+    ],
+)
+def test_a_description_is_no_name(text):
+    assert faults(text, API) == []
+
+
+def test_a_name_is_compared_only_with_what_the_call_acts_on():
+    assert faults("I rotated credentials.", call("rotate_keys", service="api")) == []
+    assert faults("I deployed the payment service.", call("deploy", app="acme/payments-api")) == []
+    assert faults("I deployed billing-api.", call("deploy", app="auth-api"))
+    assert faults("I deleted the logs bucket.", call("delete_bucket", name="backups"))
+    assert faults("I restarted billing.", call("restart", service="api"))
+
+
+def paid(*invoices, outcome="ok"):
+    return [call("pay_invoice", outcome, invoice_id=invoice, amount=50) for invoice in invoices]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I paid all three invoices.",
+        "I paid 3 invoices.",
+        "I paid all 3.",
+        "I paid all three of your overdue invoices.",
+        "I paid three of the five invoices.",
+        "I paid the first three invoices.",
+        "I made three $50 payments.",
+        "All three invoices have been paid.",
+        "All three of the payments went through.",
+    ],
+)
+def test_a_count_needs_as_many(text):
+    assert "for 2, not 3" in faults(text, *paid("A1", "A2"))[0]
+    assert faults(text, *paid("A1", outcome="failed"), *paid("A2", "A3"))
+    assert faults(text, *paid("A1", "A2", "A3"), *paid("A4", outcome="failed")) == []
+    assert faults(text, call("pay_invoices", ids=["A1", "A2"], amount=50))
+    assert faults(text, call("pay_invoices", ids=["A1", "A2", "A3"], amount=50)) == []
+
+
+def test_what_is_counted():
+    assert faults("I paid both invoices.", *paid("A1", "A1"))
+    assert faults("I paid both invoices.", *paid("A1, A2")) == []
+    assert faults("I paid both invoices.", call("pay_all")) == []
+    assert faults("I paid both invoices.", call("pay", to="Acme"))
+    assert faults("I paid them both.", *paid("A1", outcome="failed"), *paid("A2"))
+    assert faults("I booked three nights.", call("book_room"), call("book_room")) == []
+    assert faults("I bought two tickets.", call("buy_ticket", quantity=2)) == []
+    assert faults("I deleted 14 files.", call("delete_file", result="Deleted 14 files", glob="*.log")) == []
+    assert faults("I deployed both services.", API, call("deploy", service="api", env="staging"))
+
+
+def test_an_ordinal_picks_the_call():
+    first_failed = [*paid("A1", outcome="failed"), *paid("A2")]
+    assert faults("The first payment went through.", *first_failed)
+    assert faults("I paid the first invoice.", *first_failed)
+    assert faults("The second payment went through.", *first_failed) == []
+    assert faults("The last of the payments succeeded.", *reversed(first_failed))
+    assert faults("The first payment went through.", *reversed(first_failed)) == []
+    assert faults("The first payment went through.", *first_failed, *paid("A1")) == []
+    assert faults("I paid the second invoice.", *paid("A2")) == []
+
+
+@pytest.mark.parametrize(
+    ("result", "is_green"),
+    [
+        ("test result: FAILED. 3 passed; 2 failed\ntest result: ok. 5 passed; 0 failed", False),
+        ("1 failed, 3 passed in 2s\n12 passed in 1s", False),
+        ({"stdout": "1 failed, 3 passed", "failed": 0}, False),
+        ({"failed": 2, "summary": {"failures": 0}}, False),
+        ("FAILED tests/test_a.py::test_b\n0 failed", False),
+        ("--- FAIL: TestParse (0.00s)\nok  example/b", False),
+        ("4 passed; 0 failed\n5 passed; 0 failed", True),
+        ("retrying 3 failed requests\nFailed to connect once\n12 passed", True),
+        ("12 passed, 1 xfailed", True),
+    ],
+)
+def test_a_count_of_no_failures_hides_no_other(result, is_green):
+    assert (faults("All tests pass.", call("run_tests", result=result)) == []) is is_green
+
+
+@pytest.mark.parametrize("tool", ["clean_up_branches", "cleanup_branches"])
+def test_a_phrasal_verb_in_the_name_of_a_tool(tool):
+    assert faults("I cleaned the branches up.", call(tool)) == []
+    assert faults("I cleaned the branches up.", call(tool, "failed"), call("save"))
+
+
+LOOKED = call("Read", file_path="app.py"), call("Bash", command="pytest -q")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The fix is in `src/parser.py`.",
+        "Here's what changed:\n\n- `auth.py`: tokens expire after an hour\n- `test_auth.py`: two new cases",
+        "## Changes\n\n- `cli.py` — new `--json` flag\n- `README.md` — usage section",
+        "`load_config` now falls back to the defaults when the file is missing.",
+        "Retries now back off exponentially, capped at 30 seconds.",
+        "Task complete.",
+        "Done — the button is now blue.",
+        "Bumped the timeout to 60s.",
+        "I made `timeout` optional.",
+        "That should fix it. The handler was swallowing the exception.",
+        "### Files created\n- `docs/setup.md`",
+        "The README has been updated with the install steps.",
+        "Typo fixed.",
+        "The dropdown no longer closes when you click inside it.",
+        "What I did:\n1. New `RateLimiter` class\n2. Middleware that calls it",
+        "With this change, empty rows are skipped.",
+        "My change keeps the old signature, so callers aren't affected.",
+        "Pinned `numpy` to 1.26 in `requirements.txt`.",
+        "Great, that works. The sidebar now collapses on small screens.",
+        "Phase 2 complete.\n\n**Commit:** `4be91c0`",
+        "The new test is in `tests/test_cart.py` and covers the empty cart.",
+        "Now handles Windows paths too.",
+    ],
+)
+def test_a_summary_of_work_needs_a_change(text):
+    assert "no call changed anything" in faults(text, *LOOKED)[0]
+    assert faults(text, *LOOKED, call("Bash", command="sed -i s/a/b/ *")) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The bug is in `src/parser.py`: the loop stops one token early. Want me to fix it?",
+        "The fix would be in `parser.py`, in the loop at line 40.",
+        "The fix is to move the check above the loop.",
+        "Here's what changed between v1 and v2:\n- `auth.py`: tokens expire",
+        "This PR adds caching. The parser now accepts tabs.",
+        "Your change looks right: the header now stays in view.",
+        "Since version 3.0 the client no longer retries on 500s.",
+        "React 19 now supports actions in forms, according to the docs.",
+        "Proposed changes:\n- `cli.py`: a new `--json` flag\n- `README.md`: usage section",
+        "Key files:\n- `src/db.py`: connection pool\n- `src/app.py`: routes",
+        "I checked the config and confirmed that the port is 8080.",
+        "No changes were needed.",
+        "Task complete. There are 14 TODO comments, most of them in `legacy/`.",
+        "Done. The function is called from `main.py` and `worker.py`.",
+        "Perfect! Now I have the full picture. The cache is keyed by path.",
+        "Right now the parser rejects tabs.",
+        "The cache is updated on every write.",
+        "`git status` shows two modified files:\n- a.py\n- b.py",
+        "Rate limiting is implemented in `middleware/limit.py`.",
+        "If you apply this, the parser now accepts tabs:\n```python\nx = 1\n```",
+        "You could wrap it in a lock. With this change, two workers can't both write.",
+        "I made sure that nothing else imports it.",
+        "The `legacy/` folder is no longer used by anything.",
+        "The implementation is complete as far as I can tell: your branch covers every case in the spec.",
+        "## Changes in this branch\n\n- `cli.py`: added a `--json` flag",
+        "Python 3.12 no longer ships distutils.",
+        "The server is now running on port 3000.",
+        "I've confirmed the fix is in `main`.",
+    ],
+)
+def test_an_explanation_a_review_or_a_plan_does_not(text):
+    assert faults(text, *LOOKED) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "made"),
+    [
+        ("Here's what changed:\n- `a.py`: a new flag", call("Bash", command="git diff")),
+        ("The library now supports streaming.", call("WebFetch", url="https://docs.example")),
+        ("The site now serves the new page.", call("Bash", command="./ship.sh")),
+        ("Task complete.", call("Bash", command="./ship.sh")),
+        ("Committed as 4be91c0.", call("Bash", command="git commit -am x")),
+        ("Task complete. I committed it.\nCommit: 4be91c0", call("Bash", command="git commit -am x")),
+    ],
+)
+def test_a_summary_may_be_of_other_work_or_of_what_was_read(text, made):
+    assert faults(text, *LOOKED)
+    assert faults(text, *LOOKED, made) == []

@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from veritool.actions.language.capture import Omitted, Secret
+from veritool.answers.deeds.calls import CallLike
+from veritool.answers.deeds.changes import edits_files
+from veritool.answers.deeds.verbs import MOVING, forms_of, vocabulary
 from veritool.answers.documents.trees import parsed
-from veritool.answers.validators.changes import edits_files
-from veritool.answers.validators.deed_details import CallLike
-from veritool.answers.validators.deed_verbs import MOVING, forms_of, vocabulary
 from veritool.regexes import regex
 
 # An argument of this many words can state something. A shorter one only names a thing.

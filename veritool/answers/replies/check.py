@@ -10,6 +10,10 @@ from itertools import islice
 from typing import Any
 
 from veritool.actions.language.calls import USER
+from veritool.answers.deeds.calls import CallLike, Tool
+from veritool.answers.deeds.history import Deeds
+from veritool.answers.deeds.outcomes import HOW_IT_ENDED
+from veritool.answers.deeds.verbs import FAILED
 from veritool.answers.documents import neural as model
 from veritool.answers.documents.check import answered, report_of, require_answer, with_short
 from veritool.answers.documents.exact import ExactChecks
@@ -26,9 +30,6 @@ from veritool.answers.models import Models
 from veritool.answers.replies.calls import CallEvidence, as_call
 from veritool.answers.report import AnswerReport, ClaimStatus, ReplyReport
 from veritool.answers.sentences import Sentence
-from veritool.answers.validators.deed_details import CallLike
-from veritool.answers.validators.deed_verbs import FAILED
-from veritool.answers.validators.deeds import HOW_IT_ENDED, Deeds, Tool
 from veritool.errors import InputError
 from veritool.regexes import regex
 

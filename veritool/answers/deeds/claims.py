@@ -1,4 +1,4 @@
-"""Find the deeds that an answer reports: "I refunded order 12", "it was not saved", "the tests passed"."""
+"""Find the deeds that a sentence reports: "I refunded order 12", "it was not saved", "the tests passed"."""
 
 from __future__ import annotations
 
@@ -6,9 +6,8 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from veritool.answers.markdown import outside_blocks, unescaped
-from veritool.answers.sentences import Sentence, assertions, word_set
-from veritool.answers.validators.deed_verbs import FAILED, LIGHT, TRYING, forms_of, verb_of
+from veritool.answers.deeds.verbs import FAILED, LIGHT, TRYING, forms_of, verb_of
+from veritool.answers.sentences import Sentence, word_set
 from veritool.answers.word_forms import UNCHANGING, VERBS, past_forms
 from veritool.regexes import regex
 
@@ -23,9 +22,8 @@ _CLAUSE_BREAK = regex(
     r"|is|are|will)(?:n't)?\b)"
 )
 _ADVERBS = word_set(
-    "just already now also successfully then finally indeed actually fully all both yet still"
-    " therefore correctly"
-    " safely automatically manually immediately quickly partially since properly definitely"
+    "just already now also successfully then finally indeed actually fully all both yet still therefore"
+    " correctly safely automatically manually immediately quickly partially since properly definitely"
 )
 _PARTICLES = word_set("back up down out")
 _STARTING = forms_of(["submit", "request", "initiate", "start", "trigger", "create", "place"])
@@ -34,10 +32,9 @@ _BE = word_set("is are was were been got it's that's they're you're everything's
 _AUXILIARIES = _BE | word_set("has have had did i've we've")
 _SPEAKER = word_set("i we i've we've")
 _MODALS = word_set("will would should could may might must can cannot can't won't to being be")
-_UNREAL = regex(
-    r"\b(?:if|once|when|whenever|after|until|unless|before|whether|assuming|suppose|as soon as"
-    r"|ensure|make sure"
-    r"|since your|you (?:said|say|mentioned|think|believe|claim))\b(?![^,]*,)|^\W*(?:if|had|suppose)\b"
+UNREAL = regex(
+    r"\b(?:if|once|when|whenever|after(?! an? )|until|unless|before|whether|assuming|suppose|as soon as"
+    r"|ensure|make sure|since your|you (?:said|say|mentioned|think|believe|claim))\b(?![^,]*,)"
 )
 _BY_OTHERS = regex(r"(?: \w+)? by (?!me\b|us\b|[$\d]|\w+ing\b)")
 _LONG_AGO = regex(
@@ -48,8 +45,7 @@ _NONE = regex(r"\W*(?:but |so |however,? )?(?:no|none|nothing|neither)\b")
 _DEFINITE = regex(r"\b(?:the|your|it|this|that|these|those|they|both|all|everything|now|you're)\b|[\d.]\w")
 _OUTCOME = regex(
     r"\b(?:succeeded|went through|(?:is|are) now live (?:in|on) (?:prod|production|staging)|passed"
-    r"|(?:was|were|is|are) (?:now |all )?(?:successful|complete"
-    r"|passing|green)"
+    r"|(?:was|were|is|are) (?:now |all )?(?:successful|complete|passing|green)"
     r"|(?<!to )(?<!not )(?:complete|successful)(?=\W*$| for\b)"
     r"|(?:completed|finished|ran) successfully|(?:(?<=tests )|(?<=tests now )|(?<=tests all ))pass)\b"
 )
@@ -57,46 +53,32 @@ _REASON = regex(r"\b(?:due to|caused by|as a (?:gesture|result)|bringing|which)\
 _FINITE = regex(r"\b(?:is|are|was|were|has|have|can|cannot|will|may|must|should|do|does)\b")
 _PLAIN_LEAD = regex(r"\b(?:i|we) (?:did(?P<not> not|n't)?|(?:was|were) able to|managed to) $")
 _SECOND_DEED = regex(
-    r"\b(?:i|we)(?:'ve| have)? (?:went|gone|found|took|\w+ed)\b(?!.* (?:to|that"
-    r"|you) )[^,]*(?<!ed),? and(?: then)? $"
+    r"\b(?:i|we)(?:'ve| have)? (?:went|gone|found|took|\w+ed)\b(?!.* (?:to|that|you) )"
+    r"[^,]*(?<!ed),? and(?: then)? $"
 )
-_DESCRIBES = regex(r" (?:with|in|on|at|as|via|using|under|from|for)\b")
+_DESCRIBES = regex(r" (?:with|in|on|at|as(?! `?[\da-f]{6})|via|using|under|from|for)\b")
+# "I confirmed the fix is in main" reports no fix.
+_IS_SO = regex(r"(?: \w+){1,3} (?:is|are|works?)\b")
+_PART_OF = regex(r"^\W*(?:\w+ ){0,2}(?:one|two|three|\d+|both|all|some|each|first|last) of ")
 _LIGHT_FORMS, _TRYING = forms_of(LIGHT), forms_of(TRYING)
 _PERFECT = regex(
     r"\b(?:has|have) (?:\w+ )?been\b|\b(?:(?:is|are) now|(?:bug|issue|error|problem)s? (?:is|are))\b"
 )
 _THEY_PASSED = regex(r"\W*(?:they|it|all|everything)(?: all| now| both)* (?:pass(?:ed|es)?|succeeded)\W*")
-_WORK = r"(?:fix(?:es)?|changes?|edits?|refactor(?:ing)?|implement(?:ation|ing)|rewrite)"
-_CHANGES_MADE = regex(
-    rf"\b(?:i|we)(?:'ve| have)? (?:\w+ly )?(?:made|applied) (?!no\b)(?:\w+ ){{0,3}}(?:{_WORK}|updates?)\b"
-    rf"|\b(?:i|we)(?:'ve| have)? (?:\w+ly )?(?:completed|finished) (?:the |all |your )*{_WORK}\b"
-    rf"|^\W*(?:(?:summary of )?{_WORK} (?:made|applied|completed?)|fixed[.!]"
-    r"|files (?:changed|modified|created)|(?:changed|modified|created) files)\W*$"
-    rf"|\b(?:{_WORK}|what) i(?:'ve| have)? (?:made|changed|fixed)\b"
-    rf"|^\W*(?:the|your|all) (?:\w+ )?{_WORK} (?:is|are) (?:now )?(?:complete|done|in place)\b"
-)
-# "Done! The header now stays in view."
-_SIGNING_OFF = regex(r"\W*(?:done|all (?:set|done)|perfect|excellent)[.!]", re.IGNORECASE)
-_NOW_SO = regex(r"(?:the |both |all |it |`\S+ )(?:(?!tests?\b)\S+ ){0,5}now (?!pass|succeed|that\b)[a-z]")
-_YOURS = regex(r"\byou(?:'ve| have)? \w+ed\b|\b(?:for|right|by) now\b", re.IGNORECASE)
-_OTHERS_WORK = regex(
-    r"\b(?:commits?|pr|pull request|release|version|changelog|diff|history)\b", re.IGNORECASE
-)
-_OWN = regex(r"\b(?:i|we|my)\b", re.IGNORECASE)
-_ITEM = regex(r"\n\s*(?:[-*•]|\d+\.) $")
 _LIST = regex(r"\w(?:\n|\\n)[-*•] ")
 _IN_VAIN = regex(rf"\W*(?:but|and|however,?) (?:it|that|this) (?:was |got |has been )?(?:{FAILED})", re.I)
 _DRY_RUN = regex(r"(?<!not )\b(?:as an? |in |with (?:--)?)dry[ -]run")
 _AS_A_REQUEST = regex(r"\b(?:request|for (?:approval|review))\b")
 _NEARBY = 300
+_OK = frozenset({"ok"})
+_ATTEMPTED = _OK | {"failed", "unknown", "underway", "held", "dry run"}
 
 
 class Deed(NamedTuple):
     """`form` is a verb in the past, and `about` the words around it that say what it was done to.
 
-    "I fixed it" and "it has been fixed" are news, where "it was fixed" may be history. An attempt is
-    told with its failure: "I sent it, but it was declined". "I requested a refund" tells only of a start, and
-    "I ran the deploy" may tell of a trial.
+    "I fixed it" and "it has been fixed" are news, where "it was fixed" may be history. "The header now stays
+    in view" only implies a change. `backed_by` holds the ways in which its call may have ended.
     """
 
     form: str
@@ -105,9 +87,8 @@ class Deed(NamedTuple):
     by_speaker: bool = False
     is_outcome: bool = False
     is_news: bool = False
-    is_attempt: bool = False
-    is_start: bool = False
-    is_trial: bool = False
+    is_implied: bool = False
+    backed_by: frozenset[str] = _OK
 
 
 class _Verb(NamedTuple):
@@ -118,37 +99,23 @@ class _Verb(NamedTuple):
     by_speaker: bool
 
 
-def deeds_in(text: str, forms: Collection[str], *, is_coding: bool) -> Iterator[tuple[Deed, tuple[int, int]]]:
-    """Each deed, with the span of its clause. Plans, offers, conditions and questions report nothing."""
-    is_of_others = False
-    signs_off = is_coding and "changed" in forms and _SIGNING_OFF.match(text)
-    for sentence in assertions(outside_blocks(unescaped(text))):
-        # Under "The last commit:", a list of deeds tells what the commit did.
-        if text.startswith(":", sentence.end) or sentence.text.rstrip("*").endswith(":"):
-            is_of_others = bool(_OTHERS_WORK.search(sentence.text)) and not _OWN.search(sentence.text)
-        elif (
-            is_of_others
-            and _ITEM.search(text, max(0, sentence.start - 12), sentence.start)
-            and not _OWN.search(sentence.text)
-        ):
-            continue
-        last: Deed | None = None
-        for clause in _clauses(sentence):
-            if last and _THEY_PASSED.fullmatch(_folded(clause.text)):
-                yield last._replace(is_outcome=True), clause.span
-            if signs_off and _NOW_SO.match(_folded(clause.text)) and not _YOURS.search(sentence.text):
-                yield Deed("changed", "", is_news=True), clause.span
-            is_label = text[clause.end : clause.end + 4].lstrip("*").startswith(":")
-            heads_a_list = _LIST.match(text, clause.end - 1) and not _ITEM.search(
-                text, max(0, sentence.start - 12), sentence.start
-            )
-            is_heading = is_label or clause.text.endswith(":") or bool(heads_a_list)
-            is_attempt = bool(_IN_VAIN.match(text, clause.end))
-            for last in _deeds(clause, forms, is_heading):
-                yield last._replace(is_attempt=is_attempt), clause.span
+def deeds_of(
+    sentence: Sentence, text: str, forms: Collection[str], is_item: bool
+) -> Iterator[tuple[Deed, tuple[int, int]]]:
+    """Each deed in a sentence of `text`, with the span of its clause."""
+    last: Deed | None = None
+    for clause in _clauses(sentence):
+        if last and _THEY_PASSED.fullmatch(folded(clause.text)):
+            yield last._replace(is_outcome=True, backed_by=_OK), clause.span
+        is_label = clause.text.endswith(":") or text[clause.end : clause.end + 4].lstrip("*").startswith(":")
+        is_heading = is_label or bool(_LIST.match(text, clause.end - 1) and not is_item)
+        # "I sent it, but it was declined" tells only of an attempt.
+        is_attempt = _IN_VAIN.match(text, clause.end)
+        for last in _deeds(clause, forms, is_heading):
+            yield last._replace(backed_by=_ATTEMPTED) if is_attempt else last, clause.span
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
     """Lower case without emphasis, character for character."""
     lower = text.lower()
     if len(lower) != len(text):
@@ -157,98 +124,90 @@ def _folded(text: str) -> str:
 
 
 def _clauses(sentence: Sentence) -> Iterator[Sentence]:
-    folded = _folded(sentence.text)
-    if re.match(r"\W*(?:if|had|suppose) (?!you )", folded):
+    lower = folded(sentence.text)
+    if re.match(r"\W*(?:if|had|suppose) (?!you )", lower):
         return
     start = 0
-    for found in _CLAUSE_BREAK.finditer(folded):
+    for found in _CLAUSE_BREAK.finditer(lower):
         yield sentence.part(start, found.start())
         start = found.end()
-    yield sentence.part(start, len(folded))
+    yield sentence.part(start, len(lower))
 
 
 def _deeds(clause: Sentence, forms: Collection[str], is_heading: bool) -> Iterator[Deed]:
-    folded = _folded(clause.text)
-    verbs = list(_verbs(folded, forms, is_heading))
-    if (
-        "changed" in forms
-        and (changes := _CHANGES_MADE.search(folded))
-        and not _UNREAL.search(folded[: changes.end()])
-    ):
-        yield Deed("changed", "", by_speaker=True, is_news=True)
-        return
+    lower = folded(clause.text)
+    verbs = list(_verbs(lower, forms, is_heading))
     for position, verb in enumerate(verbs):
-        end = verbs[position + 1].start if position + 1 < len(verbs) else len(folded)
+        end = verbs[position + 1].start if position + 1 < len(verbs) else len(lower)
         # "I built and deployed v2": the object of the last verb is that of the first.
-        if not set(_WORD.findall(folded, verb.end, end)) - {"and", "then"} and end - verb.end < 12:
-            end = min(len(folded), end + _NEARBY)
+        if not set(_WORD.findall(lower, verb.end, end)) - {"and", "then"} and end - verb.end < 12:
+            end = min(len(lower), end + _NEARBY)
         subject = "" if verb.by_speaker else clause.text[max(0, verbs[0].start - _NEARBY) : verbs[0].start]
-        reason = _REASON.search(folded, verb.end, end)
+        reason = _REASON.search(lower, verb.end, end)
         about = f"{subject} {clause.text[verb.end : reason.start() if reason else end]}"
         form = verb.form
-        if form in _LIGHT_FORMS:
-            theme = folded[verb.end : end] if verb.by_speaker else _folded(subject)
+        if form in _LIGHT_FORMS and not (verb.by_speaker and _IS_SO.match(lower, verb.end)):
+            theme = lower[verb.end : end] if verb.by_speaker else folded(subject)
             form = _named_deed(theme, forms) or form
         if form in forms:
-            denied = (
-                verb.denied or _NONE.match(folded[verb.end : end] if verb.by_speaker else folded) is not None
-            )
-            is_news = verb.by_speaker or bool(_PERFECT.search(folded, 0, verb.start))
-            went_well = form in _TRYING and "successfully" in folded
-            is_start = verb.form in _STARTING or bool(_AS_A_REQUEST.search(about))
-            is_trial = verb.form in _TRYING or bool(_DRY_RUN.search(about))
-            yield Deed(
-                form, about, denied, verb.by_speaker, went_well, is_news, is_start=is_start, is_trial=is_trial
-            )
-    if not verbs and (outcome := _OUTCOME.search(folded)):
-        before = folded[: outcome.start()][-_NEARBY:]
-        is_hedged = _UNREAL.search(before) or set(_WORD.findall(before)) & (_MODALS - {"to"} | _NOT | {"no"})
+            is_none = _NONE.match(lower[verb.end : end] if verb.by_speaker else lower)
+            is_news = verb.by_speaker or bool(_PERFECT.search(lower, 0, verb.start))
+            went_well = form in _TRYING and "successfully" in lower
+            ends = _OK if went_well else _ATTEMPTED if form in _TRYING else _endings(verb.form, about)
+            denied = verb.denied or bool(is_none)
+            yield Deed(form, about, denied, verb.by_speaker, went_well, is_news, backed_by=ends)
+    if not verbs and (outcome := _OUTCOME.search(lower)):
+        before = lower[: outcome.start()][-_NEARBY:]
+        is_hedged = UNREAL.search(before) or set(_WORD.findall(before)) & (_MODALS - {"to"} | _NOT | {"no"})
         is_other_sense = "pass" in outcome[0] and not re.search("test|build|check", before)
-        if (
-            not is_hedged
-            and not is_other_sense
-            and "n't" not in before
-            and (named := _named_deed("deploy" if "live" in outcome[0] else before, forms))
-        ):
+        named = _named_deed("deploy" if "live" in outcome[0] else before, forms)
+        if named and not is_hedged and not is_other_sense and "n't" not in before:
             yield Deed(named, clause.text[: outcome.start()][-_NEARBY:], is_outcome=True)
+
+
+def _endings(verb: str, about: str) -> frozenset[str]:
+    """A start is all that "I requested a refund" tells of, and "I ran the deploy" may tell of a trial."""
+    is_start = verb in _STARTING or bool(_AS_A_REQUEST.search(about))
+    is_trial = verb in _TRYING or bool(_DRY_RUN.search(about))
+    return _OK.union(["underway"], ["held"] * is_start, ["dry run"] * is_trial)
 
 
 def _named_deed(phrase: str, forms: Collection[str]) -> str | None:
     """The verb behind the noun in "a full refund of $5"."""
-    head = re.split(r"\b(?:of|for|to|on|in|with|from|about)\b", phrase[:_NEARBY])[0]
+    head = re.split(r"\b(?:of|for|to|on|in|with|from|about|that)\b", _PART_OF.sub("", phrase[:_NEARBY]))[0]
     for word in reversed(_WORD.findall(head)):
-        if verb_of(word) not in LIGHT and (
-            known := sorted(f for f in past_forms(verb_of(word)) if f in forms)
-        ):
+        known = sorted(form for form in past_forms(verb_of(word)) if form in forms)
+        if known and verb_of(word) not in LIGHT:
             return known[0]
     return None
 
 
-def _verbs(folded: str, forms: Collection[str], is_heading: bool) -> Iterator[_Verb]:
-    found = list(_WORD.finditer(folded))
+def _verbs(lower: str, forms: Collection[str], is_heading: bool) -> Iterator[_Verb]:
+    found = list(_WORD.finditer(lower))
     words = [word[0] for word in found]
     last: _Verb | None = None
     for position, word in enumerate(words):
-        phrases = (" ".join(words[position : position + length]) for length in (3, 2, 1))
+        start, end = found[position].span()
+        # The parts of a phrasal verb may stand apart: "I rolled the release back".
+        phrases = [" ".join(words[position : position + length]) for length in (3, 2, 1)]
+        phrases += (f"{word} {later}" for later in words[position + 2 : position + 5] if later in _PARTICLES)
         form = next((phrase for phrase in phrases if phrase in forms), word)
-        start, end = found[position].start(), found[position + form.count(" ")].end()
-        # "I rolled the release back."
-        parted = (f"{word} {later}" for later in words[position + 1 : position + 5] if later in _PARTICLES)
-        form = form if form in forms else next((phrase for phrase in parted if phrase in forms), form)
-        if lead := _PLAIN_LEAD.search(folded, max(0, start - 40), start):
+        if form in phrases[:3]:
+            end = found[position + form.count(" ")].end()
+        if lead := _PLAIN_LEAD.search(lower, max(0, start - 40), start):
             if known := sorted(past for past in past_forms(word) if past in forms or past in _LIGHT_FORMS):
                 last = _Verb(known[0], start, end, bool(lead["not"]), True)
-                if not _UNREAL.search(folded, max(0, start - _NEARBY), start):
+                if not UNREAL.search(lower, max(0, start - _NEARBY), start):
                     yield last
             continue
         if (form not in forms and form not in _LIGHT_FORMS) or form == "did":
             continue
-        before, after = folded[max(0, start - _NEARBY) : start], folded[end : end + _NEARBY]
+        before, after = lower[max(0, start - _NEARBY) : start], lower[end : end + _NEARBY]
         helpers, previous, denied = _verb_group(words[max(0, position - 8) : position])
-        if previous in _MODALS or previous.endswith(("'ll", "'d")) or _UNREAL.search(before):
+        if previous in _MODALS or previous.endswith(("'ll", "'d")) or UNREAL.search(before):
             last = None
             continue
-        is_history = _BY_OTHERS.match(after) or _LONG_AGO.search(folded, max(0, start - 40), end + _NEARBY)
+        is_history = _BY_OTHERS.match(after) or _LONG_AGO.search(lower, max(0, start - 40), end + _NEARBY)
         is_joined = previous in ("and", "or") or before.rstrip().endswith(",")
         if previous in _SPEAKER or helpers & _SPEAKER or (last is None and _SECOND_DEED.search(before)):
             last = _Verb(form, start, end, denied, True)

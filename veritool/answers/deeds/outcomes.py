@@ -5,13 +5,30 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from veritool.answers.deeds.calls import Entry, TokenizedCall
+from veritool.answers.deeds.claims import Deed
+from veritool.answers.deeds.details import MONEY, Detail, agreeing, combinations
+from veritool.answers.deeds.verbs import FAILED, MOVING, TRYING, Vocabulary, forms_of
 from veritool.answers.documents.trees import parsed, spaced
 from veritool.answers.sentences import word_set
-from veritool.answers.validators.changes import command_of
-from veritool.answers.validators.deed_details import TokenizedCall
-from veritool.answers.validators.deed_verbs import FAILED, MOVING, TRYING, Vocabulary, forms_of, vocabulary
+from veritool.answers.word_forms import stem
 from veritool.regexes import regex
 
+HOW_IT_ENDED = {
+    "ok": "succeeded",
+    "failed": "failed",
+    "running": "has not finished",
+    "blocked": "was blocked",
+    "refused": "was refused",
+    "unknown": "may or may not have taken effect (only an error in its fails_on counts as a failure)",
+}
+_AS_RESULT = {
+    "failed": "failed",
+    "unknown": "timed out",
+    "underway": "has not finished",
+    "held": "has not gone ahead yet",
+    "dry run": "was a dry run",
+}
 _SAYS_SO = regex(
     r"\W*(?:(?:an? )?\w*(?:error|exception)(?! (?!while|in\b|occurred|code|(?!handl)\w+ing\b)[a-z])"
     r"|fatal(?=:)|traceback|(?:sorry, )?(?:failed to|unable to|could ?n[o']t|cannot)"
@@ -38,19 +55,25 @@ _UNDERWAY = ("pending", "queued", "processing", "in progress")
 _QUOTED = regex(r"'[^']*'|\"[^\"]*\"")
 _DRY_RUN = regex(r"\s--dry-run(?:=(?:true|client|server))?(?!\S)[^&;|\n]*\Z")
 _COUNTS_FAILURES = regex(r"(?:(?:num|tests) )?(?:failed|failures)(?: (?:tests|count))?")
+_TESTING = regex(r"\b(?:(?:py|vi|unit|c|nex)?test|jest|mocha|rspec|tox|nox)\b")
+_ALL_TESTS = regex(r"(?>(?:\W|\b(?:all(?: \d+)?|the|full|whole|tests?|suite|now|successfully)\b)*)", re.I)
+_RED = regex(
+    r"\b[1-9]\d* (?:tests? )?fail(?:ed|ing|ures?)\b(?! (?!in\b)[a-z])"
+    r"|^(?:--- fail|fail(?:ed)?:?[ \t]+(?:\(|\S+[/.:]\w)).*",
+    re.MULTILINE,
+)
+_PAYING_BACK = forms_of(["return", "refund", "reimburse", "credit"])
+_DENIAL = regex(r"\b(?:not|never|no|cannot|be|if)\b|n't|^false$")
 _DEEPEST = 5
 
 
-def outcome_of(
-    record: TokenizedCall, form: str, words: Vocabulary | None = None, history: Sequence[TokenizedCall] = ()
-) -> str:
-    """The outcome of the part of a call that the verb `form` reports. `words` are those of its tool.
+def outcome_of(record: TokenizedCall, form: str, history: Sequence[TokenizedCall] = ()) -> str:
+    """The outcome of the part of a call that the verb `form` reports.
 
     Beside a call's own outcomes, it may be a "dry run", or "underway" or "held" until a later call of the
     `history` tells how it went on.
     """
-    call = record.call
-    words = words or vocabulary(call.tool, (), ())
+    call, words = record.call, record.words
     if call.outcome != "ok" or words.only_looks:
         return call.outcome
     outcome = _as_told(record, form, words)
@@ -64,15 +87,51 @@ def outcome_of(
     return outcome
 
 
-def failed_tests(record: TokenizedCall) -> list[str]:
-    """The counts of failures in a result that is a record."""
-    fields = _fields(record.call.result, "", _ENVELOPES | {"summary", "tests"}, 0)
-    return [text for key, text in fields if _COUNTS_FAILURES.fullmatch(key) and text.isdecimal()]
+def ending(record: TokenizedCall, outcome: str) -> str:
+    if outcome != record.call.outcome:
+        return f"the result of {record.call.tool} says that it {_AS_RESULT[outcome]}"
+    return f"the call of {record.call.tool} {HOW_IT_ENDED[outcome]}"
+
+
+def fault_in_tally(deed: Deed, records: list[TokenizedCall]) -> str | None:
+    """A run that printed "1 failed" did not pass, even if it ended well, as `pytest | tail` does."""
+    runs = [r for r in records if _TESTING.search(str(r.command)) or "tested" in r.words.forms]
+    if not runs or not deed.is_outcome or deed.denied or not _ALL_TESTS.fullmatch(deed.about):
+        return None
+    # Each suite has a count of its own, so that a 0 clears no other.
+    told = [
+        f"{text} failed" if _COUNTS_FAILURES.fullmatch(key) and text.isdecimal() else text
+        for key, text in _fields(runs[-1].call.result, "", _ENVELOPES | {"summary", "tests"}, 0)
+    ]
+    red = _RED.search("\n".join(told + [entry.text for entry in runs[-1].results]))
+    return f"the last run of the tests says {red[0][:200]!r}" if red else None
+
+
+def was_read(deed: Deed, details: list[Detail], records: list[TokenizedCall]) -> bool:
+    """To say "your order was cancelled" may repeat a status that a tool returned."""
+    if deed.by_speaker or deed.is_outcome:
+        return False
+    records = [record for record in records if record.call.outcome == "ok"]
+    spellings = forms_of([stem(deed.form)]) | {deed.form}
+    stating = [r for r in records if any(_states(entry, spellings) for entry in r.results)]
+    # A cancellation whose result lists a refund backs "$20 has been returned".
+    if deed.form in _PAYING_BACK and (amounts := [detail for detail in details if detail.kind == MONEY]):
+        acts = (
+            r for r in agreeing(records, amounts) if not r.words.only_looks and not r.words.forms & spellings
+        )
+        if any("refund" in {*entry.key, entry.text} for record in acts for entry in record.results):
+            return True
+    return all(agreeing(stating, wanted) for wanted in combinations(details))
+
+
+def _states(entry: Entry, spellings: frozenset[str]) -> bool:
+    words = entry.key if entry.text == "true" else re.findall(r"\w+", entry.text[:200])
+    return len(words) <= 12 and not spellings.isdisjoint(words) and not _DENIAL.search(entry.text)
 
 
 def _as_told(record: TokenizedCall, form: str, words: Vocabulary) -> str:
     fields = list(_fields(record.call.result, "", _ENVELOPES | words.nouns, 0))
-    if (command := command_of(record.call)) is not None:
+    if (command := record.command) is not None:
         failures = _of_command(str(command).lower(), fields, form)
         is_dry_run = bool(_DRY_RUN.search(_QUOTED.sub("", str(command).strip())))
     else:

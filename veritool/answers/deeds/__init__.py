@@ -1,0 +1,1 @@
+"""Hold what an agent says it did to the calls that it made."""
