@@ -66,7 +66,9 @@ _PERFECT = regex(
 )
 _THEY_PASSED = regex(r"\W*(?:they|it|all|everything)(?: all| now| both)* (?:pass(?:ed|es)?|succeeded)\W*")
 _LIST = regex(r"\w(?:\n|\\n)[-*•] ")
-_IN_VAIN = regex(rf"\W*(?:but|and|however,?) (?:it|that|this) (?:was |got |has been )?(?:{FAILED})", re.I)
+_IN_VAIN = regex(
+    rf"\W{{,9}}(?:but|and|however,?) (?:it|that|this) (?:was |got |has been )?(?:{FAILED})", re.I
+)
 _DRY_RUN = regex(r"(?<!not )\b(?:as an? |in |with (?:--)?)dry[ -]run")
 _AS_A_REQUEST = regex(r"\b(?:request|for (?:approval|review))\b")
 _NEARBY = 300
