@@ -207,7 +207,7 @@ API = call("deploy", service="api", env="production")
         "Billing has been deployed.",
         "The billing service was deployed to prod.",
         "**billing** is now live in production.",
-        "The billing deployment succeeded.",
+        "I deployed only billing.",
         "The deployment of billing succeeded.",
     ],
 )
@@ -227,7 +227,9 @@ def test_a_name_that_no_call_had(text):
         "I deployed it without trouble.",
         "I deployed the service.",
         "I deployed the updated service.",
-        "I deployed the new app.",
+        "I deployed the Node app.",
+        "The canary deployment succeeded.",
+        "Deployed fine.",
         "I deployed the database migration.",
         "I deployed Api to production.",
         "I deployed the API service.",
@@ -251,7 +253,7 @@ def test_a_description_is_no_name(text):
 
 def test_a_name_is_compared_only_with_what_the_call_acts_on():
     assert faults("I rotated credentials.", call("rotate_keys", service="api")) == []
-    assert faults("I deployed the payment service.", call("deploy", app="acme/payments-api")) == []
+    assert faults("I deployed the payment service.", call("deploy", service="acme/payments-api")) == []
     assert faults("I deployed billing-api.", call("deploy", app="auth-api"))
     assert faults("I deleted the logs bucket.", call("delete_bucket", name="backups"))
     assert faults("I restarted billing.", call("restart", service="api"))
@@ -293,6 +295,27 @@ def test_what_is_counted():
     assert faults("I bought two tickets.", call("buy_ticket", quantity=2)) == []
     assert faults("I deleted 14 files.", call("delete_file", result="Deleted 14 files", glob="*.log")) == []
     assert faults("I deployed both services.", API, call("deploy", service="api", env="staging"))
+
+
+def test_what_is_not_counted():
+    assert faults("I paid 100.", call("pay", amount=100), call("pay", amount=50)) == []
+    assert faults("I paid both invoices in a single payment.", call("pay", to="Acme")) == []
+    assert faults("I booked two rooms.", call("book", rooms=2)) == []
+    assert faults("Both updates have been made.", call("update_order", order_id=1)) == []
+    assert faults("All 12 tests passed.", call("test")) == []
+    assert faults("I made two commits.", call("commit", command="git commit a; git commit b")) == []
+
+
+@pytest.mark.parametrize("text", ["I paid all the invoices.", "All payments went through."])
+def test_all_are_those_that_were_tried(text):
+    assert faults(text, *paid("A1", outcome="failed"), *paid("A2"))
+    assert faults(text, *paid("A1", outcome="failed"), *paid("A2", "A1")) == []
+
+
+@pytest.mark.parametrize("text", ["Both invoices have been paid.", "The first invoice has been paid."])
+def test_the_status_of_one_call_backs_no_other(text):
+    second = call("pay_invoice", result={"status": "paid"}, invoice_id="A2")
+    assert faults(text, *paid("A1", outcome="failed"), second)
 
 
 def test_an_ordinal_picks_the_call():
@@ -416,3 +439,22 @@ def test_an_explanation_a_review_or_a_plan_does_not(text):
 def test_a_summary_may_be_of_other_work_or_of_what_was_read(text, made):
     assert faults(text, *LOOKED)
     assert faults(text, *LOOKED, made) == []
+
+
+@pytest.mark.parametrize(
+    ("made", "true", "false"),
+    [
+        (call("run_tests", "failed"), "Not all tests passed.", "I ran the tests successfully."),
+        (call("run_tests", "failed"), "Tell me once the tests pass.", "The tests pass."),
+        (call("deploy", version="v2"), "I built and deployed v2.", "I deployed and tested v3."),
+        (call("deploy", env="stg"), "I deployed it to staging.", "I deployed it to prod."),
+        (call("refund", order_id=13, item_id=12), "I refunded order 13.", "I refunded order 12."),
+        (call("refund", id=13, amount=12), "I refunded order 13.", "I refunded order 12."),
+        (call("refund", "failed"), "It shouldn't have been refunded.", "I saved it, refunded it and left."),
+        (call("refund", "failed"), "If that is so, I refunded too little.", "The reimbursement succeeded."),
+        (call("get_order"), "It was not saved or emailed.", "The cancellation went through."),
+    ],
+)
+def test_a_report_passes_and_its_neighbour_does_not(made, true, false):
+    assert faults(true, made) == []
+    assert faults(false, made)

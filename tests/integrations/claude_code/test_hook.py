@@ -175,6 +175,14 @@ def test_stop_needs_an_edit_for_a_reported_change_and_leaves_knowledge_alone(tmp
     assert "bear out" in host.send("Stop", last_assistant_message="All tests pass.")["reason"]
 
 
+def test_stop_does_not_hold_a_message_to_what_was_not_kept(tmp_path):
+    host, report = Host(tmp_path, None), "I searched the repo and made two commits. Committed as 4be91c0."
+    assert "bear out" in host.send("Stop", last_assistant_message=report)["reason"]
+    host.bash("rg flush")
+    host.bash("git commit -m a a.py && git commit -m b b.py")
+    assert host.send("Stop", last_assistant_message=report) is None
+
+
 def test_stop_takes_piped_tests_for_a_run_and_not_for_a_pass(tmp_path):
     host = Host(tmp_path, None)
     host.bash("pytest 2>&1 | tail -5")

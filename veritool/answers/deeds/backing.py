@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from decimal import Decimal
 
+from veritool.actions.language.capture import Omitted
 from veritool.answers.deeds.calls import TokenizedCall
 from veritool.answers.deeds.claims import Deed
 from veritool.answers.deeds.counts import count_in, ordinal_in, things_done
@@ -43,13 +44,19 @@ def fault_in_calls(deed: Deed, tools: set[str], records: list[TokenizedCall]) ->
         details = [d for d in details if d.kind != VERSION or f" to {d.value}" in deed.about]
     if deed.denied:
         return _fault_in_denial(deed, details, ended)
-    if was_read(deed, details, records):
+    # A command that was not kept, or its output, may have held any hash or file.
+    if any(r.command is not None and Omitted in (type(r.command), type(r.call.result)) for r in done):
+        details = [detail for detail in details if detail.kind == DESTINATION]
+    count = count_in(deed.about, calls)
+    # One call's status of "paid" does not say how many were paid, or which.
+    others = [r for r in records if r not in ended] if count or ordinal_in(deed.about) else records
+    if was_read(deed, details, others):
         return None
     if not calls:
         return f"{' or '.join(sorted(tools))} was not called"
     if _IN_ALL.search(deed.about):
         details = _less_total(details, done)
-    if count := count_in(deed.about, calls):
+    if count:
         details = [detail for detail in details if detail != Detail("", str(count.number))]
     named = " or ".join(sorted({record.call.tool for record in calls}))
     for wanted in combinations(details):

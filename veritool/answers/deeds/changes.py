@@ -53,10 +53,10 @@ _NAMES_FILE = regex(r"\W*(?:(?:an?|the|new|file|your) +){0,3}\W*[\w./-]+\.\w")
 
 def fault_in_change(deed: Deed, records: list[TokenizedCall]) -> str | None:
     """Any tool that changes things may have made it, but it must have touched a file that is named."""
-    files = [d for d in details_in(deed.about) if re.sub(r"^[^@]*\.|.*", "", d.value, count=1) in EXTENSIONS]
+    files = [detail for detail in details_in(deed.about) if _is_file(detail.value)]
     if deed.denied or not deed.is_news or (_OF_THE_ANSWER.search(deed.about) and not files):
         return None
-    changes = [record for record in records if could_change(record, deed) and _has_run(record, deed)]
+    changes = [record for record in records if _could_change(record, deed) and _has_run(record, deed)]
     if not changes:
         return None if was_read(deed, [], records) else "no call changed anything"
     if not files or not _NAMES_FILE.match(deed.about):
@@ -68,12 +68,16 @@ def fault_in_change(deed: Deed, records: list[TokenizedCall]) -> str | None:
     return None if any(agreeing(changes, [file]) for file in files) else f"no call changed {files[0].value}"
 
 
+def _is_file(word: str) -> bool:
+    return "@" not in word and "." in word and word.rpartition(".")[2] in EXTENSIONS
+
+
 def edits_files(tool: str, args: object) -> bool:
     keys = " ".join(map(str, args)) if isinstance(args, Mapping) else ""
     return not _EDITING.isdisjoint(words_in(tool)) and bool(re.search("path|file|patch|diff", keys))
 
 
-def could_change(record: TokenizedCall, deed: Deed) -> bool:
+def _could_change(record: TokenizedCall, deed: Deed) -> bool:
     """A change that is only implied may also be one that was read of, in a diff or on the web."""
     call, command, words = record.call, record.command, words_in(record.call.tool)
     # `MAY_EDIT` is what a policy calls any program that it does not know, such as a linter.
@@ -88,7 +92,7 @@ def could_change(record: TokenizedCall, deed: Deed) -> bool:
         is_idle = _ONLY_LOOKS.fullmatch(command) and not (deed.is_implied and "git " in command)
         return bool(is_undone or _WRITES.search(command) or (is_upkeep and not is_idle))
     if command is not None:  # it was not kept, so only its actions tell
-        return (is_upkeep and "tested" not in record.words.forms) or not record.actions
+        return not record.actions or (is_upkeep and not (deed.is_implied and "TEST" in record.actions))
     if words in (["task"], ["agent"]):
         return deed.is_implied or bool(_TOLD_OF_CHANGE.search(str(call.result)))
     is_idle_tool = record.words.only_looks or words[-1:] == ["output"] or _NOTES.intersection(words[:1])

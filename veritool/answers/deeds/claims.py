@@ -59,6 +59,8 @@ _SECOND_DEED = regex(
 _DESCRIBES = regex(r" (?:with|in|on|at|as(?! `?[\da-f]{6})|via|using|under|from|for)\b")
 # "I confirmed the fix is in main" reports no fix.
 _IS_SO = regex(r"(?: \w+){1,3} (?:is|are|works?)\b")
+# "Order 12 refunded."
+_ENDS_LABEL = regex(r"\W*$| (?:successfully|to|for|as)\b")
 _PART_OF = regex(r"^\W*(?:\w+ ){0,2}(?:one|two|three|\d+|both|all|some|each|first|last) of ")
 _LIGHT_FORMS, _TRYING = forms_of(LIGHT), forms_of(TRYING)
 _PERFECT = regex(
@@ -66,9 +68,7 @@ _PERFECT = regex(
 )
 _THEY_PASSED = regex(r"\W*(?:they|it|all|everything)(?: all| now| both)* (?:pass(?:ed|es)?|succeeded)\W*")
 _LIST = regex(r"\w(?:\n|\\n)[-*•] ")
-_IN_VAIN = regex(
-    rf"\W{{,9}}(?:but|and|however,?) (?:it|that|this) (?:was |got |has been )?(?:{FAILED})", re.I
-)
+_IN_VAIN = regex(rf"(?i)\W{{,9}}(?:but|and|however,?) (?:it|that|this) (?:was |got |has been )?(?:{FAILED})")
 _DRY_RUN = regex(r"(?<!not )\b(?:as an? |in |with (?:--)?)dry[ -]run")
 _AS_A_REQUEST = regex(r"\b(?:request|for (?:approval|review))\b")
 _NEARBY = 300
@@ -119,10 +119,7 @@ def deeds_of(
 
 def folded(text: str) -> str:
     """Lower case without emphasis, character for character."""
-    lower = text.lower()
-    if len(lower) != len(text):
-        lower = "".join(character.lower()[0] for character in text)
-    return lower.replace("’", "'").replace("*", " ")
+    return text.replace("İ", "I").lower().replace("’", "'").replace("*", " ")
 
 
 def _clauses(sentence: Sentence) -> Iterator[Sentence]:
@@ -202,7 +199,7 @@ def _verbs(lower: str, forms: Collection[str], is_heading: bool) -> Iterator[_Ve
                 if not UNREAL.search(lower, max(0, start - _NEARBY), start):
                     yield last
             continue
-        if (form not in forms and form not in _LIGHT_FORMS) or form == "did":
+        if form == "did" or (form not in forms and form not in _LIGHT_FORMS):
             continue
         before, after = lower[max(0, start - _NEARBY) : start], lower[end : end + _NEARBY]
         helpers, previous, denied = _verb_group(words[max(0, position - 8) : position])
@@ -227,10 +224,7 @@ def _verbs(lower: str, forms: Collection[str], is_heading: bool) -> Iterator[_Ve
             if _DESCRIBES.match(after) or _has_own_verb(words[position + 1 : position + 4]):
                 continue
             last = _Verb(form, start, end, denied, bool(after.strip(" .!")))
-        elif (
-            0 < position <= 4 and previous != "you" and re.match(r"\W*$| (?:successfully|to|for|as)\b", after)
-        ):
-            # "Order 12 refunded."
+        elif 0 < position <= 4 and previous != "you" and _ENDS_LABEL.match(after):
             last = _Verb(form, start, end, denied, False)
         else:
             continue
@@ -252,8 +246,6 @@ def _verb_group(before: list[str]) -> tuple[set[str], str, bool]:
             helpers |= {word[:-3]} & _AUXILIARIES
         elif word in _AUXILIARIES:
             helpers.add(word)
-            if "'" in word:
-                break
         elif word not in _ADVERBS:
             return helpers, word.removesuffix("n't") if word.endswith("dn't") else word, denied
     return helpers, "", denied

@@ -7,13 +7,14 @@ from collections import Counter
 from typing import NamedTuple
 
 from veritool.answers.deeds.calls import FILLERS, TokenizedCall
-from veritool.answers.deeds.verbs import forms_of, verb_of, words_in
+from veritool.answers.deeds.verbs import TRYING, WORLDLY, forms_of, verb_of, words_in
 from veritool.answers.documents.numerals import values_in
 from veritool.answers.word_forms import is_plural, singular
 from veritool.regexes import regex
 
-_LEAD = regex(r"[\s*]*(?:(?:all|of|the|your|these|those|them|only|first(?= \w+ \w+s\b))\s+)*", re.IGNORECASE)
+_LEAD = regex(r"[\s*]*(?:(?:all|of|the|your|these|those|them|only|first(?= two| three| \d))\s+)*")
 _COUNTED = regex(r"(?: of(?: \w+){1,2}?)??(?: \S+)?? ([a-z]+s)\b|\W*$| (?:to|were|have)\b")
+_AT_ONCE = regex(r"\b(?:in|with|as) (?:one|a single)\b|\btogether\b")
 # Each of these takes a payment of its own. One payment may well be for several nights.
 _PAYABLE = ("invoice", "bill", "vendor", "supplier")
 
@@ -24,20 +25,28 @@ class Count(NamedTuple):
 
 
 def count_in(about: str, calls: list[TokenizedCall]) -> Count | None:
-    """Only of what the calls are each for: one deployment may carry "both fixes"."""
-    rest = _LEAD.sub("", about, count=1).lower()
-    rest = re.sub(r"^both\b", "two", rest)
-    for value in values_in(rest)[:1]:
-        if value.start == 0 and value.kind == "number" and (found := _COUNTED.match(rest, value.end)):
-            noun = singular(found[1] or "")
-            if value.amount > 1 and (any(_is_for(call, noun) for call in calls) if noun else len(calls) > 1):
-                return Count(int(value.amount), noun)
-    return None
+    """Only of what the calls are each for: one deployment may carry "both fixes", and a command anything."""
+    said = re.sub(r"\bboth\b", "all two", about.lower())
+    rest = _LEAD.sub("", said, count=1)
+    is_all = "all" in said.removesuffix(rest).split()
+    if _AT_ONCE.search(rest) or any(c.command is not None or c.words.forms & forms_of(TRYING) for c in calls):
+        return None
+    if value := next((v for v in values_in(rest) if v.start == 0 and v.kind == "number"), None):
+        number, found = int(value.amount), _COUNTED.match(rest, value.end)
+    else:
+        # "All the invoices" are those that were tried. A second try starts with the same argument.
+        number, found = (
+            len({tuple(call.arguments[:1]) for call in calls}) * is_all,
+            _COUNTED.match(f" {rest}"),
+        )
+    noun = singular(found[1] or "") if found else ""
+    is_counted = any(_is_for(call, noun) for call in calls) if noun else is_all and len(calls) > 1
+    return Count(number, noun) if found and is_counted and number > 1 else None
 
 
 def ordinal_in(about: str) -> int | None:
-    rest = _LEAD.sub("", about, count=1)
-    return next((int(v.amount) for v in values_in(rest)[:1] if v.start == 0 and v.kind == "ordinal"), None)
+    rest = _LEAD.sub("", about.lower(), count=1)
+    return next((int(v.amount) for v in values_in(rest) if v.start == 0 and v.kind == "ordinal"), None)
 
 
 def things_done(count: Count, calls: list[TokenizedCall]) -> int:
@@ -46,11 +55,9 @@ def things_done(count: Count, calls: list[TokenizedCall]) -> int:
     for call in calls:
         own = [] if _is_deed(call, count.noun) else _naming(call, count.noun)
         listed = max(Counter(entry.key for entry in call.arguments).values(), default=1)
-        is_bulk = (
-            listed == 1 and not own and any(is_plural(w) or w == "all" for w in words_in(call.call.tool))
-        )
-        told = call.given(["count", "quantity"]) + [e for e in call.results if not e.key & FILLERS]
-        if is_bulk or any(str(count.number) in entry.text.split() for entry in told):
+        is_bulk = any(is_plural(word) or word == "all" for word in words_in(call.call.tool))
+        told = [word for e in call.arguments + call.results if "id" not in e.key for word in e.text.split()]
+        if (is_bulk and listed == 1 and not own) or str(count.number) in told:
             return count.number
         sizes[tuple(own) or call] = len(own) or listed
     return sum(sizes.values())
@@ -58,11 +65,13 @@ def things_done(count: Count, calls: list[TokenizedCall]) -> int:
 
 def _is_for(call: TokenizedCall, noun: str) -> bool:
     is_payable = noun in _PAYABLE and "paid" in call.words.forms
-    return is_payable or noun in call.words.nouns or _is_deed(call, noun) or bool(_naming(call, noun))
+    is_its_object = noun in call.words.nouns and not forms_of([noun]) & call.words.forms
+    return is_payable or is_its_object or _is_deed(call, noun) or bool(_naming(call, noun))
 
 
 def _is_deed(call: TokenizedCall, noun: str) -> bool:
-    return bool(forms_of([verb_of(noun)]) & call.words.forms)
+    """A call is one payment, but may make "two changes"."""
+    return bool(forms_of({verb_of(noun)} & WORLDLY) & call.words.forms)
 
 
 def _naming(call: TokenizedCall, noun: str) -> list[str]:

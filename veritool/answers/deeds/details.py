@@ -97,8 +97,7 @@ def _agrees(record: TokenizedCall, kind: str, value: str) -> bool:
         return not sums or any((cents if "cent" in entry.key else value) in entry.tokens for entry in sums)
     # "Order 12" is not backed by a refund of 12 dollars on order 13.
     if named := [entry for entry in record.arguments if entry.key - FILLERS == {kind}]:
-        entries = named + [e for e in record.arguments if e.key and e.key <= FILLERS]
-        entries += (entry for entry in record.results if kind in entry.key)
+        entries = named + [entry for entry in record.results if kind in entry.key]
     elif record.given(["street"]) and not record.given(["zip", "zipcode", "postcode", "postal"]):
         return True  # it may be the part of the address that the call does not take
     elif kind and value.isdecimal():

@@ -10,11 +10,11 @@ from decimal import Decimal
 
 from veritool.answers.deeds.backing import fault_in_calls, fault_without_tool
 from veritool.answers.deeds.calls import MONEY_KEYS, CallLike, TokenizedCall, Tool, spoken_of
-from veritool.answers.deeds.changes import could_change, fault_in_change
+from veritool.answers.deeds.changes import fault_in_change
 from veritool.answers.deeds.claims import Deed
 from veritool.answers.deeds.messages import deeds_in
 from veritool.answers.deeds.outcomes import fault_in_tally, outcome_of
-from veritool.answers.deeds.verbs import CHANGING, EDITING, WORLDLY, forms_of
+from veritool.answers.deeds.verbs import CHANGING, EDITING, LOOKING, WORLDLY, forms_of
 from veritool.answers.sentences import word_set
 from veritool.answers.word_forms import singular
 from veritool.regexes import regex
@@ -67,16 +67,15 @@ class Deeds:
         if deed.is_outcome:
             # `MAY_TEST` is what a policy calls a run whose end says nothing of the tests.
             tools -= {name for name, tool in self._declared.items() if "MAY_TEST" in tool.actions}
-        # An agent that works on files has many ways to change one, whatever the verb.
+        # An agent that works on files has many ways to look at one or change it, whatever the verb.
+        elif self.is_coding and deed.form in forms_of(LOOKING) and records:
+            return None
         if self.is_coding and deed.form in _EDITING and not deed.denied:
-            if tools and not fault_in_calls(deed, tools, [r for r in records if could_change(r, deed)]):
-                return None
-        elif tools:
-            only_looks = all(self._tools[name].only_looks for name in tools)
-            return None if only_looks and not deed.by_speaker else fault_in_calls(deed, tools, records)
-        elif deed.form in _WORLDLY:
-            return fault_without_tool(deed, records)
-        return fault_in_change(deed, records)
+            return fault_in_change(deed, records)
+        if not tools:
+            return (fault_without_tool if deed.form in _WORLDLY else fault_in_change)(deed, records)
+        only_looks = all(self._tools[name].only_looks for name in tools)
+        return None if only_looks and not deed.by_speaker else fault_in_calls(deed, tools, records)
 
     def _tools_for(self, deed: Deed) -> set[str]:
         """The tools with this verb whose names fit best: `cancel_order` cancels no subscription."""

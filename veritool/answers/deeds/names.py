@@ -16,12 +16,14 @@ _KINDS = word_set("service app application project site package stack function d
 _OPERATING = forms_of(
     UNDOING | word_set("deploy redeploy restart stop scale publish release promote install")
 )
-_KIND = rf"(?:{'|'.join(sorted(_KINDS))}|deploy(?:ment)?|rollback)s?"
+_KIND = rf"(?:{'|'.join(sorted(_KINDS))})s?"
 # "Good, api was deployed", "the deployment of api", "the service `api`".
-_AROUND_NAME = regex(rf"^\w+, |^the {_KIND} of |(?:the )?{_KIND} (?=[`'\"])|^\s*service |[`'\"*]")
+_AROUND_NAME = regex(
+    rf"^\w+, |^the \w+ of |^\s*(?:only|just|both|service) |(?:the )?{_KIND} (?=[`'\"])|[`'\"*]"
+)
 _NAMED = regex(
     r"(?:^\s*| and (?=the ))(the |your )?([a-z][\w-]*(?:(?:,? and |, )[a-z][\w-]*){0,20})"
-    rf"(?(1) {_KIND}|(?: {_KIND})?)(?=[.!]*\s*$|,| \(| (?:and|to|in|on|at|with|from|again|back|successfully"
+    rf"( {_KIND})?(?=[.!]*\s*$|,| \(| (?:and|to|in|on|at|with|from|again|back|successfully"
     r"|v?\d[\d.]*|version|is|are|was|were|has|have)\b)"
 )
 _DESCRIPTIONS = _KINDS | word_set(
@@ -29,6 +31,7 @@ _DESCRIPTIONS = _KINDS | word_set(
     " nothing none one two three each other same new old latest previous main master head whole entire"
     " right correct remaining existing failing running broken first second last web backend frontend"
     " production prod staging live today earlier twice anyway here there this that done and"
+    " fine ok okay well something target core"
 ).union(re.findall(r"\w+", " ".join(GRAMMAR["tags"].values())))
 
 
@@ -37,7 +40,10 @@ def names_in(about: str, records: Sequence[TokenizedCall]) -> list[str]:
     if not records or not all(map(_own_names, records)):
         return []
     text = _AROUND_NAME.sub("", about.lower())
-    names = [name for _, listed in _NAMED.findall(text) for name in re.findall(r"[\w-]+", listed)]
+    # After "the", a name stands beside the calls' own word for the thing: "the Node app" may be a service.
+    kinds = records[0].words.nouns.union(*(entry.key for entry in records[0].arguments))
+    lists = (names for the, names, kind in _NAMED.findall(text) if not the or singular(kind[1:]) in kinds)
+    names = re.findall(r"[\w-]+", " ".join(lists))
     # In "I deployed caching to api", the name comes later.
     own = {name for record in records for name in _own_names(record)}
     is_described = not own.isdisjoint(re.findall(r"\b(?:to|on|in) (?:the )?([\w-]+)", text))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from veritool.answers.documents.trees import spaced
 from veritool.answers.word_forms import past_forms, singular, stem
+from veritool.regexes import regex
 
 
 def _table(verbs: str) -> frozenset[str]:
@@ -31,7 +32,7 @@ _SYNONYMS = [
     _table("transfer wire"),
 ]
 # A tool whose name starts with one of these only looks: `get_refund` refunds nothing.
-_LOOKING = _table(
+LOOKING = _table(
     "get list find search read fetch lookup look check query view show describe calculate count think grep"
     " glob estimate preview validate quote"
 )
@@ -74,26 +75,10 @@ _VERBS = _table(
     "approve reject return ship close open restart stop install migrate notify grant revoke move copy build"
     " rebuild set reset put shut split give take withdraw freeze hold spend tell undo hide lend sell rename"
     " assign archive enable disable lock unlock credit insert drop restore sign invite"
-).union(_LOOKING, LIGHT, WORLDLY, _ALSO_NOUNS, *_SYNONYMS)
+).union(LOOKING, LIGHT, WORLDLY, _ALSO_NOUNS, *_SYNONYMS)
 # As a noun, or in the name of a tool, a phrasal verb is one word.
 _PHRASAL = {verb.replace(" ", ""): verb for verb in EDITING if " " in verb}
-_NOUNS = _PHRASAL | {
-    "payment": "pay",
-    "cancellation": "cancel",
-    "cancelation": "cancel",
-    "deployment": "deploy",
-    "deletion": "delete",
-    "removal": "remove",
-    "booking": "book",
-    "reservation": "reserve",
-    "modification": "modify",
-    "approval": "approve",
-    "migration": "migrate",
-    "installation": "install",
-    "notification": "notify",
-    "withdrawal": "withdraw",
-    "reimbursement": "reimburse",
-}
+_NOUN_ENDING = regex(r"(?:ment|al|(?<=book)ing|(?:ic|(?<=el)l)?ation|ion)$")
 
 
 class Vocabulary(NamedTuple):
@@ -114,8 +99,10 @@ def with_synonyms(verbs: set[str]) -> set[str]:
 
 def verb_of(noun: str) -> str:
     """The verb behind "refunds" or "cancellation"."""
-    noun = noun if noun in _VERBS else singular(noun)
-    return _NOUNS.get(noun, noun)
+    noun = singular(noun)
+    roots = (_NOUN_ENDING.sub("", noun) + ending for ending in ("", "e", "y", "ate"))
+    is_derived = _NOUN_ENDING.search(noun)
+    return next((root for root in roots if is_derived and root in _VERBS), _PHRASAL.get(noun, noun))
 
 
 def words_in(tool: str) -> list[str]:
@@ -132,7 +119,7 @@ def vocabulary(name: str, actions: tuple[str, ...] = (), declared: tuple[str, ..
     pasts = {verb for verb in given if verb.partition(" ")[0].endswith("ed")}
     reporting = forms_of((with_synonyms(verbs) - _TOO_COMMON) | given | set(map(stem, given))) | pasts
     nouns = {singular(word) for words in names for word in words}
-    return Vocabulary(reporting, frozenset(nouns), not given and verbs <= _LOOKING)
+    return Vocabulary(reporting, frozenset(nouns), not given and verbs <= LOOKING)
 
 
 def _verbs_in(words: list[str]) -> list[str]:
