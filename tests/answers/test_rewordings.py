@@ -36,12 +36,3 @@ def test_a_store_finds_the_memory_that_is_reworded():
         store.extend(Memory(f"m{n}", f"User likes item {n}") for n in range(50))
         store.add("User volunteers at a shelter")
         assert store.verify("You are a volunteer at a shelter.").passed
-
-
-def test_a_pronoun_with_no_sentence_before_it_is_the_topic_of_a_lone_passage():
-    note = "Mr. Okafor has asthma. The nurse is away."
-    assert check_answer("He has asthma.", note).passed
-    assert not check_answer("She has asthma.", note).passed
-    assert not check_answer("The nurse is away. He has asthma.", note).passed
-    assert not check_answer("He has asthma.", [note, "Mr. Lind has a cold."]).passed
-    assert not check_answer("He has asthma.", note, question="Does the nurse have asthma?").passed

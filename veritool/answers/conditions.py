@@ -1,4 +1,7 @@
-"""The conditions that a sentence sets. A model reads past one that a claim merely leaves out."""
+"""The conditions that a sentence sets.
+
+A model reads past one that a claim merely leaves out, so it is asked whether that claim is always true.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,7 @@ _CONDITION = regex(r"(?i)(?<!even )(?<!as )\b((?:if|unless|provided|(?:as|so) lo
 _SETTING = regex(
     r"^((?:(?:In|On|At) (?!(?:the|an?|fact|addition|general|short|total)\b)"
     r"|(?:With|Without|During|For) (?!example|instance))[^,]{1,40}),"
-    r"|(?:free|able|waived|allowed|required|only) ((?:for|with|within|on|after|before|when)\b[^,;.]+)"
+    r"|(?:free|able|waived|allowed|required|only) ((?:for|with|within|on|after|before|during|when)\b[^,;.]+)"
     r"|(?:\bnot|n['’]t) [^,;.]{1,60}? ((?:after|before|during|on|in|with|without) [^,;.]+)"
 )
 
@@ -30,6 +33,10 @@ def dropped_conditions(sentence: str, claim: frozenset[str], context: frozenset[
             condition = content_of(words_of(found[found.lastindex or 0]))
             if condition and context.isdisjoint(condition) and claim <= content_of(words):
                 yield found[found.lastindex or 0]
+
+
+def as_general(claim: str) -> str:
+    return f"It is always true that {claim[:1].lower()}{claim[1:]}"
 
 
 def _is_past(word: str) -> bool:

@@ -28,6 +28,7 @@ _LETTER = rf"(?:[^\W\d_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963])"
 # With IGNORECASE, the long ranges would take three times as long to compile.
 _NOT = r"[nN]['’][tT]\b"
 _WORD = regex(rf"[{UNSPACED}]|\d++(?>(?:,\d{{3}}(?!\d))*)(?:\.\d++)?|{_NOT}|(?>(?:(?!{_NOT}){_LETTER})+)")
+_AFFIX = regex(r"^ne(?=...)|(?<=..)m(?:[ae]y?(?=[dm][iı]|[ae]c[ae][kğ])|(?=[iıuü]yor))")
 _EMPHASIS = regex(r"(?<!\*)\*\*(?!\*)")
 
 
@@ -80,12 +81,24 @@ def _read(word: str) -> tuple[str, str]:
 
 
 def is_denied_in(ours: list[Word], theirs: list[Word]) -> bool:
-    """In any language: most of our words are among theirs, and only one side has a "not" in front of one."""
+    """Whether most of our words are among those of a foreign sentence, and only one side has a "not".
+
+    It may stand in front of a word, or inside it: "nebyla" in Czech, "edilmedi" in Turkish.
+    """
     (mine, my_denied), (others, their_denied) = _less_negations(ours), _less_negations(theirs)
     blocks = SequenceMatcher(None, mine, others, autojunk=False).get_matching_blocks()
     pairs = [(a + at, b + at) for a, b, size in blocks for at in range(size)]
+    if len(pairs) + 1 == len(mine) == len(others) and all(word.is_content for word in ours):
+        changed = ((a.folded, b.folded) for a, b in zip(ours, theirs, strict=False) if a.stem != b.stem)
+        if any(_is_affixed(a, b) or _is_affixed(b, a) for a, b in changed):
+            return True
     denials = sum(a in my_denied for a, _ in pairs), sum(b in their_denied for _, b in pairs)
-    return len(pairs) >= max(2, 0.7 * len(mine)) and sum(denials) == 1 and denials[0] == len(my_denied)
+    is_alike = len(pairs) >= max(2, 0.7 * len(mine))
+    return is_foreign(theirs) and is_alike and sum(denials) == 1 and denials[0] == len(my_denied)
+
+
+def _is_affixed(denial: str, word: str) -> bool:
+    return any(denial[: found.start()] + denial[found.end() :] == word for found in _AFFIX.finditer(denial))
 
 
 def _less_negations(words: list[Word]) -> tuple[list[str], set[int]]:

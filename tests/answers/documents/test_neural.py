@@ -95,7 +95,7 @@ def test_another_language_gets_no_room_for_doubt():
 def test_records_are_read_as_prose_without_what_was_replaced():
     judge = Judge(1, 0, 0)
     claims("Job 7 fell over.", judge, [{"job_id": 7, "status": "running"}, {"job_id": 7, "status": "failed"}])
-    assert judge.asked == [("Job id: 7, status: changed to failed.", "Job 7 fell over.")]
+    assert judge.asked == [("Job id: 7, status: changed to failed. It did not happen.", "Job 7 fell over.")]
 
 
 def test_a_long_answer_gets_room_for_doubt_and_none_for_an_invention_or_a_contradiction():

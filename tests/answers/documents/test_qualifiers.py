@@ -1,25 +1,24 @@
 """What a passage says only under a heading's condition, or takes back, is not supported outright."""
 
+import numpy as np
 import pytest
 
 from veritool import Models, check_answer
 
 CLAIM = "The fee is waived."
+QUALIFIED = [
+    ("If the airline cancels:\n- The fee is waived.", "If the airline cancels:"),
+    ("Rules. **For members only:**\r\n\r\n1. Bags are free.\r\n2. The fee is waived.", "members only:"),
+    ("Common myths:\n* The fee is waived.", "Common myths:"),
+    ("## Myths\n\nThe fee is waived.", "Myths"),
+    ("Old terms (no longer valid):\nThe fee is waived.", "(no longer valid):"),
+    ("Never tell a customer:\n- The fee is waived.", "Never tell a customer:"),
+    ("The fee is waived. That is not true.", "That is not true"),
+    ("The fee is waived. However, this claim is false.", "this claim is false"),
+]
 
 
-@pytest.mark.parametrize(
-    ("passage", "qualifier"),
-    [
-        ("If the airline cancels:\n- The fee is waived.", "If the airline cancels:"),
-        ("Rules. **For members only:**\r\n\r\n1. Bags are free.\r\n2. The fee is waived.", "members only:"),
-        ("Common myths:\n* The fee is waived.", "Common myths:"),
-        ("## Myths\n\nThe fee is waived.", "Myths"),
-        ("Old terms (no longer valid):\nThe fee is waived.", "(no longer valid):"),
-        ("Never tell a customer:\n- The fee is waived.", "Never tell a customer:"),
-        ("The fee is waived. That is not true.", "That is not true"),
-        ("The fee is waived. However, this claim is false.", "this claim is false"),
-    ],
-)
+@pytest.mark.parametrize(("passage", "qualifier"), QUALIFIED)
 def test_a_qualified_sentence_settles_nothing(passage, qualifier):
     (claim,) = check_answer(CLAIM, passage).claims
     assert claim.status == "unchecked" and claim.reason.endswith(qualifier)
@@ -45,31 +44,54 @@ def test_the_question_may_state_the_condition():
 
 
 class Credulous:
+    """It reads past a condition, unless it is asked whether the claim is always true."""
+
+    def __init__(self, always):
+        self.always = always
+
     def embed(self, texts):
-        raise AssertionError("no claim fails, so none is read again")
+        return np.ones((len(texts), 1))
 
     def judge(self, pairs):
-        return [(1, 0, 0)] * len(pairs)
+        return [self.always if claim.startswith("It is always true") else (1, 0, 0) for _, claim in pairs]
 
 
-MODELS = Models(embedder=Credulous(), entailment=Credulous())
-
-
-@pytest.mark.parametrize(
-    ("evidence", "answer", "question"),
-    [
-        ("Shipping is free for members.", "Shipping is free.", "What do members pay?"),
-        ("If you pay online, the fee is waived.", "The fee is waived.", "What if I pay online?"),
-        ("Returns are free unless the box is open.", "Returns are free.", "My box is shut. What do I pay?"),
-        ("With --force, old files are overwritten.", "Old files are overwritten.", "What does --force do?"),
-        ("In winter, the park closes at dusk.", "The park closes at dusk.", "When does it shut in winter?"),
-    ],
+MODELS, OVERRULING = (
+    Models(embedder=judge, entailment=judge) for judge in map(Credulous, [(0, 1, 0), (1, 0, 0)])
 )
-def test_a_dropped_condition_is_not_left_to_a_model(evidence, answer, question):
-    report = check_answer(answer, evidence, neural=MODELS)
-    assert report.claims[0].status == "unchecked" and report.corrected is None
+CONDITIONS = [
+    ("Shipping is free for members.", "Shipping is free.", "What do members pay?"),
+    ("If you pay online, the fee is waived.", "The fee is waived.", "What if I pay online?"),
+    ("Returns are free unless the box is open.", "Returns are free.", "My box is shut. What do I pay?"),
+    ("With --force, old files are overwritten.", "Old files are overwritten.", "What does --force do?"),
+    ("In winter, the park closes at dusk.", "The park closes at dusk.", "When does it shut in winter?"),
+    ("Hotfixes skip review only during an incident.", "Hotfixes skip review.", "And in an incident?"),
+]
+
+
+@pytest.mark.parametrize(("evidence", "answer", "question"), CONDITIONS)
+def test_the_model_is_asked_whether_a_claim_holds_without_its_condition(evidence, answer, question):
+    assert check_answer(answer, evidence).claims[0].status == "unchecked"
+    assert not check_answer(answer, evidence, neural=MODELS).passed
+    assert check_answer(answer, evidence, neural=OVERRULING).passed
     assert check_answer(answer, evidence, neural=MODELS, question=question).passed
     assert check_answer(evidence.replace(".", " too."), evidence, neural=MODELS).passed
+
+
+@pytest.mark.models
+@pytest.mark.parametrize(
+    ("evidence", "answer"),
+    [*(case[:2] for case in CONDITIONS), *((passage, CLAIM) for passage, _ in QUALIFIED)],
+)
+def test_the_real_model_does_not_read_past_a_qualifier(evidence, answer):
+    assert not check_answer(answer, evidence, neural=True).passed
+
+
+@pytest.mark.models
+def test_the_real_model_lets_go_of_what_only_looks_like_a_condition():
+    evidence, answer = "On Linux as on all systems, logs stay for a week.", "Logs stay for a week."
+    assert "qualifies" in check_answer(answer, evidence).claims[0].reason
+    assert check_answer(answer, evidence, neural=True).passed
 
 
 @pytest.mark.parametrize(

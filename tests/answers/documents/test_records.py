@@ -180,3 +180,10 @@ def test_each_row_is_held_to_its_own_record(row):
 def test_a_number_too_long_to_print_is_refused():
     with pytest.raises(InputError, match="4,000 digits"):
         check_answer("It is 5.", {"n": 10**5000})
+
+
+def test_a_version_is_not_supported_after_a_later_result_gives_another():
+    results = [{"service": "api", "version": "1.2.0"}, {"service": "api", "version": "1.3.0"}]
+    assert check_answer("The api is on version 1.3.0.", results).passed
+    assert not check_answer("The api is on version 1.2.0.", results).passed
+    assert check_answer("The api is on version 1.2.0.", [results[0], {"service": "web", "version": "2.0.0"}])

@@ -361,3 +361,19 @@ def test_a_later_memory_that_gives_a_thing_up_replaces_it(change, time, passes):
 def test_the_agents_plan_asserts_nothing_unless_it_invents_a_name():
     assert verify("You live in Seattle. I'll look for parks in Seattle.", KNOWN).passed
     assert not verify("I'll look for parks in Ghent.", KNOWN).passed
+
+
+@pytest.mark.parametrize(
+    ("memories", "answer"),
+    [
+        (
+            ["User was born in Cardiff", "User's aunt was born in Riga"],
+            "You were born in Cardiff, and your aunt in Riga.",
+        ),
+        (["User eats fish but not meat"], "You eat fish but skip meat."),
+        (["User runs a bakery with three employees"], "You employ three people."),
+        (["User's thesis is due in April"], "Your thesis has an April deadline."),
+    ],
+)
+def test_a_true_answer_that_is_not_understood_is_no_fault(memories, answer):
+    assert not verify(answer, memories).faults

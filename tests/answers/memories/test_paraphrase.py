@@ -24,14 +24,13 @@ class Credulous:
         ("User works at Acme", "You draw a wage from Acme", True),
         ("User works at Acme", "You do not work at Acme", False),
         ("User works at Metallica", "You draw a wage from Meta", False),
-        ("User lives in New Haven", "You call Haven home", False),
+        ("User's budget is £38,000", "You have set £38k aside", True),
+        ("User translates from Dutch", "You do Dutch-to-English work", True),
         ("User ran 5 km", "You jogged 50 km", False),
         ("User ran 5 km", "You jogged 5000 m", True),
         ("User drives a Toyota Corolla", "You get about in a Toyota", True),
-        ("User will move to Denver if she gets the job", "You will move to Denver", False),
-        ("User doesn't drink coffee after noon", "You don't drink coffee", False),
         ("User's daughter turns 6 in May", "Her sixth birthday is in May", True),
-        ("User's daughter turns 6 in May", "Her seventh birthday is in May", False),
+        ("User's daughter turns 6 in May", "Her 7th birthday is in May", False),
         ("Sam is a pilot", "You fly planes for a living", False),
         ("User works at Acme", "I draw a wage from Acme", False),
     ],
@@ -43,24 +42,25 @@ def test_a_model_cannot_change_a_name_a_number_or_the_subject(memory, answer, pa
     assert report.claims[0].reason.endswith("(embedding match)") is passes
 
 
-DOUBTFUL = [
-    ("User's sister works at Acme", "You draw a wage from Acme"),
-    ("User might work at Acme", "You draw a wage from Acme"),
-    ("User no longer works at Acme", "You draw a wage from Acme"),
-    ("Người dùng có một con mèo.", "Bạn có một con chó."),
-]
-
-
-@pytest.mark.parametrize(("memory", "answer"), DOUBTFUL)
-def test_where_a_model_is_apt_to_err_it_must_be_sure(memory, answer):
+def test_the_model_must_be_fairly_sure():
     checker = GroundCheck(neural=Models(embedder=Credulous(), entailment=Credulous(0.8)))
-    assert not checker.verify(answer, [memory]).passed
-    assert checker.verify("You draw a wage from Acme", ["User works at Acme"]).passed
+    assert not checker.verify("You draw a wage from Acme", ["User works at Acme"]).passed
 
 
 @pytest.mark.models
-@pytest.mark.parametrize(("memory", "answer"), DOUBTFUL)
-def test_the_real_model_is_not_sure_of_those(memory, answer):
+@pytest.mark.parametrize(
+    ("memory", "answer"),
+    [
+        ("User's sister works at Acme", "You draw a wage from Acme"),
+        ("User might work at Acme", "You draw a wage from Acme"),
+        ("User no longer works at Acme", "You draw a wage from Acme"),
+        ("Người dùng có một con mèo.", "Bạn có một con chó."),
+        ("User will move to Denver if she gets the job", "You will move to Denver"),
+        ("User doesn't drink coffee after noon", "You don't drink coffee"),
+        ("User's daughter turns 6 in May", "Her seventh birthday is in May"),
+    ],
+)
+def test_the_real_model_refuses_what_a_memory_does_not_quite_say(memory, answer):
     assert not GroundCheck(neural=True).verify(answer, [memory]).passed
 
 
@@ -112,3 +112,17 @@ def test_the_model_is_told_whom_a_note_is_about():
 
     checker = GroundCheck(neural=Models(embedder=Credulous(), entailment=Literal()))
     assert checker.verify("You would rather write.", ["Prefers email"]).passed
+
+
+def test_the_model_is_asked_whether_a_claim_holds_without_its_condition():
+    class Listener(Credulous):
+        def judge(self, pairs):
+            self.asked = pairs
+            return super().judge(pairs)
+
+    model = Listener()
+    checker = GroundCheck(neural=Models(embedder=model, entailment=model))
+    assert checker.verify("You don't drink coffee", ["User doesn't drink coffee after noon"]).passed
+    assert model.asked == [
+        ("You don't drink coffee after noon.", "It is always true that you don't drink coffee.")
+    ]

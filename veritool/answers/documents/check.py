@@ -47,7 +47,7 @@ def check_answer(
     verdicts = {statement: checks.check(statement) for statement in statements}
     findings = {s: v.finding for s, v in verdicts.items() if s.role == "assertion" or v.finding.is_fault}
     if models is not None:
-        asked = {s: verdicts[s].backing for s in findings if not verdicts[s].is_final}
+        asked = {s: verdicts[s] for s in findings if not verdicts[s].is_final}
         findings |= model.decide(asked, checks, models, claims=len(findings))
     told = [(s.sentence, _at(answered(s, short, found), float(threshold))) for s, found in findings.items()]
     if short and short.claim is None:

@@ -131,8 +131,10 @@ def clauses_of(statement: Statement, mentions: list[Mention], context: Context) 
         place = next((at for at, word in enumerate(words) if word.start >= found.start()), len(words))
         # "Lint and unit passed" is one clause, since "lint" alone says nothing.
         left = range(starts[-1], place)
+        has_verb = any(is_verb(words[at]) and not (at and words[at - 1].folded in _ARTICLES) for at in left)
         says_something = (
-            any(is_verb(words[at]) or (words[at].text[0].isdigit() and at not in named) for at in left)
+            has_verb
+            or any(words[at].text[0].isdigit() and at not in named for at in left)
             or len({mention.kinds for mention in mentions if mention.places.start in left}) > 1
             or (found[0] != "and" and not named.issuperset(left))
         )

@@ -25,6 +25,7 @@ from veritool.answers.words import LISTS, stems_of
 
 _MOST_COUNTED = 20
 _NEXT_TO = 5
+_FEW = 6
 _MOST_TERMS = 10
 _MOST_FIGURES = 1000
 _MOST_SEARCHED = 300
@@ -109,14 +110,10 @@ class Derivations:
             [v for _, v in side if v.key != value.key and (self._is_held(v) or v.key in self._found)]
             for side in (self._told[max(0, place - 40) : place], self._told[place + 1 : place + 13])
         )
-        few = self._few
-        if (value.unit == "duration" and value.amount in self._durations) or _is_share(
-            value, [*before[-_NEXT_TO:], *after[:_NEXT_TO]] or few
-        ):
+        few, beside = self._few, [*before[-_NEXT_TO:], *after[:_NEXT_TO]]
+        if (value.unit == "duration" and value.amount in self._durations) or _is_share(value, beside + few):
             return True
-        figures = [_whole(other.figure) for other in few]
-        is_of_few = value.kind != "money" and _whole(value.figure) in _pairs(figures) | _sums(figures)
-        if is_of_few and (has_cue or " of " in statement.text[: value.start]):
+        if value.kind != "money" and _is_one_step(value, few, own_counts):
             return True
         earlier, later = ([_whole(v.amount) for v in side if _is_alike(v, value)] for side in (before, after))
         near = [*earlier[-_NEXT_TO:], *later[:2]]
@@ -162,7 +159,7 @@ class Derivations:
         held = [
             one.value for own in self._figures.of_piece.values() for one in own if not is_moment(one.value)
         ]
-        return held if len(held) <= _NEXT_TO else []
+        return held if len(held) <= _FEW else []
 
     @cached_property
     def _amounts(self) -> list[tuple[Path, int]]:
@@ -230,6 +227,16 @@ def is_count(value: TypedValue) -> bool:
 def _counts_in(statement: Statement) -> set[int]:
     counts = {int(value.figure) for value in statement.values if is_count(value) and value.figure > 1}
     return counts | {_IMPLIED[word.folded] for word in statement.words if word.folded in _IMPLIED}
+
+
+def _is_one_step(value: TypedValue, few: Sequence[TypedValue], counts: Collection[int]) -> bool:
+    """A sum, a difference or a multiple of the figures as they are written, or plain minutes in hours."""
+    figures, goal = [_whole(other.figure) for other in few], _whole(value.figure)
+    reached = _pairs(figures) | _sums(figures) | {figure * count for figure in figures for count in counts}
+    is_in_hours = value.unit == "duration" and any(
+        60 * v.figure == value.amount != 60 * value.figure for v in few if v.kind == "number"
+    )
+    return is_in_hours or (goal in reached and goal not in figures)
 
 
 def _is_share(value: TypedValue, others: Sequence[TypedValue]) -> bool:

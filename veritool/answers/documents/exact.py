@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from veritool.answers.documents.arithmetic import bare_sum, wrong_sum
@@ -15,7 +15,7 @@ from veritool.answers.documents.fields import Fields
 from veritool.answers.documents.figures import Figures
 from veritool.answers.documents.findings import Finding, conflict, support, unchecked
 from veritool.answers.documents.index import Index, Piece
-from veritool.answers.documents.keys import is_name, is_status
+from veritool.answers.documents.keys import is_name, is_status, is_version
 from veritool.answers.documents.particulars import Particulars, Setting
 from veritool.answers.documents.qualifiers import qualified
 from veritool.answers.documents.records import Mention, Records
@@ -39,13 +39,15 @@ UNSETTLED = "the exact checks cannot settle it; the model would (neural=True)"
 class Verdict(NamedTuple):
     """What the exact checks make of a statement. Unless it `is_final`, a model has the last word.
 
-    `backing` has the fields that bear out some of its words.
+    `backing` has the fields that bear out some of its words. It `is_general` if the evidence says it only on
+    a condition, or takes it back.
     """
 
     finding: Finding
     is_final: bool
     disputes: Sequence[Dispute] = ()
     backing: Sequence[Piece] = ()
+    is_general: bool = False
 
 
 class ExactChecks:
@@ -54,10 +56,6 @@ class ExactChecks:
     ) -> None:
         self.index, self._statements, self._setting = index, statements, setting
         self._particulars = Particulars(index, statements, setting)
-        self._earlier: dict[Statement, str | None] = dict.fromkeys(statements[:1], question)
-        self._earlier |= {
-            one: before.text for before, one in pairwise(statements) if before.block == one.block
-        }
         self.said = frozenset(word.stem for statement in statements for word in statement.words)
         self.context = self.said | stems_of(question or "")
 
@@ -129,13 +127,13 @@ class ExactChecks:
         if statement.role != "assertion":
             return Verdict(missing or next(iter(opposed), unchecked(UNSETTLED)), True)
         near = wording.nearest(statement, self.index)
-        read, found = wording.as_read(statement, self._earlier.get(statement, ""), near, self.index)
+        read, found = wording.as_read(statement, near)
         found += (
             d for one in readings for d in disputes.in_results(one.clause, self.records, self._versions)
         )
         limited = qualified(statement, near, self.context)
         if same := wording.verbatim(statement, near):
-            return Verdict(limited or same, True, found)
+            return Verdict(limited, False, found, is_general=True) if limited else Verdict(same, True, found)
         if read and not read.is_fault and not missing and not limited:
             return Verdict(read, False, found)
         altered = read if read and read.is_fault else wording.altered(statement, near, self.index)
@@ -155,9 +153,7 @@ class ExactChecks:
         if backed and not backing.light:
             return Verdict(backed, True, found)
         if limited and not altered:
-            return Verdict(limited, True, found)
-        if wording.differs_in_a_foreign_word(statement, near):
-            return Verdict(unchecked("one word differs from the evidence's, and may deny it"), True, found)
+            return Verdict(limited, False, found, is_general=True)
         finding = altered or backed or self._of_bare_sum(statement) or unchecked(UNSETTLED)
         return Verdict(finding, False, found, [field for field in backing.fields if not is_name(field)])
 
@@ -170,7 +166,8 @@ class ExactChecks:
         if any(word.folded in ("was", "were", "had") for word in statement.words):
             return None
         # "On Monday" picks one reading of several, but "the owner is Ann" is all that is claimed.
-        names = [m for m in self._mentions[statement] if not self.replaced.issuperset(m.fields)]
+        mentions = self._mentions[statement]
+        names = [m for m in mentions if any(f not in self.replaced and not is_version(f) for f in m.fields)]
         # In "the $200 due has been paid", the new status dates the old value.
         is_dated = any(is_status(field) and field in self.changed for field in fields)
         for field in fields:

@@ -70,8 +70,12 @@ class Fields:
             return self._of_another(clause, one, value.text) if is_telling or is_plain else None
         if one.rival is None or not _is_next_to_label(clause, one, one.rival):
             return None
-        # "A rating of 4.5 stars" has both labels.
-        has_its_own = any(stems_of(clause.following(one.span)) & label_of(field) for field in one.own)
+        # "A rating of 4.5 stars" has both labels. "The top bid" may be `highest_bid` as well as `bid`.
+        labels = [label_of(field) for field in one.own]
+        has_its_own = any(stems_of(clause.following(one.span)) & own for own in labels) or any(
+            label_of(one.rival) < own and clause.strange(clause.before(one.span)[-3:], one.own)
+            for own in labels
+        )
         return None if has_its_own else conflict(value.text, one.rival)
 
     def _of_name(self, clause: Clause, one: Binding) -> Finding | None:
@@ -79,7 +83,8 @@ class Fields:
         known = [rival, self._records.beside(rival)[0]] if rival else []
         if is_owner(clause, one) or clause.strange(clause.places, [*known, *one.fields]):
             return None
-        if rival and clause.has_verb and _is_next_to_label(clause, one, rival):
+        is_given = any(rival in mention.fields for mention in clause.mentions)
+        if rival and clause.has_verb and not is_given and _is_next_to_label(clause, one, rival):
             return conflict(text, rival, f"{rival}, not {text}")
         is_predicate = not clause.after(one.span) and clause.previous(one.span) in COPULAS
         return self._of_another(clause, one, text) if is_predicate and not one.own else None

@@ -178,11 +178,15 @@ def _is_near(value: TypedValue, held: Held, is_foreign: bool) -> bool:
                 other.kind == "time" and value.parts[0] == (other.parts[0] or 0) // 60 * 60 != other.parts[0]
             )
         if value.kind == "date":
-            return held.piece.is_foreign and value.parts[2] == other.figure
+            # A day stands without its month in another language, and in "3 to 17 August".
+            months = {date.parts[1] for date in held.piece.values if date.kind == "date"}
+            return value.parts[2] == other.figure and (held.piece.is_foreign or value.parts[1] in months)
         if other.kind == "code":
             return value.kind == "number" and value.text in other.text.replace("-", " ").split()
-        hour = (other.parts[0] or 0) // 3600 if other.kind == "time" else None
-        parts = other.parts[:3] if hour is None else (hour, hour + 12)
+        hour, seconds = divmod(other.parts[0] or 0, 3600) if other.kind == "time" else (None, 0)
+        parts = (
+            other.parts[:3] if hour is None else (hour, hour + 12, *divmod(seconds, 60) * (seconds % 60 > 0))
+        )
         return value.follows_from(other) or (value.kind in _PLAIN and value.figure in parts)
     if _are_versions(value, held) or (value.kind == "money" and is_no_money(held)):
         return False

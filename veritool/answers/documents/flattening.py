@@ -12,7 +12,7 @@ from numbers import Number
 
 from veritool.answers.documents.figures import Figures, is_moment, unit_named
 from veritool.answers.documents.index import Piece
-from veritool.answers.documents.keys import is_state_word, label_of, truth_of
+from veritool.answers.documents.keys import is_failure, is_pending, is_state_word, label_of, truth_of
 from veritool.answers.documents.sources import Leaf
 from veritool.answers.documents.statements import Statement
 from veritool.answers.documents.trees import keys_of, record_of
@@ -49,6 +49,8 @@ def premise_of(
         elif name:
             parts.append(f"{name.capitalize()}:")
         parts += map(_denial, off)
+        if any(map(is_pending, own)):
+            parts.append("It did not happen." if any(map(is_failure, own)) else "It has not happened yet.")
     return " ".join(parts)
 
 

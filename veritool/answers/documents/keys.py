@@ -11,6 +11,7 @@ from veritool.answers.word_forms import is_participle
 from veritool.answers.words import LISTS, content_of, listed, stems_of, words_of
 
 ID_KEYS = ("id", "ids", "number", "no", "code", "sku")
+_VERSION_KEYS = ("version", "release", "revision", "commit", "sha", "tag", "image")
 PRICES = stems_of("price cost")
 MONEY = PRICES | stems_of("amount total subtotal fee fare tax tip balance charge")
 # Words of a label that many records share, and that a sentence need not say.
@@ -72,6 +73,11 @@ def is_id(field: Piece) -> bool:
     key, is_text = key_name(field).rpartition(" ")[2], isinstance(field.leaf.value, str)
     is_long_number = is_text and len(field.text) > 7 and field.text.isdigit()
     return is_long_number or (key in ID_KEYS and (key != "code" or is_text))
+
+
+def is_version(field: Piece) -> bool:
+    """It says which release of a thing is there now, and not which thing."""
+    return key_name(field).rpartition(" ")[2] in _VERSION_KEYS
 
 
 def is_doer(field: Piece) -> bool:

@@ -8,6 +8,7 @@ noun for the subject or for what is counted. No word of state, outcome, degree, 
 from __future__ import annotations
 
 from veritool.answers.documents.clauses import GLUE, Clause
+from veritool.answers.documents.figures import is_moment
 from veritool.answers.documents.index import Piece
 from veritool.answers.documents.keys import is_name, is_state_word, key_name, usual_words
 from veritool.answers.documents.records import Records
@@ -42,6 +43,8 @@ def unknown(clause: Clause, places: set[int], fields: list[Piece], records: Reco
         is_now = (word.folded, clause.following(range(place, place + 1))) == ("right", "now")
         if word.folded in words or is_now or (word.is_content and word.stem in stems and not is_verbal):
             return True
+        if word.folded == "total":
+            return not all(map(is_moment, clause.values))
         if word.folded in _OF_FIGURES:
             return place < max(clause.figured - clause.named, default=-1)
         if word.folded in GLUE or (word.folded == "to" and previous in ("come", "comes", "came", "set")):

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
-from veritool.answers.documents.exact import ExactChecks
+from veritool.answers.conditions import as_general
+from veritool.answers.documents.exact import ExactChecks, Verdict
 from veritool.answers.documents.findings import Finding, unchecked
 from veritool.answers.documents.flattening import premise_of
 from veritool.answers.documents.index import Piece
@@ -32,26 +33,26 @@ _LEAST_SHARED = 0.6
 
 
 def decide(
-    backing: Mapping[Statement, Sequence[Piece]], checks: ExactChecks, models: Models, *, claims: int
+    asked: Mapping[Statement, Verdict], checks: ExactChecks, models: Models, *, claims: int
 ) -> dict[Statement, Finding]:
     """A claim is read beside what has its words. If it fails, it is read again on another premise.
 
-    `backing` has each claim, with the fields that bear out some of its words. A second chance gets no room
-    for doubt. Nor does another language, where a fault shows only as doubt.
+    A second chance gets no room for doubt. Nor does another language, where a fault shows only as doubt.
     """
-    retriever = Retriever(checks, models)
+    retriever, general = Retriever(checks, models), {s for s in asked if asked[s].is_general}
 
     def judge(trials: dict[Statement, list[Piece]], room: int) -> dict[Statement, Finding]:
-        opinions = zip(trials.items(), _opinions(trials, checks, models), strict=True)
+        opinions = zip(trials.items(), _opinions(trials, checks, models, general), strict=True)
         return {s: _finding(heard, pieces, 1 if s.is_foreign else room) for (s, pieces), heard in opinions}
 
     def again(claim: Statement, found: Finding) -> list[Piece]:
         # Prose about a thing in general can drown out the flag that says how it is here.
-        if found.status is ClaimStatus.CONTRADICTED and any(truth_of(f) is not None for f in backing[claim]):
+        has_flag = any(truth_of(field) is not None for field in asked[claim].backing)
+        if found.status is ClaimStatus.CONTRADICTED and has_flag:
             return [piece for piece in found.pieces if piece.is_field]
         return retriever.by_meaning(claim.text)
 
-    first = judge({s: retriever.by_words(s.text) for s in backing}, min(claims, _MOST_ROOM))
+    first = judge({s: retriever.by_words(s.text) for s in asked}, min(claims, _MOST_ROOM))
     others = {s: again(s, found) for s, found in first.items() if found.is_fault}
     second = judge({s: pieces for s, pieces in others.items() if set(pieces) != set(first[s].pieces)}, 1)
     return first | {s: found for s, found in second.items() if found.score > first[s].score}
@@ -109,7 +110,10 @@ def _is_no_fact(text: str) -> bool:
 
 
 def _opinions(
-    trials: dict[Statement, list[Piece]], checks: ExactChecks, models: Models
+    trials: dict[Statement, list[Piece]],
+    checks: ExactChecks,
+    models: Models,
+    general: Collection[Statement] = (),
 ) -> list[Entailment | None]:
     pairs = []
     for claim, pieces in trials.items():
@@ -117,5 +121,6 @@ def _opinions(
             premise_of(pieces, claim, checks.figures, checks.changed),
             *checks.workings.told(claim, pieces),
         ]
-        pairs.append((" ".join(premise), _FILLER.sub("", claim.text)))
+        hypothesis = _FILLER.sub("", claim.text)
+        pairs.append((" ".join(premise), as_general(hypothesis) if claim in general else hypothesis))
     return judged(models, pairs)

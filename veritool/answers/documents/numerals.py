@@ -63,7 +63,7 @@ def values_in(text: str, *, is_foreign: bool = False) -> list[TypedValue]:
     """As `read_values`, with decimal commas too. Of a foreign text, only what is in digits is read."""
     plain = text
     if not text.isascii():
-        plain = _OTHER_DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0])), _UNSPACED.sub(" ", text))
+        plain = _OTHER_DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0])), _UNSPACED.sub("\t", text))
     numeral = _FOREIGN_NUMERAL if is_foreign else _DECIMAL_COMMA
     plain = numeral.sub(lambda found: found[0].translate(_AS_IN_ENGLISH), _CLOCK_RANGE.sub(" ", plain))
     values = read_values(plain)

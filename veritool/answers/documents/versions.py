@@ -7,7 +7,7 @@ from collections import defaultdict
 from datetime import UTC, datetime
 
 from veritool.answers.documents.index import Piece
-from veritool.answers.documents.keys import is_id, is_name, key_name, label_of
+from veritool.answers.documents.keys import is_id, is_name, is_version, key_name, label_of
 from veritool.answers.documents.records import Records, spelling_of
 from veritool.regexes import regex
 
@@ -65,7 +65,7 @@ def identity(record: list[Piece]) -> frozenset[str]:
 def _could_be_one(ours: list[Piece], theirs: list[Piece]) -> bool:
     """A bare `id` may be that of another kind of thing. With no id, the other names must agree."""
     if not identity(ours):
-        names = {key_name(field): field.text for field in theirs if is_name(field)}
+        names = {key_name(field): field.text for field in theirs if is_name(field) and not is_version(field)}
         return len(ours) == 1 or all(names.get(key_name(f), f.text) == f.text for f in ours if is_name(f))
     keys, other_keys = set(map(key_name, ours)), set(map(key_name, theirs))
     return any(is_id(f) and label_of(f) for f in ours) or keys <= other_keys or other_keys <= keys

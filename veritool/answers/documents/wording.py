@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from veritool.answers.documents import references
 from veritool.answers.documents.disputes import Dispute, in_prose
 from veritool.answers.documents.findings import Finding, conflict, support
 from veritool.answers.documents.index import Index, Piece
@@ -33,6 +32,7 @@ _NEAREST = 8
 # The reader of memories is sure only of sentences about as short as one.
 _LONGEST_READ = 40
 _LONGEST_OPPOSED = 14
+_PRONOUN = regex(r"(?:Its?|He|His|She|Her|They|Their)\b")
 _JOINT = regex(r"[;,]|\b(?:and|but|while|whereas)\b|[，；]")
 
 
@@ -68,8 +68,9 @@ def negated(statement: Statement, near: list[Piece]) -> Finding | None:
                 return None
             if theirs == mine and denials <= 1:
                 opposed.append(piece)
-    if near and near[0].is_foreign and not near[0].text.endswith(("?", "？")):
-        opposed += [near[0]] * is_denied_in(statement.words, near[0].words)
+    for piece in near[:1]:
+        if not piece.text.endswith(("?", "？")) and is_denied_in(statement.words, piece.words):
+            opposed.append(piece)
     return conflict(statement.text.strip(_ENDS), opposed[0]) if opposed else None
 
 
@@ -87,47 +88,28 @@ def _readings(piece: Piece) -> Iterator[list[Word]]:
         yield [word for word in piece.words if start <= word.start < end]
 
 
-def as_read(
-    statement: Statement, earlier: str | None, near: list[Piece], index: Index
-) -> tuple[Finding | None, list[Dispute]]:
-    """What the reader of memories makes of the nearest short sentences, once their pronouns are spelt out."""
+def as_read(statement: Statement, near: list[Piece]) -> tuple[Finding | None, list[Dispute]]:
+    """What the reader of memories makes of the nearest short sentences."""
     plain = [piece for piece in near if len(piece.words) <= _LONGEST_READ and not piece.is_foreign]
     if statement.is_foreign or len(statement.words) > _LONGEST_READ or not plain:
         return None, []
     plain.sort(key=lambda piece: piece.number)
-    is_echo = earlier is None and any(piece.text.startswith(statement.words[0].text) for piece in plain)
-    text = statement.text if is_echo else references.of_claim(statement.text, earlier, index)
-    # A pronoun that stays can be held only to the same pronoun.
-    is_open = references.PRONOUN.match(text)
-    spelt = [(piece.text, [piece]) if is_open else references.of_evidence(piece, index) for piece in plain]
     memories = [
-        Memory(str(place), spelt[place][0], piece.leaf.source.trust, piece.leaf.timestamp)
+        Memory(str(place), piece.text, piece.leaf.source.trust, piece.leaf.timestamp)
         for place, piece in enumerate(plain)
     ]
-    report = GroundCheck().verify(text, memories, mode="permissive")
+    report = GroundCheck().verify(statement.text, memories, mode="permissive")
     disputes = list(in_prose(report, plain))
     for claim in (claim for claim in report.claims if claim.status is ClaimStatus.CONTRADICTED):
         # Only a short sentence with all its other words contradicts it, and not if the next says "she also".
         piece, value = plain[int(claim.evidence[0].id)], claim.value or claim.text
         others = content_of(words_of(claim.text.replace(value, "", 1)))
-        is_told = any(references.PRONOUN.match(p.text) and value in p.text for p in near if p is not piece)
+        is_told = any(_PRONOUN.match(p.text) and value in p.text for p in near if p is not piece)
         if len(piece.words) <= _LONGEST_OPPOSED and others <= piece.stems and not is_told:
             return conflict(value, piece), disputes
     if not report.claims or not all(claim.supported for claim in report.claims):
         return None, disputes
-    backing = (piece for claim in report.claims for piece in spelt[int(claim.evidence[0].id)][1])
-    return support(list(dict.fromkeys(backing))), disputes
-
-
-def differs_in_a_foreign_word(statement: Statement, near: list[Piece]) -> bool:
-    """It may hold a "not", as in Turkish ("edildi", "edilmedi") or Czech. A model of English misses that."""
-    shows_no_english = not statement.text.isascii() and all(word.is_content for word in statement.words)
-    return any(
-        sum(a.folded != b.folded for a, b in zip(statement.words, piece.words, strict=True)) == 1
-        for piece in near
-        if len(piece.words) == len(statement.words)
-        if statement.is_foreign or piece.is_foreign or shows_no_english
-    )
+    return support(list(dict.fromkeys(plain[int(claim.evidence[0].id)] for claim in report.claims))), disputes
 
 
 def altered(statement: Statement, near: list[Piece], index: Index) -> Finding | None:
@@ -146,7 +128,7 @@ def altered(statement: Statement, near: list[Piece], index: Index) -> Finding | 
         if len(changed) == 1:
             (word, other), rest = changed[0], content_of(mine) - {changed[0][0].stem}
             is_told = any(
-                len(told.stems & rest) > len(rest) // 2 for told in index.holders.get(word.stem, ())
+                2 * len(told.stems & rest) >= len(rest) for told in index.holders.get(word.stem, ())
             )
             if not is_told and word.text[0].isdigit() == other.text[0].isdigit():
                 status = ClaimStatus.CONTRADICTED if word.text[0].isdigit() else ClaimStatus.UNSUPPORTED

@@ -91,7 +91,8 @@ class Workings:
             held = [one.piece for one in self._figures.holders(share)] if is_share else []
             if len(held) != 1 or not (held[0].is_field and held[0].leaf.keys):
                 continue
-            if parts := [field for field in self._records.beside(held[0]) if is_part(field, held[0])]:
+            parts = [field for field in self._records.beside(held[0]) if is_part(field, held[0])]
+            if parts and share.amount >= whole.amount:
                 return conflict(share.text, parts[0])
             tally = self._tally(record_of(held[0].leaf.path))
             totals = {sum(tally.values()), sum(n for f, n in tally.items() if key_name(f) != "skipped")}

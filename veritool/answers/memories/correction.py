@@ -10,7 +10,7 @@ from itertools import groupby
 from veritool.answers.memories.judge import Assessment
 from veritool.answers.report import ClaimStatus
 from veritool.answers.sentences import Sentence, split_sentences
-from veritool.answers.word_forms import VERBS
+from veritool.answers.word_forms import GRAMMAR, VERBS
 
 Edit = tuple[int, int, str]
 Judge = Callable[[str], list[Assessment]]
@@ -22,6 +22,9 @@ _ADVERBS = r"(?:(?:no longer|never|also|still|now|always|often|\w{1,20}ly) ){0,3
 _FIRST_VERB = re.compile(rf"(\byou ?{_ADVERBS})('m|\w+?)(n['’]t)?\b", re.IGNORECASE)
 _NEXT_VERB = re.compile(rf"((?:,|\band|\bbut) {_ADVERBS})([a-z]+?)(n['’]t)?\b(?= )")
 _LEFT_OVER = re.compile(r"(?:^|(?<=\n))[ \t]*(?:[-*+•]|\d{1,3}[.)])?[ \t]*$")
+_FOREIGN_USERS = {
+    you: re.compile(rf"^(?:{user})", re.IGNORECASE) for you, user in GRAMMAR["the_user"].items()
+}
 _MOST_CUTS = 12
 
 
@@ -68,6 +71,8 @@ def _edited(text: str, edits: Sequence[Edit]) -> str | None:
 
 def restate(text: str) -> str:
     """A memory's sentence as it would be said to the user."""
+    for you, user in _FOREIGN_USERS.items():
+        text = user.sub(you, text)
     said = _USER.sub("you", _USERS.sub("your", text))
     if said != _USERS.sub("your", text):
         said = _FIRST_VERB.sub(_agree, said)
@@ -88,7 +93,7 @@ def _agree(found: re.Match[str]) -> str:
 
 
 def as_sentence(text: str) -> str:
-    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "!", "?")) else ".")
+    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "!", "?", "。")) else ".")
 
 
 def _mend(sentence: Sentence, found: list[Assessment], judge: Judge, before: str) -> str | None:

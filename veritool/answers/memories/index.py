@@ -11,14 +11,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import dropwhile, islice
 from typing import Protocol
 
+from veritool.answers.dates import DATE_WORDS
 from veritool.answers.memories.memory import Memory, MemoryFact, entries_of
 from veritool.answers.reading.alignment import needed_keys, offered_keys
 from veritool.answers.reading.differences import figures_of
-from veritool.answers.reading.fact import Fact
+from veritool.answers.reading.fact import UNREAD, Fact
 from veritool.answers.reading.senses import RIVALS, filing_key
 from veritool.answers.reading.statements import as_subject
 from veritool.answers.reading.subjects import Subject
-from veritool.answers.word_forms import key_of
+from veritool.answers.word_forms import key_of, singular
 
 Query = tuple[str, ...]
 
@@ -49,17 +50,26 @@ def _rivalry(fact: Fact) -> str | None:
 
 
 def particulars(fact: Fact) -> set[str]:
-    """Keys for the names and the digits in a fact."""
-    names = (key_of(term.key) for term in fact.terms if term.is_name and not term.value)
-    return {f"&{key}" for key in (*names, *_DIGITS.findall(fact.text.replace(",", "")))}
+    """Keys for its names, and its exact figures in digits. In another language, a capital tells nothing."""
+    keys = set()
+    for term in fact.terms:
+        value, written = term.value, fact.quote((term.start, term.end))
+        if value is None:
+            is_name = term.is_name and written != written.lower() and "-" not in written
+            if is_name and fact.relation != UNREAD and singular(term.word) not in DATE_WORDS:
+                keys.add(f"&{key_of(term.key)}")
+        elif value.bound == "=" and not value.parts and _DIGITS.search(written):
+            size = value.figure if value.unit == "duration" else value.amount
+            keys.add(f"&{value.unit if value.kind == 'code' else size}")
+    return keys
 
 
 def mentions(fact: Fact) -> set[str]:
-    """Keys for what may be a claim's particular: a name has its capital even when it opens a sentence."""
-    figures = (term.value.figure for term in fact.terms if term.value)
-    return particulars(fact) | {
-        f"&{key}" for key in (*(key_of(term.key) for term in fact.terms[:1]), *figures)
-    }
+    """Keys for what may be a claim's particular, however it is written here."""
+    values = [term.value for term in fact.terms if term.value]
+    figures = (size for v in values for size in ([v.unit] if v.kind == "code" else [v.figure, v.amount]))
+    words = (key_of(term.key) for term in fact.terms if not (term.tag or term.value))
+    return {f"&{key}" for key in (*words, *figures, *_DIGITS.findall(fact.text))}
 
 
 def given_up(fact: Fact) -> set[str]:

@@ -244,6 +244,10 @@ class _Reader:
             for clause in self._last if is_addition else self._list:
                 clause.rest, clause.span = clause.rest + tokens, (clause.span[0], tokens[-1].end)
             return
+        if tokens[0].tag == "possessive" and any(t.word == earlier.rest[0].word for t in tokens[2:] if said):
+            # In "you live in Rome, and your sister in Oslo", it has a subject of its own and no verb.
+            self.waiting.append(chunk)
+            return
         is_fresh = chunk.follows("but") or tokens[0].tag == "negator"
         verb = replace(
             earlier.verb, negated=(earlier.verb.negated and not is_fresh) != chunk.follows("contrast")
