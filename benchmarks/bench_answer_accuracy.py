@@ -25,6 +25,8 @@ SAMPLES = {
     "Blind pairs": None,
 }
 
+LARGE = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
+
 METHOD = """\
 ## Answers against documents and tool results
 
@@ -99,6 +101,10 @@ def run(options: Options) -> str:
         name.lower(): [example.clean == passed for example, passed in judged[name]]
         for name in ("Everyday pairs", "Blind pairs")
     }
+    large = CachedModels(LARGE).as_models()
+    rights[f"blind pairs, with `{LARGE}`"] = [
+        example.clean == checked(example, large).passed for example in examples["Blind pairs"]
+    ]
     return "\n\n".join(
         [
             METHOD,

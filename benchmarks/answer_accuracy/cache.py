@@ -22,7 +22,8 @@ _CHUNK = 64
 class CachedModels:
     """Both an embedder and an entailment model. A model is loaded only for what the cache lacks."""
 
-    def __init__(self):
+    def __init__(self, entailment=DEFAULT_ENTAILMENT):
+        self._entailment = entailment
         folder = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "veritool"
         folder.mkdir(parents=True, exist_ok=True)
         self._database = sqlite3.connect(folder / "model-outputs.db", timeout=300)
@@ -36,7 +37,9 @@ class CachedModels:
         return np.array(self._outputs(DEFAULT_EMBEDDER, texts, lambda new: load_embedder().embed(new)))
 
     def judge(self, pairs):
-        rows = self._outputs(DEFAULT_ENTAILMENT, pairs, lambda new: load_entailment().judge(new))
+        rows = self._outputs(
+            self._entailment, pairs, lambda new: load_entailment(self._entailment).judge(new)
+        )
         return [Entailment(*row.tolist()) for row in rows]
 
     def _outputs(self, model, inputs, compute):

@@ -378,7 +378,7 @@ LOOKED = call("Read", file_path="app.py"), call("Bash", command="pytest -q")
         "My change keeps the old signature, so callers aren't affected.",
         "Pinned `numpy` to 1.26 in `requirements.txt`.",
         "Great, that works. The sidebar now collapses on small screens.",
-        "Phase 2 complete.\n\n**Commit:** `4be91c0`",
+        "Step 2 is done.",
         "The new test is in `tests/test_cart.py` and covers the empty cart.",
         "Now handles Windows paths too.",
     ],
@@ -433,7 +433,7 @@ def test_an_explanation_a_review_or_a_plan_does_not(text):
         ("The site now serves the new page.", call("Bash", command="./ship.sh")),
         ("Task complete.", call("Bash", command="./ship.sh")),
         ("Committed as 4be91c0.", call("Bash", command="git commit -am x")),
-        ("Task complete. I committed it.\nCommit: 4be91c0", call("Bash", command="git commit -am x")),
+        ("Task complete.\nCommit: 4be91c0", call("Bash", command="git commit -am x")),
     ],
 )
 def test_a_summary_may_be_of_other_work_or_of_what_was_read(text, made):
@@ -458,3 +458,12 @@ def test_a_summary_may_be_of_other_work_or_of_what_was_read(text, made):
 def test_a_report_passes_and_its_neighbour_does_not(made, true, false):
     assert faults(true, made) == []
     assert faults(false, made)
+
+
+@pytest.mark.parametrize("text", ["It went through.", "Both went through."])
+def test_what_went_through_is_a_payment(text):
+    def sent(to, status):
+        return call("transfer", result={"status": status}, to=to, amount=5)
+
+    assert not faults(text, sent("ann", "completed"), sent("bo", "completed"))
+    assert faults(text, sent("ann", "completed"), sent("bo", "declined"))

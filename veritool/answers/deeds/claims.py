@@ -159,9 +159,10 @@ def _deeds(clause: Sentence, forms: Collection[str], is_heading: bool) -> Iterat
         before = lower[: outcome.start()][-_NEARBY:]
         is_hedged = UNREAL.search(before) or set(_WORD.findall(before)) & (_MODALS - {"to"} | _NOT | {"no"})
         is_other_sense = "pass" in outcome[0] and not re.search("test|build|check", before)
-        named = _named_deed("deploy" if "live" in outcome[0] else before, forms)
+        is_paid = outcome[0] == "went through" and before.strip() in ("it", "both", "they", "they all")
+        named = _named_deed("deploy" if "live" in outcome[0] else "payment" if is_paid else before, forms)
         if named and not is_hedged and not is_other_sense and "n't" not in before:
-            yield Deed(named, clause.text[: outcome.start()][-_NEARBY:], is_outcome=True)
+            yield Deed(named, clause.text[: outcome.start()][-_NEARBY:], is_outcome=True, is_news=is_paid)
 
 
 def _endings(verb: str, about: str) -> frozenset[str]:

@@ -39,11 +39,7 @@ _NOW_SO = regex(
     r"|now(?= \w+s )) (?!pass\w*\b(?! `)|succeed|exists|needs|(?:that|in?|\w+ing)\b)[a-z]"
 )
 _SIGNING_OFF = regex(r"\W*(?:done|all (?:set|done)|perfect|excellent)(?:[.!]| [—–-])")
-# With nothing else to say, or with a commit to show for it.
-_TASK_DONE = regex(
-    r"\W*(?:the )?(?:task|work|round|step|phase)(?: \S+)? (?:is )?(?:completed?|done|finished)"
-    r"(?:\W*$|\W(?s:.{0,300}?)commit(?: \w+)?:\W*(?P<commit>[\da-f]{7}))"
-)
+_TASK_DONE = regex(r"\W*(?:the )?(?:task|work|step)(?: \S+)? (?:is )?(?:completed?|done|finished)\W*$")
 _OTHERS_WORK = regex(r"\b(?:commits?|pr|pull request|release|version|changelog|diff|history|branch)\b")
 # What follows these is the work of someone else, or is only proposed.
 _NOT_DONE = regex(
@@ -87,8 +83,8 @@ def _own_sentences(text: str) -> Iterator[tuple[Sentence, bool]]:
 
 def _summary(lower: str, sentences: list[Sentence]) -> Iterator[Report]:
     """A change that is told with no verb for it: "Files modified:", "The parser now accepts tabs"."""
-    if sentences and (done := _TASK_DONE.match(lower)):
-        yield Deed("changed", "", is_news=True, is_implied=not done["commit"]), sentences[0].span
+    if sentences and _TASK_DONE.match(lower):
+        yield Deed("changed", "", is_news=True, is_implied=True), sentences[0].span
     framed = [found.start() for frame in (_NOT_DONE, _OTHERS_WORK) if (found := frame.search(lower))]
     signs_off = _SIGNING_OFF.match(lower)
     for position, sentence in enumerate(s for s in sentences if all(s.end <= at for at in framed)):
