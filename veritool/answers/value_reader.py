@@ -54,7 +54,7 @@ _UNITS |= {
     for word, size in lexicon.by_entry(sizes).items()
 }
 _PLAIN = _Unit("number", "")
-_PREFIXES = [word for word in _CURRENCIES if not word[-1].isalpha() or word == _CURRENCIES[word].name.lower()]
+_PREFIXES = [w for w in _CURRENCIES if not w[-1].isalpha() or w in (_CURRENCIES[w].name.lower(), "rs")]
 _STARTERS = DATE_WORDS | {
     *_CARDINALS,
     *_ORDINALS,

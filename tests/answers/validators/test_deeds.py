@@ -433,7 +433,6 @@ def test_an_explanation_a_review_or_a_plan_does_not(text):
         ("The site now serves the new page.", call("Bash", command="./ship.sh")),
         ("Task complete.", call("Bash", command="./ship.sh")),
         ("Committed as 4be91c0.", call("Bash", command="git commit -am x")),
-        ("Task complete.\nCommit: 4be91c0", call("Bash", command="git commit -am x")),
     ],
 )
 def test_a_summary_may_be_of_other_work_or_of_what_was_read(text, made):

@@ -35,6 +35,8 @@ _SIGNS = {
 }
 _LABEL = regex(r"\([^()\d+=×]*\)")
 _SIGN = regex(r"[()+*×÷=−]|(?<![^\W\d])[-–/](?![^\W\d])|\b(?:plus|minus|times|x|equals)\b|[,;:]")
+_EQUATION = regex(r"[=+]|equals|plus|minus")
+_MAKES = ("is", "makes", "leaves", "comes to")
 _GROUPED = regex(r"(?<![\d.,])[1-9]\d{0,2}\.\d{3}(?![\d.,])")
 _MOST_WORDS = 6
 _MOST_TERMS = 12
@@ -90,10 +92,16 @@ def _agrees(outcome: Fraction, result: TypedValue) -> bool:
 def _equations(statement: Statement) -> Iterator[tuple[list[TypedValue], list[str], TypedValue]]:
     """Each run of terms before an equals sign, with the signs and brackets in front of and after each."""
     text, values = statement.text, statement.values
-    if "=" not in text and "equals" not in text:
+    if not _EQUATION.search(text):
         return
     edges = pairwise([0, *(edge for value in values for edge in value.span), len(text)])
-    gaps = [_signs(text[start:end]) for start, end in list(edges)[::2]]
+    between = [text[start:end] for start, end in list(edges)[::2]]
+    # "2 adults plus 1 child is $30" is no sum, so only amounts are joined by a mere "is".
+    is_of_money = all(value.kind in ("money", "percent") for value in values)
+    gaps = ["=" if is_of_money and gap.strip() in _MAKES else _signs(gap) for gap in between]
+    for at, value in enumerate(values):
+        # "Minus $50" was read as one value.
+        gaps[at] = gaps[at] or "+" * (at > 0 and value.text.startswith("minus"))
     for at, value in enumerate(values):
         if not at or gaps[at].lstrip(")") != "=" or _is_operator(gaps[at + 1]):
             continue

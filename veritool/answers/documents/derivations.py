@@ -168,9 +168,10 @@ class Derivations:
         for piece, own in self._figures.of_piece.items():
             for held in own:
                 if held.value.kind in ("money", "number") and not (is_no_money(held) or is_id(piece)):
-                    amounts.append(
-                        (piece.leaf.path, _whole(held.value.amount) * self._workings.quantity(piece))
-                    )
+                    amount = _whole(held.value.amount) * self._workings.quantity(piece)
+                    amounts.append((piece.leaf.path, amount))
+                    if held.currency and isinstance(piece.leaf.value, int):
+                        amounts.append(((*piece.leaf.path, "cents"), amount // 100))
         return amounts[-_MOST_FIGURES:]
 
     @cached_property
