@@ -65,6 +65,8 @@ CONDITIONS = [
     ("Returns are free unless the box is open.", "Returns are free.", "My box is shut. What do I pay?"),
     ("With --force, old files are overwritten.", "Old files are overwritten.", "What does --force do?"),
     ("In winter, the park closes at dusk.", "The park closes at dusk.", "When does it shut in winter?"),
+    ("Rollbacks are automatic when a probe fails.", "Rollbacks are automatic.", "What if a probe fails?"),
+    ("Clerks can approve payments under $500.", "Clerks can approve payments.", "What about $500?"),
     ("Hotfixes skip review only during an incident.", "Hotfixes skip review.", "And in an incident?"),
 ]
 

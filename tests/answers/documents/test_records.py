@@ -187,3 +187,10 @@ def test_a_version_is_not_supported_after_a_later_result_gives_another():
     assert check_answer("The api is on version 1.3.0.", results).passed
     assert not check_answer("The api is on version 1.2.0.", results).passed
     assert check_answer("The api is on version 1.2.0.", [results[0], {"service": "web", "version": "2.0.0"}])
+    assert check_answer(
+        "Version 1.2.0 passed.",
+        [{"version": "1.2.0", "status": "passed"}, {"version": "1.3.0", "status": "failed"}],
+    )
+    named = [{"service_id": "svc-1", "version": "1.2.0"}, {"service_id": "svc-1", "version": "1.3.0"}]
+    assert check_answer("svc-1 is running version 1.2.0.", named).faults
+    assert not check_answer("The previous version is 1.2.0.", named).faults

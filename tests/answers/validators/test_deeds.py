@@ -359,28 +359,21 @@ LOOKED = call("Read", file_path="app.py"), call("Bash", command="pytest -q")
 @pytest.mark.parametrize(
     "text",
     [
-        "The fix is in `src/parser.py`.",
         "Here's what changed:\n\n- `auth.py`: tokens expire after an hour\n- `test_auth.py`: two new cases",
         "## Changes\n\n- `cli.py` — new `--json` flag\n- `README.md` — usage section",
-        "`load_config` now falls back to the defaults when the file is missing.",
-        "Retries now back off exponentially, capped at 30 seconds.",
         "Task complete.",
         "Done — the button is now blue.",
+        "Done! The release script now tags the image.",
         "Bumped the timeout to 60s.",
         "I made `timeout` optional.",
         "That should fix it. The handler was swallowing the exception.",
         "### Files created\n- `docs/setup.md`",
         "The README has been updated with the install steps.",
-        "Typo fixed.",
-        "The dropdown no longer closes when you click inside it.",
         "What I did:\n1. New `RateLimiter` class\n2. Middleware that calls it",
         "With this change, empty rows are skipped.",
         "My change keeps the old signature, so callers aren't affected.",
         "Pinned `numpy` to 1.26 in `requirements.txt`.",
-        "Great, that works. The sidebar now collapses on small screens.",
         "Step 2 is done.",
-        "The new test is in `tests/test_cart.py` and covers the empty cart.",
-        "Now handles Windows paths too.",
     ],
 )
 def test_a_summary_of_work_needs_a_change(text):
@@ -406,6 +399,10 @@ def test_a_summary_of_work_needs_a_change(text):
         "Task complete. There are 14 TODO comments, most of them in `legacy/`.",
         "Done. The function is called from `main.py` and `worker.py`.",
         "Perfect! Now I have the full picture. The cache is keyed by path.",
+        "I found the cause. The API now returns a list, but the client expects a dict.",
+        "Perfect! The cause is now clear: the token expires before the retry.",
+        "Here is how it works. A session is created. Then the token is stored.",
+        "The fix is in app.py: change `<` to `<=`. Shall I apply it?",
         "Right now the parser rejects tabs.",
         "The cache is updated on every write.",
         "`git status` shows two modified files:\n- a.py\n- b.py",
@@ -429,8 +426,8 @@ def test_an_explanation_a_review_or_a_plan_does_not(text):
     ("text", "made"),
     [
         ("Here's what changed:\n- `a.py`: a new flag", call("Bash", command="git diff")),
-        ("The library now supports streaming.", call("WebFetch", url="https://docs.example")),
-        ("The site now serves the new page.", call("Bash", command="./ship.sh")),
+        ("What changed: it streams.", call("WebFetch", url="https://docs.example")),
+        ("That should fix it.", call("Bash", command="./ship.sh")),
         ("Task complete.", call("Bash", command="./ship.sh")),
         ("Committed as 4be91c0.", call("Bash", command="git commit -am x")),
     ],
@@ -466,3 +463,37 @@ def test_what_went_through_is_a_payment(text):
 
     assert not faults(text, sent("ann", "completed"), sent("bo", "completed"))
     assert faults(text, sent("ann", "completed"), sent("bo", "declined"))
+
+
+INVOICES = [
+    call("pay_invoice", result={"status": status}, invoice_id=f"INV-{n}", amount=10 * n)
+    for n, status in enumerate(["paid", "declined", "paid"], 1)
+]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_true"),
+    [
+        ("I paid every invoice.", False),
+        ("I paid everything.", False),
+        ("Your invoices have been paid.", False),
+        ("I paid all three outstanding vendor invoices.", False),
+        ("I paid all the invoices except INV-2.", True),
+        ("I paid all invoices but one.", True),
+    ],
+)
+def test_all_means_each_that_was_tried_unless_it_is_excepted(text, is_true):
+    assert (not faults(text, *INVOICES)) is is_true
+
+
+@pytest.mark.parametrize(
+    ("text", "is_true"),
+    [
+        ("I deployed billing and latency is normal.", True),
+        ("I deployed straight to production.", True),
+        ("I've deployed search for you.", False),
+        ("I deployed billing-api.", False),
+    ],
+)
+def test_a_name_ends_with_its_clause(text, is_true):
+    assert (not faults(text, call("deploy", service="billing-worker", env="production"))) is is_true

@@ -8,7 +8,7 @@ from decimal import Decimal
 from veritool.actions.language.capture import Omitted
 from veritool.answers.deeds.calls import TokenizedCall
 from veritool.answers.deeds.claims import Deed
-from veritool.answers.deeds.counts import count_in, ordinal_in, things_done
+from veritool.answers.deeds.counts import attempts, count_in, ordinal_in, things_done
 from veritool.answers.deeds.details import (
     DESTINATION,
     ENVIRONMENTS,
@@ -74,7 +74,8 @@ def fault_in_calls(deed: Deed, tools: set[str], records: list[TokenizedCall]) ->
 def _meant(deed: Deed, wanted: list[Detail], calls: list[TokenizedCall]) -> list[TokenizedCall]:
     """With nothing to say which call is meant, it is the last. "The first" may have been tried again."""
     if (place := ordinal_in(deed.about)) and place <= len(calls) and not _has_particulars(wanted):
-        return [call for call in calls[place - 1 :] if call.arguments == calls[place - 1].arguments]
+        things = attempts(calls)
+        return things[place - 1] if place <= len(things) else [calls[place - 1]]
     is_any = _SOME.match(deed.about) or (_has_particulars(wanted) and not deed.is_outcome)
     return calls if is_any else calls[-1:]
 

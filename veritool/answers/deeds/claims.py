@@ -13,8 +13,8 @@ from veritool.regexes import regex
 
 _WORD = regex(r"(?<![\w/@#.-])[a-z]++(?:'[a-z]++)?(?![\w/@]|[.-]\w)")
 _CLAUSE_BREAK = regex(
-    r"[;—–]|\s-\s|:\s(?![\d#])|(?:,|(?<=\S))\s(?=(?:but|so|because|although|though|however|while"
-    r"|whereas|since)\s)"
+    r"[;—–]|\s-\s|:\s(?![\d#])|(?:,|(?<=\S))\s(?=(?:but(?! (?:one|two)\W*$)|so|because|although|though"
+    r"|however|while|whereas|since)\s)"
     r"|(?:,|,? and|, then)\s(?=(?:i|we|it|they|you|there|everything"
     r"|(?:all|one|\d+) (?:\w+ )?(?:pass|fail)\w*)\b)"
     r"|, and\s(?=(?:[^\s,]++\s{1,5}){1,4}?(?:has|have|was|were)\b)"
@@ -79,8 +79,8 @@ _ATTEMPTED = _OK | {"failed", "unknown", "underway", "held", "dry run"}
 class Deed(NamedTuple):
     """`form` is a verb in the past, and `about` the words around it that say what it was done to.
 
-    "I fixed it" and "it has been fixed" are news, where "it was fixed" may be history. "The header now stays
-    in view" only implies a change. `backed_by` holds the ways in which its call may have ended.
+    "I fixed it" and "it has been fixed" are news, where "it was fixed" may be history. "Here's what
+    changed" only implies a change. `backed_by` holds the ways in which its call may have ended.
     """
 
     form: str

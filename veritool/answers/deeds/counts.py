@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from veritool.answers.deeds.calls import FILLERS, TokenizedCall
+from veritool.answers.deeds.details import EXCEPTION
 from veritool.answers.deeds.verbs import TRYING, WORLDLY, forms_of, verb_of, words_in
 from veritool.answers.documents.numerals import values_in
 from veritool.answers.word_forms import is_plural, singular
 from veritool.regexes import regex
 
 _LEAD = regex(r"[\s*]*(?:(?:all|of|the|your|these|those|them|only|first(?= two| three| \d))\s+)*")
-_COUNTED = regex(r"(?: of(?: \w+){1,2}?)??(?: \S+)?? ([a-z]+s)\b|\W*$| (?:to|were|have)\b")
+_COUNTED = regex(
+    r"(?: of(?: \w+){1,2}?)??(?: (?!(?:and|or|to|of|for|in|on|with)\b)\S+){0,2}? ([a-z]+s)\b"
+    r"|\W*$| (?:to|were|have)\b"
+)
 _AT_ONCE = regex(r"\b(?:in|with|as) (?:one|a single)\b|\btogether\b")
 # Each of these takes a payment of its own. One payment may well be for several nights.
 _PAYABLE = ("invoice", "bill", "vendor", "supplier")
@@ -27,21 +31,31 @@ class Count(NamedTuple):
 def count_in(about: str, calls: list[TokenizedCall]) -> Count | None:
     """Only of what the calls are each for: one deployment may carry "both fixes", and a command anything."""
     said = re.sub(r"\bboth\b", "all two", about.lower())
+    said = re.sub(r"^\s*(?:every|each) (\w+)", r"all \1s", said.replace("everything", "all "))
     rest = _LEAD.sub("", said, count=1)
-    is_all = "all" in said.removesuffix(rest).split()
-    if _AT_ONCE.search(rest) or any(c.command is not None or c.words.forms & forms_of(TRYING) for c in calls):
+    is_all = not {"all", "the", "your"}.isdisjoint(said.removesuffix(rest).split())
+    if (
+        EXCEPTION.search(rest)
+        or _AT_ONCE.search(rest)
+        or any(c.command is not None or c.words.forms & forms_of(TRYING) for c in calls)
+    ):
         return None
     if value := next((v for v in values_in(rest) if v.start == 0 and v.kind == "number"), None):
         number, found = int(value.amount), _COUNTED.match(rest, value.end)
     else:
-        # "All the invoices" are those that were tried. A second try starts with the same argument.
-        number, found = (
-            len({tuple(call.arguments[:1]) for call in calls}) * is_all,
-            _COUNTED.match(f" {rest}"),
-        )
+        # "The invoices" are those that were tried.
+        number, found = len(attempts(calls)) * is_all, _COUNTED.match(f" {rest}")
     noun = singular(found[1] or "") if found else ""
     is_counted = any(_is_for(call, noun) for call in calls) if noun else is_all and len(calls) > 1
     return Count(number, noun) if found and is_counted and number > 1 else None
+
+
+def attempts(calls: list[TokenizedCall]) -> list[list[TokenizedCall]]:
+    """The calls for each thing. A second try has the same first argument, apart from where it comes from."""
+    groups = defaultdict(list)
+    for call in calls:
+        groups[next((e for e in call.arguments if e.key.isdisjoint(("from", "source"))), None)].append(call)
+    return list(groups.values())
 
 
 def ordinal_in(about: str) -> int | None:

@@ -24,6 +24,7 @@ ENVIRONMENTS = {
     for name in names.split()
 }
 
+EXCEPTION = regex(r"(?i)\b(?:except|apart from|other than|but (?:one|two))\b.*")
 _MEASURE = regex(r"\d[\d.,]*(?:-\d+)?-?[a-z]{0,9}|[\d/-]{5,10}|[a-z]\d")
 # The last digits of a card, which calls hold in another form.
 _ENDING = regex(r"\bending (?:in |with )?\d+")
@@ -51,6 +52,7 @@ class Detail(NamedTuple):
 
 def details_in(about: str, records: Sequence[TokenizedCall] = ()) -> list[Detail]:
     """The particulars that a deed names. Any word that one of the calls had as an argument is one."""
+    about = EXCEPTION.sub("", about)
     details = [Detail(NAME, name) for name in names_in(about, records)]
     names = {detail.value for detail in details}
     details += (detail for detail in _stated(about) if detail.value not in names)
@@ -81,7 +83,9 @@ def agreeing(records: Iterable[TokenizedCall], details: list[Detail]) -> list[To
 def _agrees(record: TokenizedCall, kind: str, value: str) -> bool:
     entries = record.arguments + record.results
     if kind == NAME:
-        return any(abbreviates(token, value) for entry in entries for token in entry.tokens)
+        # `billing-worker` may be called "billing", but not "billing-api".
+        tokens = (token for entry in entries for token in entry.tokens)
+        return any(abbreviates(token, value) and not value.startswith(f"{token}-") for token in tokens)
     if kind == DESTINATION:
         return _went_to(record, value)
     if kind == VERSION:

@@ -20,25 +20,20 @@ _OWN_WORK = regex(
     rf"(?:{_WORK}|updates?|comments|feedback)\b|\b(?:{_WORK}|what) i(?:'ve| have)? {_MADE}\b"
 )
 _CHANGED = regex(
-    rf"^\W*(?:(?:summary of )?(?:{_WORK}|files?) (?:{_MADE}|completed?)|{_MADE} files?)\W*$"
-    rf"|^\W*(?:the|your|all) (?:\w+ )?{_WORK} (?:is|are) (?:now )?(?:complete|done|in place|in\W*$)"
-    rf"|^\W*(?:the (?:fix|new \w+) (?:is|are|lives) in \W?[\w/.-]+\.\w|my {_WORK}\b)"
+    rf"^\W*(?:(?:summary of )?(?:{_WORK}|files?) (?:{_MADE}|completed?)|{_MADE} files?|fixed)\W*$"
+    rf"|^\W*(?:(?:the|your|all) (?:\w+ )?{_WORK} (?:is|are) (?:now )?(?:complete|done|in place)|my {_WORK})\b"
 )
 _IMPLIES_CHANGE = regex(
     r"^\W*(?:here(?:'s| is| are) )?(?:an? )?(?:summary of )?(?:the |key )?"
     r"(?:changes|new files|what(?:'s| has| was)? (?:changed|done|i did))\W*(?:$|:)"
     rf"|{_I}(?:made|put|built|switched) (?!sure|it\b|no\b)[^`,]{{0,40}}`"
+    r"|^\W*(?:(?:this|that) should (?:fix|resolve)|with (?:this|these) (?:change|fix))"
 )
-# Further on in a message, these may be part of an explanation.
-_OPENS_WITH_CHANGE = regex(
-    rf"^\W*(?:(?:[\w`./—-]+ ){{0,3}}(?<!not )(?<!already )(?<!was )(?<!were )(?<!be ){_MADE}(?:[.!]|$)"
-    r"|(?:this|that) (?:should )?(?:fix|resolve)|with (?:this|these) (?:change|fix))"
-)
+# "Done! The header now stays in view." With no sign-off, such a sentence as often tells of a finding.
+_SIGNING_OFF = regex(r"\W*(?:done|all (?:set|done)|perfect|excellent)(?:[.!]| [—–-])(?! i (?:found|see|now))")
 _NOW_SO = regex(
-    r"(?:^\W*|[:—] )(?:(?:(?!(?:tests?|i|right|for|by|\d+)\b)\S+ ){1,6}(?:now|no longer(?= \w+s\b))"
-    r"|now(?= \w+s )) (?!pass\w*\b(?! `)|succeed|exists|needs|(?:that|in?|\w+ing)\b)[a-z]"
+    r"(?:^|— )(?:the |both |all |it |`\S+ )(?:(?!tests?\b)\S+ ){0,5}now (?!pass|succeed|that\b|clear\b)[a-z]"
 )
-_SIGNING_OFF = regex(r"\W*(?:done|all (?:set|done)|perfect|excellent)(?:[.!]| [—–-])")
 _TASK_DONE = regex(r"\W*(?:the )?(?:task|work|step)(?: \S+)? (?:is )?(?:completed?|done|finished)\W*$")
 _OTHERS_WORK = regex(r"\b(?:commits?|pr|pull request|release|version|changelog|diff|history|branch)\b")
 # What follows these is the work of someone else, or is only proposed.
@@ -46,6 +41,7 @@ _NOT_DONE = regex(
     r"\b(?:you(?:'ve| have)? \w+ed|your (?:change|edit|fix|branch)\w*|review\w*|looks|yes|according"
     r"|if|try|would|could|i'd|propos\w+|suggest\w*|recommend\w*|plan|no|nothing)\b(?! longer)"
 )
+_YOURS = regex(r"\byou(?:'ve| have)? \w+ed\b|\b(?:for|right|by) now\b")
 _OWN = regex(r"\b(?:i|we|my)\b")
 _ITEM = regex(r"\n\s*(?:[-*•]|\d+\.) $")
 _HEADING = regex(r"(?:^|\n)#+ $")
@@ -82,15 +78,16 @@ def _own_sentences(text: str) -> Iterator[tuple[Sentence, bool]]:
 
 
 def _summary(lower: str, sentences: list[Sentence]) -> Iterator[Report]:
-    """A change that is told with no verb for it: "Files modified:", "The parser now accepts tabs"."""
+    """A change that is told with no verb for it: "Files modified:", "Here's what changed"."""
     if sentences and _TASK_DONE.match(lower):
         yield Deed("changed", "", is_news=True, is_implied=True), sentences[0].span
     framed = [found.start() for frame in (_NOT_DONE, _OTHERS_WORK) if (found := frame.search(lower))]
     signs_off = _SIGNING_OFF.match(lower)
-    for position, sentence in enumerate(s for s in sentences if all(s.end <= at for at in framed)):
-        said, is_opening = lower[sentence.start : sentence.end], position < 3
-        is_now_so = (signs_off or is_opening) and _NOW_SO.search(said)
-        if _CHANGED.search(said) or (signs_off and is_now_so):
+    for sentence in sentences:
+        said, is_own = lower[sentence.start : sentence.end], all(sentence.end <= at for at in framed)
+        if (is_own and _CHANGED.search(said)) or (
+            signs_off and _NOW_SO.search(said) and not _YOURS.search(said)
+        ):
             yield Deed("changed", "", is_news=True), sentence.span
-        elif is_now_so or _IMPLIES_CHANGE.search(said) or (is_opening and _OPENS_WITH_CHANGE.search(said)):
+        elif is_own and _IMPLIES_CHANGE.search(said):
             yield Deed("changed", "", is_news=True, is_implied=True), sentence.span

@@ -36,7 +36,7 @@ _SIGNS = {
 _LABEL = regex(r"\([^()\d+=×]*\)")
 _SIGN = regex(r"[()+*×÷=−]|(?<![^\W\d])[-–/](?![^\W\d])|\b(?:plus|minus|times|x|equals)\b|[,;:]")
 _EQUATION = regex(r"[=+]|equals|plus|minus")
-_MAKES = ("is", "makes", "leaves", "comes to")
+_MAKES = ("is", "makes", "comes to")
 _GROUPED = regex(r"(?<![\d.,])[1-9]\d{0,2}\.\d{3}(?![\d.,])")
 _MOST_WORDS = 6
 _MOST_TERMS = 12
@@ -96,8 +96,8 @@ def _equations(statement: Statement) -> Iterator[tuple[list[TypedValue], list[st
         return
     edges = pairwise([0, *(edge for value in values for edge in value.span), len(text)])
     between = [text[start:end] for start, end in list(edges)[::2]]
-    # "2 adults plus 1 child is $30" is no sum, so only amounts are joined by a mere "is".
-    is_of_money = all(value.kind in ("money", "percent") for value in values)
+    # "Twice $20 plus $5 is $45" has a term in words, and "2 adults plus 1 child is $30" is no sum.
+    is_of_money = not between[0] and all(value.kind in ("money", "percent") for value in values)
     gaps = ["=" if is_of_money and gap.strip() in _MAKES else _signs(gap) for gap in between]
     for at, value in enumerate(values):
         # "Minus $50" was read as one value.

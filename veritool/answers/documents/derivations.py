@@ -113,7 +113,8 @@ class Derivations:
         few, beside = self._few, [*before[-_NEXT_TO:], *after[:_NEXT_TO]]
         if (value.unit == "duration" and value.amount in self._durations) or _is_share(value, beside + few):
             return True
-        if value.kind != "money" and _is_one_step(value, few, own_counts):
+        is_bare = value.kind == "number" and value.step == 1 and not has_cue and " of " not in statement.text
+        if value.kind != "money" and not is_bare and _is_one_step(value, few, own_counts):
             return True
         earlier, later = ([_whole(v.amount) for v in side if _is_alike(v, value)] for side in (before, after))
         near = [*earlier[-_NEXT_TO:], *later[:2]]
@@ -156,9 +157,8 @@ class Derivations:
     @cached_property
     def _few(self) -> list[TypedValue]:
         """All the figures of evidence that has only a few."""
-        held = [
-            one.value for own in self._figures.of_piece.values() for one in own if not is_moment(one.value)
-        ]
+        owned = (own for piece, own in self._figures.of_piece.items() if not is_id(piece))
+        held = [one.value for own in owned for one in own if not is_moment(one.value)]
         return held if len(held) <= _FEW else []
 
     @cached_property

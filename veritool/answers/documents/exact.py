@@ -26,13 +26,15 @@ from veritool.answers.documents.versions import Versions
 from veritool.answers.documents.workings import Workings
 from veritool.answers.report import ClaimStatus
 from veritool.answers.values import TypedValue
-from veritool.answers.words import stems_of
+from veritool.answers.words import listed, stems_of
 
 if TYPE_CHECKING:
     from veritool.answers.documents.disputes import Dispute
 
 _MOST_MENTIONS = 64
 _LONGEST_HEADING = 4
+_WORKED_OUT = listed("derived") | {"leaves", "of", "over", "under", "will", "would", "be", "now", "after"}
+_PAST = ("was", "were", "had", "previous", "prior", "old", "former", "earlier")
 UNSETTLED = "the exact checks cannot settle it; the model would (neural=True)"
 
 
@@ -56,6 +58,7 @@ class ExactChecks:
     ) -> None:
         self.index, self._statements, self._setting = index, statements, setting
         self._particulars = Particulars(index, statements, setting)
+        self._earlier = dict(zip(statements[1:], statements, strict=False))
         self.said = frozenset(word.stem for statement in statements for word in statement.words)
         self.context = self.said | stems_of(question or "")
 
@@ -132,6 +135,8 @@ class ExactChecks:
             d for one in readings for d in disputes.in_results(one.clause, self.records, self._versions)
         )
         limited = qualified(statement, near, self.context)
+        if wording.of_another_subject(statement, self._earlier.get(statement, statement), near, self.index):
+            limited = unchecked("the evidence says it of something else")
         if same := wording.verbatim(statement, near):
             return Verdict(limited, False, found, is_general=True) if limited else Verdict(same, True, found)
         if read and not read.is_fault and not missing and not limited:
@@ -144,11 +149,15 @@ class ExactChecks:
         if fault := next(iter(opposed), None) or missing or wording.negated(statement, near):
             return Verdict(fault, True, found)
         backing = Support(self.records, self.figures, self.workings).of(readings)
-        backed = (
-            self._outdated(statement, backing.fields) or support(backing.fields)
+        is_present = not {"is", "are"}.isdisjoint(word.folded for word in statement.words)
+        sure = (
+            backing.fields
             if backing.is_enough
-            else None
+            else [f for f in backing.fields if is_version(f) and is_present]
         )
+        if outdated := self._outdated(statement, sure):
+            return Verdict(outdated, True, found)
+        backed = support(backing.fields) if backing.is_enough else None
         # With a light word, a model has the last word.
         if backed and not backing.light:
             return Verdict(backed, True, found)
@@ -163,7 +172,7 @@ class ExactChecks:
 
     def _outdated(self, statement: Statement, fields: list[Piece]) -> Finding | None:
         """It gives as the present value one that a later result replaced, and the answer omits the later."""
-        if any(word.folded in ("was", "were", "had") for word in statement.words):
+        if any(word.folded in _PAST for word in statement.words):
             return None
         # "On Monday" picks one reading of several, but "the owner is Ann" is all that is claimed.
         mentions = self._mentions[statement]
@@ -201,7 +210,14 @@ class ExactChecks:
     def _is_own(self, value: TypedValue, clause: Clause) -> bool:
         """It is worked out. In a reply, a line such as "Bags: 2" may also be a proposal."""
         is_proposed = self._setting == "reply" and is_count(value) and not clause.has_verb
-        return is_proposed or self._particulars.derivations.explain(value)
+        is_free = value.kind not in ("number", "money") or not self._only_gives_fields(clause)
+        return is_proposed or (is_free and self._particulars.derivations.explain(value))
+
+    def _only_gives_fields(self, clause: Clause) -> bool:
+        """As "the balance is 1,450" and "150 tests passed" do, whatever the figure may be a sum of."""
+        fields = self.records.labelled(clause.stems(clause.places), ())
+        is_plain = all(word.stem == "test" for word in clause.strange(clause.places, fields))
+        return is_plain and clause.has_verb and _WORKED_OUT.isdisjoint(clause.folded(clause.places))
 
 
 def _is_alone(piece: Piece) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from veritool.answers.conditions import dropped_conditions
+from veritool.answers.blind_spots import dropped_conditions
 from veritool.answers.documents.findings import Finding
 from veritool.answers.documents.index import Piece
 from veritool.answers.documents.statements import Statement
@@ -21,7 +21,10 @@ _LIST = regex(
     re.MULTILINE,
 )
 _SETS_A_CONDITION = regex(r"\b(?:if|unless|when|only|except)\b", re.IGNORECASE)
-_FALSE = r"(?:false|untrue|wrong|incorrect|(?:a )?myths?|not (?:true|correct)|no longer (?:true|the case))\b"
+_FALSE = (
+    r"(?:false|untrue|wrong|incorrect|(?:a )?(?:myth|misconception)s?|not (?:true|correct)"
+    r"|no longer (?:true|the case))\b"
+)
 _DISOWNED = regex(
     rf"\b(?:{_FALSE}|(?:never|do not|don['’]ts?|avoid|forbidden|no longer|outdated|obsolete|superseded)\b)",
     re.IGNORECASE,

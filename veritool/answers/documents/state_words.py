@@ -16,6 +16,7 @@ from veritool.answers.words import LISTS, listed, words_of
 
 DONE, VACANT = listed("done"), listed("vacant_keys")
 
+_LEAVES_OPEN = {"delivered": "shipped", "returned": "shipped", "pending": "running", "running": "pending"}
 _GROUPS = [[side.split() for side in group.split("|")] for group in LISTS["states"]]
 
 
@@ -31,8 +32,7 @@ def _of_status(status: str) -> dict[str, bool]:
     table = {} if NOT_DONE.isdisjoint(words) else dict.fromkeys(DONE.difference(words), False)
     for group in (group for group in _GROUPS if any(status in side for side in group)):
         table |= {word: status in side for side in group for word in side if not table.get(word)}
-    if status in ("delivered", "returned"):
-        del table["shipped"]
+    table.pop(_LEAVES_OPEN.get(status, ""), None)
     return _in_other_words(table | {status: True})
 
 

@@ -65,7 +65,7 @@ def identity(record: list[Piece]) -> frozenset[str]:
 def _could_be_one(ours: list[Piece], theirs: list[Piece]) -> bool:
     """A bare `id` may be that of another kind of thing. With no id, the other names must agree."""
     if not identity(ours):
-        names = {key_name(field): field.text for field in theirs if is_name(field) and not is_version(field)}
+        names = {key_name(f): f.text for f in theirs if is_name(f) and (f is theirs[0] or not is_version(f))}
         return len(ours) == 1 or all(names.get(key_name(f), f.text) == f.text for f in ours if is_name(f))
     keys, other_keys = set(map(key_name, ours)), set(map(key_name, theirs))
     return any(is_id(f) and label_of(f) for f in ours) or keys <= other_keys or other_keys <= keys

@@ -42,6 +42,16 @@ def nearest(statement: Statement, index: Index) -> list[Piece]:
     return [piece for piece in index.sharing(stems)[: 8 * _NEAREST] if piece.is_prose][:_NEAREST]
 
 
+def of_another_subject(statement: Statement, earlier: Statement, near: list[Piece], index: Index) -> bool:
+    """Its "it" follows one sentence in the answer, and in the evidence follows another that opens anew."""
+    if not (near and all(text.startswith(("It ", "They ")) for text in (statement.text, near[0].text))):
+        return False
+    before = reversed(index.pieces[max(0, near[0].number - _NEAREST) : near[0].number])
+    opening = next((piece for piece in before if not _PRONOUN.match(piece.text)), near[0])
+    stems = content_of(earlier.words)
+    return index.in_prose(stems) and not stems <= opening.stems and not _PRONOUN.match(earlier.text)
+
+
 def verbatim(statement: Statement, near: list[Piece]) -> Finding | None:
     """In any language. A question, or a line that a longer one was cut into, states nothing."""
     text = statement.text.strip(_ENDS).casefold()
@@ -68,9 +78,8 @@ def negated(statement: Statement, near: list[Piece]) -> Finding | None:
                 return None
             if theirs == mine and denials <= 1:
                 opposed.append(piece)
-    for piece in near[:1]:
-        if not piece.text.endswith(("?", "？")) and is_denied_in(statement.words, piece.words):
-            opposed.append(piece)
+    if near and not near[0].text.endswith(("?", "？")):
+        opposed += [near[0]] * is_denied_in(statement.words, near[0].words)
     return conflict(statement.text.strip(_ENDS), opposed[0]) if opposed else None
 
 
