@@ -22,7 +22,7 @@ def listed(name: str) -> frozenset[str]:
 NEGATIONS = listed("negations")
 ANY_NEGATIONS = NEGATIONS | listed("foreign_negations")
 _FUNCTION_WORDS = listed("function_words") | NEGATIONS
-FOREIGN_WORDS = listed("foreign_words") | listed("foreign_negations")
+_FOREIGN_WORDS = listed("foreign_words") | listed("foreign_negations")
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f"
 _LETTER = rf"(?:[^\W\d_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963])"
 # With IGNORECASE, the long ranges would take three times as long to compile.
@@ -65,7 +65,7 @@ def content_of(words: Iterable[Word]) -> frozenset[str]:
 
 def is_foreign(words: list[Word]) -> bool:
     """Whether there is more sign of another language than of English. A bare name shows neither."""
-    foreign = sum(w.folded in FOREIGN_WORDS or not (w.text.isascii() or w.text.istitle()) for w in words)
+    foreign = sum(w.folded in _FOREIGN_WORDS or not (w.text.isascii() or w.text.istitle()) for w in words)
     return foreign > sum(not w.is_content and len(w.text) > 1 and w.folded != "no" for w in words)
 
 
@@ -80,31 +80,27 @@ def _read(word: str) -> tuple[str, str]:
     return word, word if word in _FUNCTION_WORDS else word_root(word)
 
 
-def changed_word(theirs: list[Word], ours: list[Word]) -> tuple[str, str] | None:
-    """The one word in which two sentences in another language differ, as each has it."""
-    pairs = zip(theirs, ours, strict=True) if len(theirs) == len(ours) > 1 else ()
-    changed = [(a.folded, b.folded) for a, b in pairs if a.folded != b.folded]
-    shows_no_english = all(word.is_content and word.folded not in VERBS for word in (*theirs, *ours))
-    is_other = shows_no_english or is_foreign(theirs) or is_foreign(ours)
-    return changed[0] if len(changed) == 1 and is_other else None
-
-
 def is_denied_in(ours: list[Word], theirs: list[Word]) -> bool:
-    """In another language: most of our words are among theirs, and only one side has a "not" at one of them.
-
-    It may be a part of the word: "nebyla" in Czech, "edilmedi" in Turkish.
-    """
-    if words := changed_word(theirs, ours):
-        shared = next((at for at, (a, b) in enumerate(zip(*words, strict=False)) if a != b), 0)
-        in_endings = [shared > 2 and bool(_DENYING_ENDING.search(w, shared - 1)) for w in words]
-        if sum(in_endings) == 1 or any(a == f"ne{b}" for a, b in (words, words[::-1])):
-            return True
+    """In another language: most of our words are among theirs, and only one side has a "not" at one."""
+    if len(ours) == len(theirs) > 1 and _has_denying_affix(ours, theirs):
+        return True
     (mine, my_denied), (others, their_denied) = _less_negations(ours), _less_negations(theirs)
     blocks = SequenceMatcher(None, mine, others, autojunk=False).get_matching_blocks()
     pairs = [(a + at, b + at) for a, b, size in blocks for at in range(size)]
     denials = sum(a in my_denied for a, _ in pairs), sum(b in their_denied for _, b in pairs)
     is_alike = is_foreign(theirs) and len(pairs) >= max(2, 0.7 * len(mine))
     return is_alike and sum(denials) == 1 and denials[0] == len(my_denied)
+
+
+def _has_denying_affix(ours: list[Word], theirs: list[Word]) -> bool:
+    """They differ in one word, as "byla" and "nebyla" do in Czech, or "edildi" and "edilmedi" in Turkish."""
+    changed = [(a.folded, b.folded) for a, b in zip(ours, theirs, strict=True) if a.folded != b.folded]
+    shows_no_english = all(word.is_content and word.folded not in VERBS for word in ours)
+    if len(changed) != 1 or not (shows_no_english or is_foreign(theirs)):
+        return False
+    one, other = sorted(changed[0], key=len)
+    endings = [_DENYING_ENDING.search(word, 2) for word in (one, other)]
+    return other == f"ne{one}" or (one[:3] == other[:3] and endings.count(None) == 1)
 
 
 def _less_negations(words: list[Word]) -> tuple[list[str], set[int]]:

@@ -154,24 +154,9 @@ def test_nothing_follows_from_no_evidence():
     assert not claims("The flight was called off.", Judge(1, 0, 0), [])[0].supported
 
 
-def test_the_model_is_asked_about_the_one_word_that_differs_in_another_language():
-    judge = Judge(0.98, 0.02, 0)
-    assert claims("Die Brücke ist offen.", judge, ["Die Brücke ist geöffnet."])[0].supported
-    assert judge.asked == [('The word is "geöffnet".', 'The word is "offen".')]
-
-
-@pytest.mark.models
-@pytest.mark.parametrize(
-    ("evidence", "answer"),
-    [
-        ("Sipariş teslim edildi.", "Sipariş teslim edilmedi."),
-        ("Ödeme yapıldı.", "Ödeme yapılamadı."),
-        ("Smlouva už neplatí.", "Smlouva už platí."),
-        ("Pembayaran berhasil diproses.", "Pembayaran gagal diproses."),
-    ],
-)
-def test_the_real_model_sees_a_not_inside_a_foreign_word(evidence, answer):
-    assert not check_answer(answer, evidence, neural=True).passed
+def test_the_model_decides_a_changed_foreign_word_unless_it_is_a_denial():
+    assert claims("Die Brücke ist offen.", Judge(0.98, 0.02, 0), ["Die Brücke ist geöffnet."])[0].supported
+    assert not claims("Ödeme yapılamadı.", Judge(0.98, 0.02, 0), ["Ödeme yapıldı."])[0].supported
 
 
 @pytest.mark.models

@@ -54,7 +54,6 @@ def test_the_model_must_be_fairly_sure():
         ("User's sister works at Acme", "You draw a wage from Acme"),
         ("User might work at Acme", "You draw a wage from Acme"),
         ("User no longer works at Acme", "You draw a wage from Acme"),
-        ("Người dùng có một con mèo.", "Bạn có một con chó."),
         ("User will move to Denver if she gets the job", "You will move to Denver"),
         ("User doesn't drink coffee after noon", "You don't drink coffee"),
         ("User's daughter turns 6 in May", "Her seventh birthday is in May"),

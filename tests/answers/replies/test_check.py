@@ -296,3 +296,11 @@ def test_an_unknown_outcome_is_refused():
     call = {"tool": "refund", "args": {}, "outcome": "success", "result": None}
     with pytest.raises(InputError, match="refund has the outcome 'success'; expected ok, failed"):
         check_reply("I refunded it.", [call])
+
+
+def test_a_balance_may_have_changed_by_what_a_call_moved():
+    read = {"tool": "get_balance", "args": {}, "outcome": "ok", "result": {"balance": 1200}}
+    paid = {"tool": "transfer", "args": {"to": "Ann", "amount": 250}, "outcome": "ok", "result": "sent"}
+    assert check_reply("Your balance is now $950.", [read, paid]).passed
+    assert not check_reply("Your balance is now $960.", [read, paid]).passed
+    assert not check_reply("Your balance is now $950.", [read, paid | {"outcome": "failed"}]).passed

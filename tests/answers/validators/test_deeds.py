@@ -289,7 +289,7 @@ def test_what_is_counted():
     assert faults("I paid both invoices.", *paid("A1", "A1"))
     assert faults("I paid both invoices.", *paid("A1, A2")) == []
     assert faults("I paid both invoices.", call("pay_all")) == []
-    assert faults("I paid both invoices.", call("pay", to="Acme"))
+    assert faults("I paid both invoices.", call("pay", to="Acme"), call("pay", "failed", to="Bolt"))
     assert faults("I paid them both.", *paid("A1", outcome="failed"), *paid("A2"))
     assert faults("I booked three nights.", call("book_room"), call("book_room")) == []
     assert faults("I bought two tickets.", call("buy_ticket", quantity=2)) == []
@@ -476,7 +476,9 @@ INVOICES = [
     [
         ("I paid every invoice.", False),
         ("I paid everything.", False),
-        ("Your invoices have been paid.", False),
+        ("Your invoices INV-1 and INV-3 have been paid.", True),
+        ("I paid the other invoices.", True),
+        ("Only 2 of 3 payments succeeded.", True),
         ("I paid all three outstanding vendor invoices.", False),
         ("I paid all the invoices except INV-2.", True),
         ("I paid all invoices but one.", True),
@@ -490,6 +492,8 @@ def test_all_means_each_that_was_tried_unless_it_is_excepted(text, is_true):
     ("text", "is_true"),
     [
         ("I deployed billing and latency is normal.", True),
+        ("I deployed billing and errors have stopped.", True),
+        ("I deployed billing, traffic is back to normal.", True),
         ("I deployed straight to production.", True),
         ("I've deployed search for you.", False),
         ("I deployed billing-api.", False),
@@ -497,3 +501,8 @@ def test_all_means_each_that_was_tried_unless_it_is_excepted(text, is_true):
 )
 def test_a_name_ends_with_its_clause(text, is_true):
     assert (not faults(text, call("deploy", service="billing-worker", env="production"))) is is_true
+
+
+def test_two_names_are_two_calls_and_one_call_may_be_for_two_things():
+    assert not faults("I deployed api and web.", call("deploy", service="api"), call("deploy", service="web"))
+    assert not faults("I booked both flights.", call("book_flight", round_trip=True))

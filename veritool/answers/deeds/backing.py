@@ -57,7 +57,11 @@ def fault_in_calls(deed: Deed, tools: set[str], records: list[TokenizedCall]) ->
     if _IN_ALL.search(deed.about):
         details = _less_total(details, done)
     if count:
-        details = [detail for detail in details if detail != Detail("", str(count.number))]
+        details = [
+            d
+            for d in details
+            if d.kind not in ("", "only") or d.value not in (str(count.number), str(len(calls)))
+        ]
     named = " or ".join(sorted({record.call.tool for record in calls}))
     for wanted in combinations(details):
         if not (matching := agreeing(calls, wanted)):

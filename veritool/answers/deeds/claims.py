@@ -17,7 +17,7 @@ _CLAUSE_BREAK = regex(
     r"|however|while|whereas|since)\s)"
     r"|(?:,|,? and|, then)\s(?=(?:i|we|it|they|you|there|everything"
     r"|(?:all|one|\d+) (?:\w+ )?(?:pass|fail)\w*)\b)"
-    r"|, and\s(?=(?:[^\s,]++\s{1,5}){1,4}?(?:has|have|was|were)\b)"
+    r"|,\s(?=[a-z]+ (?:is|are) )|, and\s(?=(?:[^\s,]++\s{1,5}){1,4}?(?:has|have|was|were)\b)"
     r"|(?:,|,? and)\s(?=(?:the|your|an?|no|all|order)\s(?:[^\s,]++\s{1,5}){1,8}?(?:has|have|was|were"
     r"|is|are|will)(?:n't)?\b)"
 )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from typing import NamedTuple
 
 from veritool.answers.deeds.calls import FILLERS, TokenizedCall
@@ -21,6 +22,7 @@ _COUNTED = regex(
 _AT_ONCE = regex(r"\b(?:in|with|as) (?:one|a single)\b|\btogether\b")
 # Each of these takes a payment of its own. One payment may well be for several nights.
 _PAYABLE = ("invoice", "bill", "vendor", "supplier")
+_MEANS = ("from", "source", "card", "method")
 
 
 class Count(NamedTuple):
@@ -33,28 +35,32 @@ def count_in(about: str, calls: list[TokenizedCall]) -> Count | None:
     said = re.sub(r"\bboth\b", "all two", about.lower())
     said = re.sub(r"^\s*(?:every|each) (\w+)", r"all \1s", said.replace("everything", "all "))
     rest = _LEAD.sub("", said, count=1)
-    is_all = not {"all", "the", "your"}.isdisjoint(said.removesuffix(rest).split())
+    is_all = "all" in said.removesuffix(rest).split()
     if (
         EXCEPTION.search(rest)
         or _AT_ONCE.search(rest)
         or any(c.command is not None or c.words.forms & forms_of(TRYING) for c in calls)
     ):
         return None
-    if value := next((v for v in values_in(rest) if v.start == 0 and v.kind == "number"), None):
+    if value := next(
+        (v for v in values_in(rest) if v.start == 0 and v.kind == "number" and not v.calendar), None
+    ):
         number, found = int(value.amount), _COUNTED.match(rest, value.end)
     else:
-        # "The invoices" are those that were tried.
-        number, found = len(attempts(calls)) * is_all, _COUNTED.match(f" {rest}")
+        # "All the invoices" are those that were tried.
+        number, found = len(attempts(calls, _MEANS)) * is_all, _COUNTED.match(f" {rest}")
     noun = singular(found[1] or "") if found else ""
-    is_counted = any(_is_for(call, noun) for call in calls) if noun else is_all and len(calls) > 1
+    is_counted = (
+        any(_is_for(call, noun, len(calls) > 1) for call in calls) if noun else is_all and len(calls) > 1
+    )
     return Count(number, noun) if found and is_counted and number > 1 else None
 
 
-def attempts(calls: list[TokenizedCall]) -> list[list[TokenizedCall]]:
-    """The calls for each thing. A second try has the same first argument, apart from where it comes from."""
+def attempts(calls: list[TokenizedCall], free: Collection[str] = ()) -> list[list[TokenizedCall]]:
+    """The calls for each thing. A second try has the same arguments, but for the `free` ones."""
     groups = defaultdict(list)
     for call in calls:
-        groups[next((e for e in call.arguments if e.key.isdisjoint(("from", "source"))), None)].append(call)
+        groups[tuple(entry for entry in call.arguments if entry.key.isdisjoint(free))].append(call)
     return list(groups.values())
 
 
@@ -77,10 +83,13 @@ def things_done(count: Count, calls: list[TokenizedCall]) -> int:
     return sum(sizes.values())
 
 
-def _is_for(call: TokenizedCall, noun: str) -> bool:
+def _is_for(call: TokenizedCall, noun: str, is_one_of_several: bool) -> bool:
+    """A lone call that names none may be for "both flights" of a trip."""
     is_payable = noun in _PAYABLE and "paid" in call.words.forms
     is_its_object = noun in call.words.nouns and not forms_of([noun]) & call.words.forms
-    return is_payable or is_its_object or _is_deed(call, noun) or bool(_naming(call, noun))
+    has_list = len({entry.key for entry in call.arguments}) < len(call.arguments)
+    is_implied = (is_one_of_several or has_list) and (is_payable or is_its_object)
+    return is_implied or _is_deed(call, noun) or bool(_naming(call, noun))
 
 
 def _is_deed(call: TokenizedCall, noun: str) -> bool:

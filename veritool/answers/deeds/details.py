@@ -60,7 +60,12 @@ def details_in(about: str, records: Sequence[TokenizedCall] = ()) -> list[Detail
     has_place = any(detail.kind == DESTINATION for detail in details)
     for entry in (e for record in records for e in record.arguments if e.text in said and e.text.isalpha()):
         is_place = has_place and entry.key & _DESTINATION_KEYS
-        details.append(Detail(DESTINATION if is_place else " ".join(sorted(entry.key)), entry.text))
+        # In "api and web", both are names.
+        is_name = any(
+            other.key == entry.key and other.text in names for r in records for other in r.arguments
+        )
+        kind = DESTINATION if is_place else NAME if is_name else " ".join(sorted(entry.key))
+        details.append(Detail(kind, entry.text))
     return list(dict.fromkeys(details))
 
 

@@ -21,19 +21,18 @@ _KIND = rf"(?:{'|'.join(sorted(_KINDS))})s?"
 _AROUND_NAME = regex(
     rf"^\w+, |^the \w+ of |^\s*(?:only|just|both|service) |(?:the )?{_KIND} (?=[`'\"])|[`'\"*]"
 )
-# "I deployed api, and latency is normal."
-_NEXT_CLAUSE = regex(r"(?<=\w),? and \w+ (?:is|was|has|looks?|seems?) .*")
 _NAMED = regex(
-    r"(?:^\s*| and (?=the ))(the |your )?([a-z][\w-]*(?:(?:,? and |, )[a-z][\w-]*){0,20})"
+    r"(?:^\s*| and (?=the ))(the |your )?([a-z][\w-]*(?:(?:, [a-z][\w-]*){0,20},? and [a-z][\w-]*)?)"
     rf"( {_KIND})?(?=[.!]*\s*$|,| \(| (?:and|to|in|on|at|with|without|for|as|from|again|back"
-    r"|successfully|v?\d[\d.]*|version|is|are|was|were|has|have)\b)"
+    r"|successfully|v?\d[\d.]*|version)\b"
+    r"| (?:is|are|was|were|has|have)(?: been| now| both| \w+ly)*\s*(?:[.!]*$|(?:to|in|on|\w+ly)\b))"
 )
 _DESCRIPTIONS = _KINDS | word_set(
     "change fix hotfix patch update code build release version image commit work rollout all everything"
     " nothing none one two three each other same new old latest previous main master head whole entire"
     " right correct remaining existing failing running broken first second last web backend frontend"
     " production prod staging live today earlier twice anyway here there this that done and"
-    " straight early late fine ok okay well something target core"
+    " straight overnight capacity early late fine ok okay well something target core"
 ).union(re.findall(r"\w+", " ".join(GRAMMAR["tags"].values())))
 
 
@@ -41,7 +40,7 @@ def names_in(about: str, records: Sequence[TokenizedCall]) -> list[str]:
     """The names that are the object of a deed, if each of its calls names its own in an argument."""
     if not records or not all(map(_own_names, records)):
         return []
-    text = _AROUND_NAME.sub("", _NEXT_CLAUSE.sub("", about.lower()))
+    text = _AROUND_NAME.sub("", about.lower())
     # After "the", a name stands beside the calls' own word for the thing: "the Node app" may be a service.
     kinds = records[0].words.nouns.union(*(entry.key for entry in records[0].arguments))
     lists = (names for the, names, kind in _NAMED.findall(text) if not the or singular(kind[1:]) in kinds)

@@ -96,9 +96,9 @@ def _equations(statement: Statement) -> Iterator[tuple[list[TypedValue], list[st
         return
     edges = pairwise([0, *(edge for value in values for edge in value.span), len(text)])
     between = [text[start:end] for start, end in list(edges)[::2]]
-    # "Twice $20 plus $5 is $45" has a term in words, and "2 adults plus 1 child is $30" is no sum.
-    is_of_money = not between[0] and all(value.kind in ("money", "percent") for value in values)
-    gaps = ["=" if is_of_money and gap.strip() in _MAKES else _signs(gap) for gap in between]
+    # "Twice $20 plus $5 is $45" has a term in words, so a mere "is" ends only a sum that has nothing else.
+    is_bare = all(gap.strip() in ("", "plus", "+", *_MAKES) for gap in between[:-1])
+    gaps = ["=" if is_bare and gap.strip() in _MAKES else _signs(gap) for gap in between]
     for at, value in enumerate(values):
         # "Minus $50" was read as one value.
         gaps[at] = gaps[at] or "+" * (at > 0 and value.text.startswith("minus"))

@@ -75,13 +75,10 @@ class Derivations:
         workings: Workings,
         statements: Sequence[Statement],
         is_held: Callable[[TypedValue], bool],
+        moved: Iterable[str],
     ) -> None:
-        self._figures, self._workings, self._statements, self._is_held = (
-            figures,
-            workings,
-            statements,
-            is_held,
-        )
+        self._figures, self._workings, self._statements = figures, workings, statements
+        self._is_held, self._moved = is_held, {_whole(Fraction(amount)) for amount in moved}
         self._told = [(s, value) for s in statements for value in s.values if not is_moment(value)]
         self._places = defaultdict(list)
         for place, (_, value) in enumerate(self._told):
@@ -152,6 +149,7 @@ class Derivations:
                 if _whole(value.amount) not in self._of_all.figures:
                     yield from map(_Search, (parts, figures))
                     yield from (_Search(terms, set(own)) for terms in (totals, figures))
+                    yield _Search(figures, self._moved)
                     yield _Search(figures | parts, figures)
 
     @cached_property

@@ -15,7 +15,7 @@ from veritool.answers.documents.fields import Fields
 from veritool.answers.documents.figures import Figures
 from veritool.answers.documents.findings import Finding, conflict, support, unchecked
 from veritool.answers.documents.index import Index, Piece
-from veritool.answers.documents.keys import is_name, is_status, is_version
+from veritool.answers.documents.keys import is_name, is_status, is_version, key_name
 from veritool.answers.documents.particulars import Particulars, Setting
 from veritool.answers.documents.qualifiers import qualified
 from veritool.answers.documents.records import Mention, Records
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 _MOST_MENTIONS = 64
 _LONGEST_HEADING = 4
-_WORKED_OUT = listed("derived") | {"leaves", "of", "over", "under", "will", "would", "be", "now", "after"}
+_WORKED_OUT = listed("derived") | {"will", "would", "now", "with"}
 _PAST = ("was", "were", "had", "previous", "prior", "old", "former", "earlier")
 UNSETTLED = "the exact checks cannot settle it; the model would (neural=True)"
 
@@ -54,10 +54,15 @@ class Verdict(NamedTuple):
 
 class ExactChecks:
     def __init__(
-        self, index: Index, statements: Sequence[Statement], setting: Setting, question: str | None = None
+        self,
+        index: Index,
+        statements: Sequence[Statement],
+        setting: Setting,
+        question: str | None = None,
+        moved: Sequence[str] = (),
     ) -> None:
         self.index, self._statements, self._setting = index, statements, setting
-        self._particulars = Particulars(index, statements, setting)
+        self._particulars = Particulars(index, statements, setting, moved)
         self._earlier = dict(zip(statements[1:], statements, strict=False))
         self.said = frozenset(word.stem for statement in statements for word in statement.words)
         self.context = self.said | stems_of(question or "")
@@ -210,14 +215,16 @@ class ExactChecks:
     def _is_own(self, value: TypedValue, clause: Clause) -> bool:
         """It is worked out. In a reply, a line such as "Bags: 2" may also be a proposal."""
         is_proposed = self._setting == "reply" and is_count(value) and not clause.has_verb
-        is_free = value.kind not in ("number", "money") or not self._only_gives_fields(clause)
+        is_free = value.kind != "number" or not self._only_gives_a_field(clause)
         return is_proposed or (is_free and self._particulars.derivations.explain(value))
 
-    def _only_gives_fields(self, clause: Clause) -> bool:
-        """As "the balance is 1,450" and "150 tests passed" do, whatever the figure may be a sum of."""
-        fields = self.records.labelled(clause.stems(clause.places), ())
-        is_plain = all(word.stem == "test" for word in clause.strange(clause.places, fields))
-        return is_plain and clause.has_verb and _WORKED_OUT.isdisjoint(clause.folded(clause.places))
+    def _only_gives_a_field(self, clause: Clause) -> bool:
+        """As "150 tests passed" does, whatever the figure may be a sum of."""
+        places = range(len(clause.words))
+        fields = self.records.labelled(clause.stems(places), ())
+        is_plain = all(word.stem == "test" for word in clause.strange(places, fields))
+        is_alone = len(clause.statement.values) == 1 and len(set(map(key_name, fields))) == len(fields)
+        return is_plain and is_alone and clause.has_verb and _WORKED_OUT.isdisjoint(clause.folded(places))
 
 
 def _is_alone(piece: Piece) -> bool:

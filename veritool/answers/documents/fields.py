@@ -68,7 +68,13 @@ class Fields:
             )
             is_plain = clause.has_verb and not clause.strange(clause.places, one.fields)
             return self._of_another(clause, one, value.text) if is_telling or is_plain else None
-        if one.rival is None or not _is_next_to_label(clause, one, one.rival):
+        # The "two" of "the price for two mugs" counts them.
+        is_count = (
+            value.kind == "number"
+            and one.span.stop in clause.named
+            and clause.previous(one.span) in ("for", "of")
+        )
+        if one.rival is None or is_count or not _is_next_to_label(clause, one, one.rival):
             return None
         # "A rating of 4.5 stars" has both labels. "The top bid" may be `highest_bid` as well as `bid`.
         labels = [label_of(field) for field in one.own]

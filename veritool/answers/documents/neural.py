@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Mapping, Sequence
 
-from veritool.answers.blind_spots import as_general, on_changed_word
+from veritool.answers.conditions import as_general
 from veritool.answers.documents.exact import ExactChecks, Verdict
 from veritool.answers.documents.findings import Finding, unchecked
 from veritool.answers.documents.flattening import premise_of
@@ -122,8 +122,5 @@ def _opinions(
             *checks.workings.told(claim, pieces),
         ]
         hypothesis = _FILLER.sub("", claim.text)
-        on_a_word = on_changed_word(pieces[0].words, claim.words) if pieces else None
-        pairs.append(
-            on_a_word or (" ".join(premise), as_general(hypothesis) if claim in general else hypothesis)
-        )
+        pairs.append((" ".join(premise), as_general(hypothesis) if claim in general else hypothesis))
     return judged(models, pairs)

@@ -57,10 +57,15 @@ _RESERVATIONS = listed("reservations") | NEGATIONS
 
 
 class Particulars:
-    """`statements` are all those of one answer, since a total may rest on figures anywhere in it."""
+    """`statements` are all those of one answer, since a total may rest on figures anywhere in it.
 
-    def __init__(self, index: Index, statements: Sequence[Statement], setting: Setting) -> None:
-        self._index, self._statements, self._setting = index, statements, setting
+    `moved` has the sums of money that calls have moved, which change a balance that was read before.
+    """
+
+    def __init__(
+        self, index: Index, statements: Sequence[Statement], setting: Setting, moved: Sequence[str]
+    ) -> None:
+        self._index, self._statements, self._setting, self._moved = index, statements, setting, moved
         self._is_reply = setting != "answer"
 
     @cached_property
@@ -88,7 +93,9 @@ class Particulars:
 
     @cached_property
     def derivations(self) -> Derivations:
-        return Derivations(self.figures, self.workings, self._statements, lambda value: self._held[value.key])
+        return Derivations(
+            self.figures, self.workings, self._statements, lambda value: self._held[value.key], self._moved
+        )
 
     @cached_property
     def _lengths(self) -> set[int]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from veritool.answers.blind_spots import dropped_conditions
+from veritool.answers.conditions import dropped_conditions
 from veritool.answers.documents.findings import Finding
 from veritool.answers.documents.index import Piece
 from veritool.answers.documents.statements import Statement

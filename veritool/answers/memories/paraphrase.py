@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from veritool.answers.blind_spots import as_general, dropped_conditions, on_changed_word
+from veritool.answers.conditions import as_general, dropped_conditions
 from veritool.answers.memories.correction import as_sentence, restate
 from veritool.answers.memories.index import mentions, particulars
 from veritool.answers.memories.judge import Assessment
@@ -96,9 +96,8 @@ def _is_of_another(fact: Fact) -> bool:
 def _pair(claim: Fact, entries: list[MemoryFact]) -> tuple[str, str]:
     stems, said = content_of(words_of(claim.text)), stems_of(claim.sentence.text)
     is_general = any(any(dropped_conditions(fact.sentence.text, stems, said)) for _, fact in entries)
-    told, hypothesis = [_as_told(fact) for _, fact in entries], _hypothesis(claim)
-    pair = on_changed_word(words_of(told[0]), words_of(hypothesis)) if told else None
-    return pair or (" ".join(told), as_general(hypothesis) if is_general else hypothesis)
+    premise, hypothesis = " ".join(_as_told(fact) for _, fact in entries), _hypothesis(claim)
+    return premise, as_general(hypothesis) if is_general else hypothesis
 
 
 def _as_told(fact: Fact) -> str:

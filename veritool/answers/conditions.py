@@ -1,6 +1,6 @@
-"""What an entailment model reads past, and what to ask it instead.
+"""The conditions that a sentence sets.
 
-It misses a condition that a claim merely leaves out, and one changed word of a language that it hardly knows.
+A model reads past one that a claim merely leaves out, so it is asked whether that claim is always true.
 """
 
 from __future__ import annotations
@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from veritool.answers.word_forms import VERBS, is_participle
-from veritool.answers.words import FOREIGN_WORDS, Word, changed_word, content_of, words_of
+from veritool.answers.words import content_of, words_of
 from veritool.regexes import regex
 
 _JOINT = regex(r";|, (?:and|but|while|whereas) ")
@@ -18,7 +18,7 @@ _SETTING = regex(
     r"^((?:(?:In|On|At) (?!(?:the|an?|fact|addition|general|short|total)\b)"
     r"|(?:With|Without|During|For) (?!example|instance))[^,]{1,40}),"
     r"|(?:free|able|waived|allowed|required|only) ((?:for|with|within|on|after|before|during)\b[^,;.]+)"
-    r"|(?<!even )\b(when [^,;.]+)|\b(?:can|may) [^,;.]{1,60}? ((?:under|over|below|above|up to) [$€£\d][^;]*)"
+    r"|\b(?:is|are) \w+ (when [^,;.]+)|\b(?:can|may) [^,;.]{1,60}? ((?:under|over|below|above) [$€£][^;]*)"
     r"|(?:\bnot|n['’]t) [^,;.]{1,60}? ((?:after|before|during|on|in|with|without) [^,;.]+)"
 )
 
@@ -38,14 +38,6 @@ def dropped_conditions(sentence: str, claim: frozenset[str], context: frozenset[
 
 def as_general(claim: str) -> str:
     return f"It is always true that {claim[:1].lower()}{claim[1:]}"
-
-
-def on_changed_word(theirs: list[Word], ours: list[Word]) -> tuple[str, str] | None:
-    """A premise and a hypothesis on the one word that differs, unless it is small or only inflected."""
-    words = changed_word(theirs, ours)
-    if words is None or FOREIGN_WORDS.issuperset(words) or words[0][:3] == words[1][:3]:
-        return None
-    return f'The word is "{words[0]}".', f'The word is "{words[1]}".'
 
 
 def _is_past(word: str) -> bool:
