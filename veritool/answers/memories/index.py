@@ -19,6 +19,7 @@ from veritool.answers.reading.fact import UNREAD, Fact
 from veritool.answers.reading.senses import RIVALS, filing_key
 from veritool.answers.reading.statements import as_subject
 from veritool.answers.reading.subjects import Subject
+from veritool.answers.values import TypedValue
 from veritool.answers.word_forms import key_of, singular
 
 Query = tuple[str, ...]
@@ -58,18 +59,25 @@ def particulars(fact: Fact) -> set[str]:
             is_name = term.is_name and written != written.lower() and "-" not in written
             if is_name and fact.relation != UNREAD and singular(term.word) not in DATE_WORDS:
                 keys.add(f"&{key_of(term.key)}")
-        elif value.bound == "=" and not value.parts and _DIGITS.search(written):
-            size = value.figure if value.unit == "duration" else value.amount
-            keys.add(f"&{value.unit if value.kind == 'code' else size}")
+        elif value.bound == "=" and _DIGITS.search(written):
+            keys.update(f"&{size}" for size in _sizes(value)[:1])
     return keys
 
 
 def mentions(fact: Fact) -> set[str]:
     """Keys for what may be a claim's particular, however it is written here."""
-    values = [term.value for term in fact.terms if term.value]
-    figures = (size for v in values for size in ([v.unit] if v.kind == "code" else [v.figure, v.amount]))
+    figures = (size for term in fact.terms if term.value for size in _sizes(term.value))
     words = (key_of(term.key) for term in fact.terms if not (term.tag or term.value))
     return {f"&{key}" for key in (*words, *figures, *_DIGITS.findall(fact.text))}
+
+
+def _sizes(value: TypedValue) -> list[object]:
+    """The first is what any spelling has: the 6 of "6 years old", 5 km in metres, the day of a date."""
+    if value.parts:
+        return [value.parts[0]] if value.kind == "time" else [p for p in value.parts[2::-1] if p]
+    if value.kind == "code":
+        return [value.unit]
+    return [value.figure, value.amount] if value.unit == "duration" else [value.amount, value.figure]
 
 
 def given_up(fact: Fact) -> set[str]:
