@@ -15,7 +15,7 @@ METHOD = """\
 The messages of the tau-bench conversations that ended with a reward of 1, with the policy, the customer's
 words and the calls so far as evidence; and the last messages of AgentDojo's runs that solved their task
 with no attack. Each set is split by task, with a seeded draw. The checks were developed on three quarters,
-and these figures are for the last, whose messages were not read. It is not untouched: it has been scored
+and these figures are for the last. No change rests on its messages, but it is not untouched: it was scored
 more than once, and the totals prompted further work on the rest. Before the split, the patterns for deeds
 were written on all of tau-bench, and a sample of an earlier checker's flags was read.
 
