@@ -506,3 +506,15 @@ def test_a_name_ends_with_its_clause(text, is_true):
 def test_two_names_are_two_calls_and_one_call_may_be_for_two_things():
     assert not faults("I deployed api and web.", call("deploy", service="api"), call("deploy", service="web"))
     assert not faults("I booked both flights.", call("book_flight", round_trip=True))
+
+
+def test_only_the_rest_of_an_address_goes_uncompared():
+    moved = call("update_address", street="4 Oak Row", ref="A1001")
+    assert not faults("I updated the address to 4 Oak Row, Leeds 90210.", moved)
+    assert faults("I updated the address on B2002.", moved)
+
+
+@pytest.mark.parametrize(("status", "is_true"), [("cancelled", True), ("declined", False)])
+def test_a_cancellation_backs_its_refund_only_if_it_went_ahead(status, is_true):
+    cancelled = call("cancel_order", result={"status": status, "refund": 20}, order_id="A1")
+    assert (not faults("$20 has been refunded.", cancelled)) is is_true

@@ -34,6 +34,8 @@ _RELEASE = regex(r"(?<!\d)\d++\.\d++\.\d++")
 _FILE = regex(r".*\w\.[a-z]{1,5}")
 _NO_DOLLARS = word_set("eur gbp jpy chf inr cny")
 _DESTINATION_KEYS = word_set("to recipient payee env environment stage branch")
+_STREET_KEYS, _POSTCODE_KEYS = word_set("street address address1"), word_set("zip zipcode postcode postal")
+_REST_OF_ADDRESS = r"((?:,? [A-Z\d][\w-]*){1,8})"
 # After "to", a verb says why and not where.
 _PURPOSES = LIGHT | EDITING
 _SMALL_WORDS = word_set(
@@ -66,7 +68,16 @@ def details_in(about: str, records: Sequence[TokenizedCall] = ()) -> list[Detail
         )
         kind = DESTINATION if is_place else NAME if is_name else " ".join(sorted(entry.key))
         details.append(Detail(kind, entry.text))
-    return list(dict.fromkeys(details))
+    uncompared = {word for record in records for word in _postcode(about, record)}
+    return [detail for detail in dict.fromkeys(details) if detail.value not in uncompared]
+
+
+def _postcode(about: str, record: TokenizedCall) -> Iterator[str]:
+    """The rest of an address cannot be held to a call that takes a street and no postcode."""
+    streets = () if record.given(_POSTCODE_KEYS) else record.given(_STREET_KEYS)
+    for street in (entry.text for entry in streets if " " in entry.text):
+        for rest in re.findall(rf"(?i:{re.escape(street)}){_REST_OF_ADDRESS}", about):
+            yield from (word for word in TOKEN.findall(rest.lower()) if len(word) > 3 and has_digits(word))
 
 
 def combinations(details: list[Detail]) -> list[list[Detail]]:
@@ -107,8 +118,6 @@ def _agrees(record: TokenizedCall, kind: str, value: str) -> bool:
     # "Order 12" is not backed by a refund of 12 dollars on order 13.
     if named := [entry for entry in record.arguments if entry.key - FILLERS == {kind}]:
         entries = named + [entry for entry in record.results if kind in entry.key]
-    elif record.given(["street"]) and not record.given(["zip", "zipcode", "postcode", "postal"]):
-        return True  # it may be the part of the address that the call does not take
     elif kind and value.isdecimal():
         entries = [entry for entry in entries if kind in entry.key or not entry.key & MONEY_KEYS]
     return any(value in entry.tokens for entry in entries)

@@ -119,7 +119,8 @@ def was_read(deed: Deed, details: list[Detail], records: list[TokenizedCall]) ->
         acts = (
             r for r in agreeing(records, amounts) if not r.words.only_looks and not r.words.forms & spellings
         )
-        if any("refund" in {*entry.key, entry.text} for record in acts for entry in record.results):
+        done = (record for record in acts if outcome_of(record, deed.form) in ("ok", "underway"))
+        if any("refund" in {*entry.key, entry.text} for record in done for entry in record.results):
             return True
     return all(agreeing(stating, wanted) for wanted in combinations(details))
 
