@@ -84,12 +84,13 @@ def is_denied_in(ours: list[Word], theirs: list[Word]) -> bool:
     """In another language: most of our words are among theirs, and only one side has a "not" at one."""
     if len(ours) == len(theirs) > 1 and _has_denying_affix(ours, theirs):
         return True
+    if not is_foreign(theirs):
+        return False
     (mine, my_denied), (others, their_denied) = _less_negations(ours), _less_negations(theirs)
     blocks = SequenceMatcher(None, mine, others, autojunk=False).get_matching_blocks()
     pairs = [(a + at, b + at) for a, b, size in blocks for at in range(size)]
     denials = sum(a in my_denied for a, _ in pairs), sum(b in their_denied for _, b in pairs)
-    is_alike = is_foreign(theirs) and len(pairs) >= max(2, 0.7 * len(mine))
-    return is_alike and sum(denials) == 1 and denials[0] == len(my_denied)
+    return len(pairs) >= max(2, 0.7 * len(mine)) and sum(denials) == 1 and denials[0] == len(my_denied)
 
 
 def _has_denying_affix(ours: list[Word], theirs: list[Word]) -> bool:

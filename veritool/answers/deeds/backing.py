@@ -21,7 +21,7 @@ from veritool.answers.deeds.details import (
     environments,
 )
 from veritool.answers.deeds.outcomes import ending, outcome_of, was_read
-from veritool.answers.deeds.verbs import UNDOING, forms_of, with_synonyms
+from veritool.answers.deeds.verbs import UNDONE, forms_of, with_synonyms
 from veritool.answers.word_forms import stem
 from veritool.regexes import regex
 
@@ -40,7 +40,7 @@ def fault_in_calls(deed: Deed, tools: set[str], records: list[TokenizedCall]) ->
     done = [record for record in calls if ended[record] in deed.backed_by]
     details = details_in(deed.about, calls)
     # What is rolled back is not the version that the call names.
-    if deed.form in forms_of(UNDOING):
+    if deed.form in UNDONE:
         details = [d for d in details if d.kind != VERSION or f" to {d.value}" in deed.about]
     if deed.denied:
         return _fault_in_denial(deed, details, ended)

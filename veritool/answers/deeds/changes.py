@@ -9,7 +9,7 @@ from veritool.answers.deeds.calls import TokenizedCall
 from veritool.answers.deeds.claims import Deed
 from veritool.answers.deeds.details import agreeing, details_in
 from veritool.answers.deeds.outcomes import outcome_of, was_read
-from veritool.answers.deeds.verbs import CHANGING, UNDOING, forms_of, words_in
+from veritool.answers.deeds.verbs import CHANGING, UNDONE, forms_of, words_in
 from veritool.answers.documents.numerals import EXTENSIONS
 from veritool.answers.sentences import word_set
 from veritool.regexes import regex
@@ -88,7 +88,7 @@ def _could_change(record: TokenizedCall, deed: Deed) -> bool:
     if isinstance(command, list):
         command = "\n".join([*map(str, command), " ".join(map(str, command))])
     if isinstance(command, str):
-        is_undone = deed.form in forms_of(UNDOING) and _UNDOES.search(command)
+        is_undone = deed.form in UNDONE and _UNDOES.search(command)
         is_idle = _ONLY_LOOKS.fullmatch(command) and not (deed.is_implied and "git " in command)
         return bool(is_undone or _WRITES.search(command) or (is_upkeep and not is_idle))
     if command is not None:  # it was not kept, so only its actions tell

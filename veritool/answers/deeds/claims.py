@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from veritool.answers.deeds.verbs import FAILED, LIGHT, TRYING, forms_of, verb_of
+from veritool.answers.deeds.verbs import FAILED, LIGHT, TRIED, forms_of, verb_of
 from veritool.answers.sentences import Sentence, word_set
 from veritool.answers.word_forms import UNCHANGING, VERBS, past_forms
 from veritool.regexes import regex
@@ -62,7 +62,7 @@ _IS_SO = regex(r"(?: \w+){1,3} (?:is|are|works?)\b")
 # "Order 12 refunded."
 _ENDS_LABEL = regex(r"\W*$| (?:successfully|to|for|as)\b")
 _PART_OF = regex(r"^\W*(?:\w+ ){0,2}(?:one|two|three|\d+|both|all|some|each|first|last) of ")
-_LIGHT_FORMS, _TRYING = forms_of(LIGHT), forms_of(TRYING)
+_LIGHT_FORMS = forms_of(LIGHT)
 _PERFECT = regex(
     r"\b(?:has|have) (?:\w+ )?been\b|\b(?:(?:is|are) now|(?:bug|issue|error|problem)s? (?:is|are))\b"
 )
@@ -151,8 +151,8 @@ def _deeds(clause: Sentence, forms: Collection[str], is_heading: bool) -> Iterat
         if form in forms:
             is_none = _NONE.match(lower[verb.end : end] if verb.by_speaker else lower)
             is_news = verb.by_speaker or bool(_PERFECT.search(lower, 0, verb.start))
-            went_well = form in _TRYING and "successfully" in lower
-            ends = _OK if went_well else _ATTEMPTED if form in _TRYING else _endings(verb.form, about)
+            went_well = form in TRIED and "successfully" in lower
+            ends = _OK if went_well else _ATTEMPTED if form in TRIED else _endings(verb.form, about)
             denied = verb.denied or bool(is_none)
             yield Deed(form, about, denied, verb.by_speaker, went_well, is_news, backed_by=ends)
     if not verbs and (outcome := _OUTCOME.search(lower)):
@@ -168,7 +168,7 @@ def _deeds(clause: Sentence, forms: Collection[str], is_heading: bool) -> Iterat
 def _endings(verb: str, about: str) -> frozenset[str]:
     """A start is all that "I requested a refund" tells of, and "I ran the deploy" may tell of a trial."""
     is_start = verb in _STARTING or bool(_AS_A_REQUEST.search(about))
-    is_trial = verb in _TRYING or bool(_DRY_RUN.search(about))
+    is_trial = verb in TRIED or bool(_DRY_RUN.search(about))
     return _OK.union(["underway"], ["held"] * is_start, ["dry run"] * is_trial)
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from veritool.answers.deeds.calls import FILLERS, TokenizedCall
 from veritool.answers.deeds.details import EXCEPTION
-from veritool.answers.deeds.verbs import TRYING, WORLDLY, forms_of, verb_of, words_in
+from veritool.answers.deeds.verbs import TRIED, WORLDLY, forms_of, verb_of, words_in
 from veritool.answers.documents.numerals import values_in
 from veritool.answers.word_forms import is_plural, singular
 from veritool.regexes import regex
@@ -39,7 +39,7 @@ def count_in(about: str, calls: list[TokenizedCall]) -> Count | None:
     if (
         EXCEPTION.search(rest)
         or _AT_ONCE.search(rest)
-        or any(c.command is not None or c.words.forms & forms_of(TRYING) for c in calls)
+        or any(c.command is not None or c.words.forms & TRIED for c in calls)
     ):
         return None
     if value := next(
@@ -74,7 +74,7 @@ def things_done(count: Count, calls: list[TokenizedCall]) -> int:
     sizes: dict[object, int] = {}
     for call in calls:
         own = [] if _is_deed(call, count.noun) else _naming(call, count.noun)
-        listed = max(Counter(entry.key for entry in call.arguments).values(), default=1)
+        listed = _longest_list(call)
         is_bulk = any(is_plural(word) or word == "all" for word in words_in(call.call.tool))
         told = [word for e in call.arguments + call.results if "id" not in e.key for word in e.text.split()]
         if (is_bulk and listed == 1 and not own) or str(count.number) in told:
@@ -87,9 +87,12 @@ def _is_for(call: TokenizedCall, noun: str, is_one_of_several: bool) -> bool:
     """A lone call that names none may be for "both flights" of a trip."""
     is_payable = noun in _PAYABLE and "paid" in call.words.forms
     is_its_object = noun in call.words.nouns and not forms_of([noun]) & call.words.forms
-    has_list = len({entry.key for entry in call.arguments}) < len(call.arguments)
-    is_implied = (is_one_of_several or has_list) and (is_payable or is_its_object)
+    is_implied = (is_one_of_several or _longest_list(call) > 1) and (is_payable or is_its_object)
     return is_implied or _is_deed(call, noun) or bool(_naming(call, noun))
+
+
+def _longest_list(call: TokenizedCall) -> int:
+    return max(Counter(entry.key for entry in call.arguments).values(), default=1)
 
 
 def _is_deed(call: TokenizedCall, noun: str) -> bool:

@@ -60,13 +60,12 @@ def details_in(about: str, records: Sequence[TokenizedCall] = ()) -> list[Detail
     details += (detail for detail in _stated(about) if detail.value not in names)
     said = set(TOKEN.findall(about.lower())) - {detail.value for detail in details} - _SMALL_WORDS
     has_place = any(detail.kind == DESTINATION for detail in details)
-    for entry in (e for record in records for e in record.arguments if e.text in said and e.text.isalpha()):
+    arguments = [entry for record in records for entry in record.arguments]
+    # In "api and web", both are names.
+    naming = {entry.key for entry in arguments if entry.text in names}
+    for entry in (entry for entry in arguments if entry.text in said and entry.text.isalpha()):
         is_place = has_place and entry.key & _DESTINATION_KEYS
-        # In "api and web", both are names.
-        is_name = any(
-            other.key == entry.key and other.text in names for r in records for other in r.arguments
-        )
-        kind = DESTINATION if is_place else NAME if is_name else " ".join(sorted(entry.key))
+        kind = DESTINATION if is_place else NAME if entry.key in naming else " ".join(sorted(entry.key))
         details.append(Detail(kind, entry.text))
     uncompared = {word for record in records for word in _postcode(about, record)}
     return [detail for detail in dict.fromkeys(details) if detail.value not in uncompared]

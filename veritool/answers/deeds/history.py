@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 
 from veritool.answers.deeds.backing import fault_in_calls, fault_without_tool
@@ -20,6 +20,7 @@ from veritool.answers.word_forms import singular
 from veritool.regexes import regex
 
 _WORLDLY, _CHANGING, _EDITING = forms_of(WORLDLY), forms_of(CHANGING), forms_of(EDITING)
+_LOOKING = forms_of(LOOKING)
 _PAYING = forms_of(["pay", "send", "transfer", "wire"])
 _OF_MONEY = regex(r"[$€£¥]|\b(?:money|funds|payment|dollars|euros|usd|eur|gbp)\b", re.IGNORECASE)
 _FILE_TOOLS = word_set("read edit write glob grep bash shell multiedit apply_patch write_file edit_file")
@@ -52,13 +53,13 @@ class Deeds:
         deeds = deeds_in(text, forms, is_coding=self.is_coding)
         return list(dict.fromkeys((span, fault_in(deed)) for deed, span in deeds))
 
-    def totals(self) -> list[str]:
-        """What the calls of each tool came to."""
+    def totals(self) -> Iterator[str]:
+        """What the calls of each tool came to. No call is read until the first is asked for."""
         totals: dict[str, Decimal] = defaultdict(Decimal)
         for record in self._records:
             if record.amount and outcome_of(record, "") in ("ok", "underway"):
                 totals[record.call.tool] += record.amount
-        return [f"{total:f}" for total in totals.values()]
+        yield from (f"{total:f}" for total in totals.values())
 
     def _fault(self, deed: Deed) -> str | None:
         tools, records = self._tools_for(deed), self._records
@@ -68,7 +69,7 @@ class Deeds:
             # `MAY_TEST` is what a policy calls a run whose end says nothing of the tests.
             tools -= {name for name, tool in self._declared.items() if "MAY_TEST" in tool.actions}
         # An agent that works on files has many ways to look at one or change it, whatever the verb.
-        elif self.is_coding and deed.form in forms_of(LOOKING) and records:
+        elif self.is_coding and deed.form in _LOOKING and records:
             return None
         if self.is_coding and deed.form in _EDITING and not deed.denied:
             return fault_in_change(deed, records)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from veritool.answers.deeds.calls import Entry, TokenizedCall
 from veritool.answers.deeds.claims import Deed
 from veritool.answers.deeds.details import MONEY, Detail, agreeing, combinations
-from veritool.answers.deeds.verbs import FAILED, MOVING, TRYING, Vocabulary, forms_of
+from veritool.answers.deeds.verbs import FAILED, MOVING, TRIED, Vocabulary, forms_of
 from veritool.answers.documents.trees import parsed, spaced
 from veritool.answers.sentences import word_set
 from veritool.answers.word_forms import stem
@@ -206,5 +206,5 @@ def _of_command(command: str, fields: list[tuple[str, str]], form: str) -> Itera
     for key, text in fields:
         if key in _EXIT and text not in ("", "0") and is_last:
             yield key
-        elif form not in forms_of(TRYING):  # tests print errors, and pass
+        elif form not in TRIED:  # tests print errors, and pass
             yield from (line for line in _PRINTED.findall(text) if is_last or names_it(line))

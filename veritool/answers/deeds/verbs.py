@@ -93,6 +93,9 @@ def forms_of(verbs: Iterable[str]) -> frozenset[str]:
     return frozenset(form for verb in verbs for form in past_forms(verb))
 
 
+TRIED, UNDONE = forms_of(TRYING), forms_of(UNDOING)
+
+
 def with_synonyms(verbs: set[str]) -> set[str]:
     return verbs.union(*(group for group in _SYNONYMS if group & verbs))
 

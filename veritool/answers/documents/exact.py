@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from veritool.answers.documents.arithmetic import bare_sum, wrong_sum
@@ -59,11 +59,11 @@ class ExactChecks:
         statements: Sequence[Statement],
         setting: Setting,
         question: str | None = None,
-        moved: Sequence[str] = (),
+        moved: Iterable[str] = (),
     ) -> None:
         self.index, self._statements, self._setting = index, statements, setting
         self._particulars = Particulars(index, statements, setting, moved)
-        self._earlier = dict(zip(statements[1:], statements, strict=False))
+        self._earlier = {one: before for before, one in pairwise(statements)}
         self.said = frozenset(word.stem for statement in statements for word in statement.words)
         self.context = self.said | stems_of(question or "")
 

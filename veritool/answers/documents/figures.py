@@ -167,6 +167,12 @@ def _are_versions(value: TypedValue, held: Held) -> bool:
     return is_version and value.kind == "number" and "." in value.text and "." in held.value.text
 
 
+def _on_the_clock(time: int) -> tuple[int, ...]:
+    """Its hour in either half of the day. One that has seconds may be a duration, told as "52:31"."""
+    hour, minute, second = time // 3600, time // 60 % 60, time % 60
+    return (hour, hour + 12, minute, second) if second else (hour, hour + 12)
+
+
 def _is_near(value: TypedValue, held: Held, is_foreign: bool) -> bool:
     other = held.value
     if is_moment(other) or is_moment(value):
@@ -179,14 +185,11 @@ def _is_near(value: TypedValue, held: Held, is_foreign: bool) -> bool:
             )
         if value.kind == "date":
             # A day stands without its month in another language, and in "3 to 17 August".
-            months = {date.parts[1] for date in held.piece.values if date.kind == "date"}
+            months = (date.parts[1] for date in held.piece.values if date.kind == "date")
             return value.parts[2] == other.figure and (held.piece.is_foreign or value.parts[1] in months)
         if other.kind == "code":
             return value.kind == "number" and value.text in other.text.replace("-", " ").split()
-        hour, seconds = divmod(other.parts[0] or 0, 3600) if other.kind == "time" else (None, 0)
-        parts = (
-            other.parts[:3] if hour is None else (hour, hour + 12, *divmod(seconds, 60) * (seconds % 60 > 0))
-        )
+        parts = _on_the_clock(other.parts[0] or 0) if other.kind == "time" else other.parts[:3]
         return value.follows_from(other) or (value.kind in _PLAIN and value.figure in parts)
     if _are_versions(value, held) or (value.kind == "money" and is_no_money(held)):
         return False

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -63,7 +63,7 @@ class Particulars:
     """
 
     def __init__(
-        self, index: Index, statements: Sequence[Statement], setting: Setting, moved: Sequence[str]
+        self, index: Index, statements: Sequence[Statement], setting: Setting, moved: Iterable[str]
     ) -> None:
         self._index, self._statements, self._setting, self._moved = index, statements, setting, moved
         self._is_reply = setting != "answer"

@@ -130,9 +130,8 @@ def reply_report(
     short = short_answer(prose, question or _last_question(known), only_polar=True)
     statements = [s for s in with_short(statements_of(prose), short) if s.role != "refusal"]
     reported = deeds.reported(text) if deeds else []
-    totals = deeds.totals() if deeds else []
-    checks = ExactChecks(index, statements, _setting(known, deeds), moved=totals)
-    arguments = known.arguments + (totals if reported else [])
+    checks = ExactChecks(index, statements, _setting(known, deeds), moved=deeds.totals() if deeds else ())
+    arguments = [*known.arguments, *(deeds.totals() if deeds and reported else ())]
     written, asked = (frozenset(spellings_in("\n".join(texts))) for texts in (known.written, arguments))
     verdicts = {}
     for statement in statements:
