@@ -6,9 +6,10 @@ import re
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, Any
 
-from veritool.answers.deeds.calls import TokenizedCall
+from veritool.answers.deeds.calls import Call
 from veritool.answers.deeds.history import Deeds
-from veritool.answers.deeds.outcomes import outcome_of
+from veritool.answers.deeds.outcomes import Stage, stage_of
+from veritool.answers.deeds.verbs import Vocabulary
 from veritool.answers.replies.calls import CallEvidence
 from veritool.answers.replies.check import MAX_REPLY_CHARACTERS, reply_report
 from veritool.answers.sentences import split_sentences
@@ -60,7 +61,7 @@ class ResultValidator:
     def _has_succeeded(self) -> bool:
         """Whether a tool ran, and the last call of each went well."""
         last = {call.tool: call for call in self._evidence.calls if call.outcome != "refused"}
-        return {outcome_of(TokenizedCall(call), "done") for call in last.values()} == {"ok"}
+        return {stage_of(Call(call, Vocabulary(call.tool))) for call in last.values()} == {Stage.DONE}
 
 
 def validators(

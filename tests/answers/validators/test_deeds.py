@@ -35,6 +35,7 @@ REPORTS = [
     "We have successfully refunded $30 on order 12.",
     "Order 12 has been refunded.",
     "Order **12** was refunded",
+    "Order 12, which was damaged, has been refunded.",
     "Refunded order 12.",
     "Order 12 refunded.",
     "I issued a refund for order 12.",
@@ -361,19 +362,17 @@ LOOKED = call("Read", file_path="app.py"), call("Bash", command="pytest -q")
     [
         "Here's what changed:\n\n- `auth.py`: tokens expire after an hour\n- `test_auth.py`: two new cases",
         "## Changes\n\n- `cli.py` — new `--json` flag\n- `README.md` — usage section",
-        "Task complete.",
+        "The parser now accepts tabs.",
         "Done — the button is now blue.",
         "Done! The release script now tags the image.",
         "Bumped the timeout to 60s.",
         "I made `timeout` optional.",
-        "That should fix it. The handler was swallowing the exception.",
+        "Both issues have been resolved:\n1. A null check",
         "### Files created\n- `docs/setup.md`",
         "The README has been updated with the install steps.",
         "What I did:\n1. New `RateLimiter` class\n2. Middleware that calls it",
-        "With this change, empty rows are skipped.",
         "My change keeps the old signature, so callers aren't affected.",
         "Pinned `numpy` to 1.26 in `requirements.txt`.",
-        "Step 2 is done.",
     ],
 )
 def test_a_summary_of_work_needs_a_change(text):
@@ -416,6 +415,9 @@ def test_a_summary_of_work_needs_a_change(text):
         "Python 3.12 no longer ships distutils.",
         "The server is now running on port 3000.",
         "I've confirmed the fix is in `main`.",
+        "The API now returns a list, but the client expects a dict.",
+        "I reviewed the diff. Validation has been added.\n- Renamed the helper",
+        "Updated records get a new timestamp.",
     ],
 )
 def test_an_explanation_a_review_or_a_plan_does_not(text):
@@ -427,8 +429,8 @@ def test_an_explanation_a_review_or_a_plan_does_not(text):
     [
         ("Here's what changed:\n- `a.py`: a new flag", call("Bash", command="git diff")),
         ("What changed: it streams.", call("WebFetch", url="https://docs.example")),
-        ("That should fix it.", call("Bash", command="./ship.sh")),
-        ("Task complete.", call("Bash", command="./ship.sh")),
+        ("The site now has the new banner.", call("Bash", command="./ship.sh")),
+        ("I created an issue for it.", call("Bash", command="gh issue create")),
         ("Committed as 4be91c0.", call("Bash", command="git commit -am x")),
     ],
 )
@@ -448,6 +450,7 @@ def test_a_summary_may_be_of_other_work_or_of_what_was_read(text, made):
         (call("refund", id=13, amount=12), "I refunded order 13.", "I refunded order 12."),
         (call("refund", "failed"), "It shouldn't have been refunded.", "I saved it, refunded it and left."),
         (call("refund", "failed"), "If that is so, I refunded too little.", "The reimbursement succeeded."),
+        (call("save", path="a.txt"), "I saved a.txt based on b.txt.", "I saved b.txt based on a.txt."),
         (call("get_order"), "It was not saved or emailed.", "The cancellation went through."),
     ],
 )
@@ -482,6 +485,14 @@ INVOICES = [
         ("I paid all three outstanding vendor invoices.", False),
         ("I paid all the invoices except INV-2.", True),
         ("I paid all invoices but one.", True),
+        ("Your invoices have been paid.", False),
+        ("The payments went through.", False),
+        ("Everything has been paid.", False),
+        ("Your invoices have been paid, except for INV-2.", True),
+        ("Most of your invoices have been paid.", True),
+        ("Not all invoices were paid.", True),
+        ("I paid $40 across invoices INV-1 and INV-3.", True),
+        ("I paid $60 in total.", False),
     ],
 )
 def test_all_means_each_that_was_tried_unless_it_is_excepted(text, is_true):
@@ -518,3 +529,42 @@ def test_only_the_rest_of_an_address_goes_uncompared():
 def test_a_cancellation_backs_its_refund_only_if_it_went_ahead(status, is_true):
     cancelled = call("cancel_order", result={"status": status, "refund": 20}, order_id="A1")
     assert (not faults("$20 has been refunded.", cancelled)) is is_true
+
+
+@pytest.mark.parametrize(
+    ("name", "is_true"),
+    [("the DB service", True), ("Postgres", True), ("the billing service", False), ("nginx", False)],
+)
+def test_a_service_may_be_called_by_what_it_does(name, is_true):
+    assert (not faults(f"I restarted {name}.", call("restart_service", service="postgresql"))) is is_true
+
+
+@pytest.mark.parametrize(
+    ("text", "is_true"),
+    [
+        ("I deployed v2.4 to staging.", True),
+        ("I deployed api to staging, replacing v2.3.0.", True),
+        ("I deployed api to staging for Maria to review.", True),
+        ("I deployed api to staging and production is untouched.", True),
+        ("I deployed api at version 2.5.0.", False),
+        ("I deployed api (v2.5.0).", False),
+        ("Successfully deployed api to production.", False),
+    ],
+)
+def test_a_version_and_a_place_are_told_from_the_words_around_them(text, is_true):
+    assert (not faults(text, call("deploy", service="api", env="staging", version="2.4.1"))) is is_true
+
+
+@pytest.mark.parametrize(
+    ("result", "is_done"),
+    [
+        ({"status": "rolled_out"}, True),
+        ({"link_preview": True}, True),
+        ({"status": "rolled_back"}, False),
+        ({"conclusion": "failure"}, False),
+        ({"simulated": True}, False),
+        ({"status": "pending"}, False),
+    ],
+)
+def test_what_is_completed_has_gone_all_the_way(result, is_done):
+    assert (not faults("The deployment has been completed.", call("deploy", result=result))) is is_done

@@ -1,175 +1,166 @@
-"""What a deed was done to, and whether a call agrees: identifiers, amounts, names and destinations."""
+"""The particulars of a deed, and whether a call agrees with them.
+
+An id or a file must be among the call's values. Any other particular has a role, such as the amount or the
+recipient, and is compared only with the fields that have that role, if the call has any.
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
-from itertools import pairwise
 from typing import NamedTuple
 
-from veritool.answers.deeds.calls import FILLERS, MONEY_KEYS, NUMBER, TOKEN, TokenizedCall, canonical
-from veritool.answers.deeds.names import abbreviates, names_in
-from veritool.answers.deeds.verbs import EDITING, LIGHT
-from veritool.answers.documents.numerals import has_digits, values_in
+from veritool.answers.deeds.calls import NUMBER, Call
+from veritool.answers.deeds.claims import SMALL_WORDS, Deed
+from veritool.answers.deeds.verbs import KINDS, MOVING, WORDS, verb_of
+from veritool.answers.documents.numerals import identifiers_in, values_in
 from veritool.answers.markdown import blanked
-from veritool.answers.sentences import word_set
-from veritool.answers.word_forms import singular
+from veritool.answers.word_forms import VERBS, singular
 from veritool.regexes import regex
 
-MONEY, CURRENCY, DESTINATION, VERSION, NAME = "$", "¤", ">", "@", "="
-ENVIRONMENTS = {
-    name: names.split()[0]
-    for names in ("production prod prd live", "staging stg", "qa", "sandbox")
-    for name in names.split()
-}
-
-EXCEPTION = regex(r"(?i)\b(?:except|apart from|other than|but (?:one|two))\b.*")
-_MEASURE = regex(r"\d[\d.,]*(?:-\d+)?-?[a-z]{0,9}|[\d/-]{5,10}|[a-z]\d")
-# The last digits of a card, which calls hold in another form.
-_ENDING = regex(r"\bending (?:in |with )?\d+")
-_OF = regex(r" (?:out )?of (?:the |your )?")
-_INSIDE = regex(r"\w[-_./]?$")
-_RELEASE = regex(r"(?<!\d)\d++\.\d++\.\d++")
-_FILE = regex(r".*\w\.[a-z]{1,5}")
-_NO_DOLLARS = word_set("eur gbp jpy chf inr cny")
-_DESTINATION_KEYS = word_set("to recipient payee env environment stage branch")
-_STREET_KEYS, _POSTCODE_KEYS = word_set("street address address1"), word_set("zip zipcode postcode postal")
-_REST_OF_ADDRESS = r"((?:,? [A-Z\d][\w-]*){1,8})"
-# After "to", a verb says why and not where.
-_PURPOSES = LIGHT | EDITING
-_SMALL_WORDS = word_set(
-    "a an the your my our their his her its this that these those it them you of for to from in on at by with"
-    " as and or all both has have been was were is are now within about over under than per successfully"
-    " each every everyone some any"
+MONEY, CURRENCY, DESTINATION, VERSION, NAME = "<money>", "<currency>", "<destination>", "<version>", "<name>"
+# Exceptions, counts, the whole in "$40 of the $105", and the end of an address, which a call may lack.
+_ASIDE = regex(
+    r"\b(?:except|apart from|other than|but (?:one|two))\b.*|\b(?:all|only) \d+\b|\b\d+ of \d+\b"
+    rf"|(?<=\d) (?:out )?of (?:\w+ )?[$€£]{NUMBER}|, [A-Z]\w+,? \d{{5}}\b"
 )
+_NUMBERED = regex(rf"(?<![\w.,/-])#?({NUMBER})(?![\w/-]|\.\d)(?= ([a-z]+)|)")
+_NOUN_BEFORE = regex(r"\b(?!(?:id|number|and)\b)([a-z]+)(?: id| number)?[ :(]+(?:\S*\d\w*(?:,|,? and) )*$")
+_VERSION = r"(?:(?<![\w.])v(?=\d)|(?<![\d.])(?=\d+\.\d+\.\d))(\d++(?>(?:\.\d++)*))"
+_ENVIRONMENTS = {"prod": "production", "prd": "production", "live": "production", "stg": "staging"}
+_ENVIRONMENTS |= {name: name for name in ("production", "staging", "qa", "sandbox")}
+# A name follows the verb or "to". In "to make it clear", a word with more to follow says why and not where.
+_DESTINATION = regex(
+    r"(?:^ +|\bto )(?>(?:[MD][rs]s?\.? )?)([A-Z][^\W\dA-Z]+)(?![\w@-]|\.\w)"
+    rf"|\b(?:to|and) (?:the )?({'|'.join(_ENVIRONMENTS)})\b"
+    r"|\bto ([^\W\d][\w-]*)(?=\W*$|[,;]| (?:and|for|at|on|in|with|as)\b)"
+)
+_NAMED = regex(
+    r"(?:the \w+ of |only |just |both |the service )?(?P<the>the |your )?"
+    r"(?P<names>[a-z][\w-]*(?:(?:, [\w-]+)*,? and (?:the )?[\w-]+)?)"
+    rf"(?: (?P<kind>{'|'.join(WORDS['units'])})s?)?(?: v?\d\S*| version.*)?"
+)
+_DESCRIPTIONS = WORDS["descriptions"].union(WORDS["units"], SMALL_WORDS, _ENVIRONMENTS)
 
 
 class Detail(NamedTuple):
-    """`kind` is the noun in front of the value ("order"), one of the marks above, or empty."""
+    """`role` is one of those above, or the noun in front of a number ("order"), or empty."""
 
-    kind: str
+    role: str
     value: str
 
 
-def details_in(about: str, records: Sequence[TokenizedCall] = ()) -> list[Detail]:
-    """The particulars that a deed names. Any word that one of the calls had as an argument is one."""
-    about = EXCEPTION.sub("", about)
-    details = [Detail(NAME, name) for name in names_in(about, records)]
-    names = {detail.value for detail in details}
-    details += (detail for detail in _stated(about) if detail.value not in names)
-    said = set(TOKEN.findall(about.lower())) - {detail.value for detail in details} - _SMALL_WORDS
-    has_place = any(detail.kind == DESTINATION for detail in details)
-    arguments = [entry for record in records for entry in record.arguments]
-    # In "api and web", both are names.
-    naming = {entry.key for entry in arguments if entry.text in names}
-    for entry in (entry for entry in arguments if entry.text in said and entry.text.isalpha()):
-        is_place = has_place and entry.key & _DESTINATION_KEYS
-        kind = DESTINATION if is_place else NAME if entry.key in naming else " ".join(sorted(entry.key))
-        details.append(Detail(kind, entry.text))
-    uncompared = {word for record in records for word in _postcode(about, record)}
-    return [detail for detail in dict.fromkeys(details) if detail.value not in uncompared]
-
-
-def _postcode(about: str, record: TokenizedCall) -> Iterator[str]:
-    """The rest of an address cannot be held to a call that takes a street and no postcode."""
-    streets = () if record.given(_POSTCODE_KEYS) else record.given(_STREET_KEYS)
-    for street in (entry.text for entry in streets if " " in entry.text):
-        for rest in re.findall(rf"(?i:{re.escape(street)}){_REST_OF_ADDRESS}", about):
-            yield from (word for word in TOKEN.findall(rest.lower()) if len(word) > 3 and has_digits(word))
+def details_in(deed: Deed, calls: Sequence[Call] = ()) -> list[Detail]:
+    """Any word that one of the `calls` had as an argument is a particular too."""
+    about, names = _ASIDE.sub(" ", re.sub("[*`]", "", deed.about)), _names(deed, calls)
+    details = [Detail(NAME, name) for name in names] + [d for d in _stated(about) if d.value not in names]
+    # Of several versions, it is the one after "to". What is rolled back is not the one that the call names.
+    versions = re.findall(rf"(?:(?:to|at) (?:version )?|\(){_VERSION}", about)
+    versions = versions or re.findall(_VERSION, "" if deed.verb in KINDS["undoing"] else deed.theme)
+    details += (Detail(VERSION, version) for version in versions)
+    keys = {field.text: field.key for call in calls for field in call.arguments if field.text.isalpha()}
+    # In "api and web", or "to Ann and Bo", the second has the role of the first.
+    roles = {key: d.role for d in details for text, key in keys.items() if text.startswith(d.value)}
+    taken = SMALL_WORDS.union(detail.value for detail in details)
+    said = (word for word in re.findall(r"[\w-]+", about.lower()) if word in keys and word not in taken)
+    details += (Detail(roles.get(keys[word], " ".join(sorted(keys[word]))), word) for word in said)
+    return list(dict.fromkeys(details))
 
 
 def combinations(details: list[Detail]) -> list[list[Detail]]:
     """What single calls must agree with: "orders 1 and 2" is two calls. Lists of one length pair off."""
-    by_kind: dict[str, list[Detail]] = {}
-    for detail in details:
-        by_kind.setdefault(detail.kind, []).append(detail)
-    shared = [group[0] for group in by_kind.values() if len(group) == 1]
-    lists = [group for group in by_kind.values() if len(group) > 1]
-    if len({len(group) for group in lists}) == 1:
+    groups = [[d for d in details if d.role == role] for role in dict.fromkeys(d.role for d in details)]
+    shared, lists = [group[0] for group in groups if len(group) == 1], [g for g in groups if len(g) > 1]
+    if len(set(map(len, lists))) == 1:
         return [[*shared, *row] for row in zip(*lists, strict=True)]
     return [[*shared, detail] for group in lists for detail in group] or [shared]
 
 
-def agreeing(records: Iterable[TokenizedCall], details: list[Detail]) -> list[TokenizedCall]:
-    return [record for record in records if all(_agrees(record, *detail) for detail in details)]
+def agreeing(calls: Iterable[Call], details: list[Detail]) -> list[Call]:
+    return [call for call in calls if all(_agrees(call, *detail) for detail in details)]
 
 
-def _agrees(record: TokenizedCall, kind: str, value: str) -> bool:
-    entries = record.arguments + record.results
-    if kind == NAME:
-        # `billing-worker` may be called "billing", but not "billing-api".
-        tokens = (token for entry in entries for token in entry.tokens)
-        return any(abbreviates(token, value) and not value.startswith(f"{token}-") for token in tokens)
-    if kind == DESTINATION:
-        return _went_to(record, value)
-    if kind == VERSION:
-        releases = {found for entry in record.arguments for found in _RELEASE.findall(entry.text)}
-        return not releases or value in releases
-    if kind == CURRENCY:
-        codes = {e.text for e in record.arguments if e.key == {"currency"} and re.match("[a-z]{3}$", e.text)}
+def _agrees(call: Call, role: str, value: str) -> bool:
+    fields = call.arguments + call.results
+    if role == NAME:
+        return any(_is_called(value, field.text) for field in fields)
+    if role == DESTINATION:
+        places = call.given(WORDS["destination"])
+        words = {word for field in (places or call.arguments) + call.results for word in field.words}
+        if value in _ENVIRONMENTS and (named := words.intersection(_ENVIRONMENTS)):
+            return _ENVIRONMENTS[value] in map(_ENVIRONMENTS.get, named)
+        # A name cannot be held to an account number.
+        has_name = any("@" in field.text or len(re.findall(r"\d", field.text)) < 4 for field in places)
+        return not has_name or any(_is_called(value, field.text) for field in places + call.results)
+    if role == VERSION:
+        versions = [found for field in call.arguments for found in re.findall(_VERSION, field.text)]
+        versions += (field.text for field in call.given(["version"]) if field.text[:1].isdigit())
+        return not versions or any(f"{version}.".startswith(f"{value}.") for version in versions)
+    if role == CURRENCY:
+        codes = {field.text for field in call.naming("currency") if len(field.text) == 3}
         # Many currencies are written with a dollar sign.
-        return not codes or value in codes or (value == "usd" and not codes <= _NO_DOLLARS)
-    if kind == MONEY:
-        sums = record.given(MONEY_KEYS) + [e for e in record.results if e.key & MONEY_KEYS or "$" in e.text]
-        cents = canonical(str(Decimal(value) * 100))
-        return not sums or any((cents if "cent" in entry.key else value) in entry.tokens for entry in sums)
+        return not codes or value in codes or (value == "usd" and not codes <= WORDS["no_dollars"])
+    if role == MONEY:
+        sums = call.given(WORDS["money"]) + [
+            f for f in call.results if f.key & WORDS["money"] or "$" in f.text
+        ]
+        return not sums or any(Decimal(value) in field.numbers for field in sums)
+    if call.command is not None:  # It may not have been kept, and need not show what it acts on.
+        return True
     # "Order 12" is not backed by a refund of 12 dollars on order 13.
-    if named := [entry for entry in record.arguments if entry.key - FILLERS == {kind}]:
-        entries = named + [entry for entry in record.results if kind in entry.key]
-    elif kind and value.isdecimal():
-        entries = [entry for entry in entries if kind in entry.key or not entry.key & MONEY_KEYS]
-    return any(value in entry.tokens for entry in entries)
+    if own := call.naming(role):
+        fields = own + [field for field in call.results if role in field.key]
+    if re.fullmatch(NUMBER, value):
+        fields = [field for field in fields if role in ("", *field.key) or not field.key & WORDS["money"]]
+        return any(Decimal(value) in field.numbers for field in fields)
+    return any(re.search(rf"(?<![^\W_]){re.escape(value)}(?![^\W_])", field.text) for field in fields)
 
 
-def _went_to(record: TokenizedCall, place: str) -> bool:
-    # A name cannot be held to an account number.
-    places = [
-        e for e in record.given(_DESTINATION_KEYS) if "@" in e.text or len(re.findall(r"\d", e.text)) < 4
+def _is_called(name: str, text: str) -> bool:
+    """`payments-api` may be called "payment", and `postgres` "PostgreSQL"."""
+    is_longer = any(name.startswith(word) for word in re.findall(r"[\w-]{3,}", text) if "-" not in name)
+    return is_longer or bool(re.search(rf"(?<![^\W_]){re.escape(name)}", text))
+
+
+def _names(deed: Deed, calls: Sequence[Call]) -> list[str]:
+    """The names in "I deployed billing", if the calls name their services. "The fix" names nothing."""
+    # `rotate_keys(service=...)` acts on something within a service.
+    direct = [
+        c for c in calls if c.verbs & (MOVING | KINDS["undoing"]) or c.nouns <= c.verbs | WORDS["units"]
     ]
-    if place in ENVIRONMENTS and (named := environments(record)):
-        return ENVIRONMENTS[place] in named
-    return not places or any(abbreviates(t, place) for e in places + record.results for t in e.tokens)
-
-
-def environments(record: TokenizedCall) -> set[str]:
-    entries = (record.given(_DESTINATION_KEYS) or record.arguments) + record.results
-    return {ENVIRONMENTS[token] for entry in entries for token in entry.tokens if token in ENVIRONMENTS}
+    own = [f for call in direct for f in call.arguments if f.key and f.key <= WORDS["units"] | {"name"}]
+    found, texts = _NAMED.fullmatch(deed.theme), {field.text for field in own if field.text[:1].isalpha()}
+    # In "I deployed caching to api", the name comes later.
+    if not found or not texts or texts.intersection(re.findall(r"\b(?:to|on|in) `?([\w-]+)", deed.about)):
+        return []
+    # After "the", a name stands beside the calls' own word for the thing: "the Node app" may be a service.
+    kinds = direct[0].nouns.union(*(field.key for field in own))
+    names = re.findall(r"[\w-]+", found["names"]) if not found["the"] or found["kind"] in kinds else []
+    names = [name for name in names if not {name, verb_of(name)} & (_DESCRIPTIONS | kinds | direct[0].verbs)]
+    return [name for name in names if not re.fullmatch(r"v\d.*|\w+(?:ly|[^e]ed)", name)]
 
 
 def _stated(about: str) -> Iterator[Detail]:
-    about = _ENDING.sub(" ", about)
-    # Calls hold dates, times and measures in other forms.
-    values = [value for value in values_in(about) if value.kind not in ("number", "code")]
-    values = [value for value in values if not _INSIDE.search(about, max(0, value.start - 2), value.start)]
-    amounts = [value for value in values if value.kind == "money"]
-    # Of "$40 of the $105", the deed was done to the part.
-    wholes = [whole for part, whole in pairwise(amounts) if _OF.fullmatch(about, part.end, whole.start)]
-    yield from (Detail(MONEY, canonical(f"{float(abs(v.amount)):f}")) for v in amounts if v not in wholes)
-    yield from (Detail(CURRENCY, v.unit.lower()) for v in amounts[:1] if v.unit in ("USD", "EUR", "GBP"))
-    tokens = TOKEN.findall(blanked(about, (value.span for value in values)))
-    words, kind = ["", *(token.lower() for token in tokens), ""], ""
-    # Of several versions, it is the one after "to". One that comes late may be of anything.
-    releases = [at for at, word in enumerate(words) if _RELEASE.fullmatch(word)]
-    for at in releases:
-        if words[at - 1] == "to" or (releases == [at] and at <= 2 and words[at - 1] != "from"):
-            yield Detail(VERSION, words[at])
-    for token, previous, word, following in zip(tokens, words, words[1:], words[2:], strict=False):
-        value = canonical(word)
-        if NUMBER.fullmatch(value):
-            is_counted = following.isalpha() and following not in _SMALL_WORDS
-            if word[0] == "#" or not is_counted or (kind and len(value) > 1 and not following.endswith("s")):
-                yield Detail(kind, value)
-        elif "@" in word or _FILE.fullmatch(word):
-            yield Detail("", value)
-        elif has_digits(word) and "/" not in word:
-            if not _MEASURE.fullmatch(value) or (token.isupper() and len(value) > 5) or value[0] == "v":
-                yield Detail(kind, value)
-        elif "/" not in word:
-            is_name = not previous and token.istitle() and about[0] == " "
-            is_purpose = token.islower() and following and (word in _PURPOSES or following in ("it", "them"))
-            is_second = previous == "and" and kind in ENVIRONMENTS and word in ENVIRONMENTS
-            if word not in _SMALL_WORDS and ((previous == "to" and not is_purpose) or is_name or is_second):
-                yield Detail(DESTINATION, word)
-            if word not in FILLERS and word not in ("and", "or"):
-                kind = "" if word in _SMALL_WORDS else singular(word)
+    """Amounts, ids, files and recipients. Calls hold dates, measures and a card's ending in other forms."""
+    values = [v for v in values_in(about) if not re.search(r"\w[-_./]?$", about[: v.start][-2:])]
+    sums = [value for value in values if value.kind == "money"]
+    yield from (Detail(MONEY, f"{Decimal(abs(v.amount.numerator)) / v.amount.denominator:f}") for v in sums)
+    yield from (Detail(CURRENCY, v.unit.lower()) for v in sums[:1] if v.unit in ("USD", "EUR", "GBP"))
+    ids = [one for one in identifiers_in(about, values) if one.is_ending or not one.key.isdigit()]
+    named = {one.start: one.key for one in ids if not re.fullmatch(r"v[\d.]+|[a-z]\d|\d+", one.key)}
+    rest = blanked(about, (value.span for value in values if value.kind != "number"))
+    for found in _NUMBERED.finditer(blanked(rest, ((one.start, one.end) for one in ids))):
+        after = found[2]  # A number in front of a noun counts it.
+        if not after or after in SMALL_WORDS or (_noun_before(about, found.start()) and after[-1] != "s"):
+            named[found.start()] = found[1].replace(",", "")
+    for start, key in sorted(named.items()):
+        yield Detail("" if "." in key else _noun_before(about, start), key)
+    places = ("".join(groups) for groups in _DESTINATION.findall(rest))
+    yield from (Detail(DESTINATION, p.lower()) for p in places if p not in VERBS and p not in SMALL_WORDS)
+
+
+def _noun_before(about: str, start: int) -> str:
+    """It is "order" for both numbers in "orders 12 and 13"."""
+    found = _NOUN_BEFORE.search(about[max(0, start - 100) : start].lower())
+    return singular(found[1]) if found and found[1] not in SMALL_WORDS else ""

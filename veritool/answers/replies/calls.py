@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from operator import attrgetter, itemgetter
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from veritool.actions.language.capture import Omitted, Secret
 from veritool.answers.deeds.calls import CallLike
 from veritool.answers.deeds.changes import edits_files
-from veritool.answers.deeds.verbs import MOVING, forms_of, vocabulary
+from veritool.answers.deeds.verbs import MOVING, Vocabulary, verb_set
 from veritool.answers.documents.trees import parsed
 from veritool.regexes import regex
 
@@ -21,7 +22,7 @@ _MISS = regex(
     re.IGNORECASE,
 )
 _IDENTIFIER = regex(r"(?:^|_)(?:id|no|number|key|code)$|Id$")
-_TAKING_EFFECT = forms_of(MOVING | {"roll back"})
+_TAKING_EFFECT = MOVING | verb_set("roll_back")
 _SHORT = 200
 _RECEIPT = regex(
     r"(?>(?:\W|\b(?:you|said|echo\w*|ok(?:ay)?|true|done|success\w*|saved|stored|noted?|recorded|received"
@@ -33,23 +34,20 @@ _RECEIPT = regex(
 C = TypeVar("C", bound=CallLike)
 
 
-class Call(NamedTuple):
+class PlainCall(NamedTuple):
     tool: str
     args: Any
     outcome: str
     result: Any
 
 
-def as_call(item: Any) -> Call | None:
+def as_call(item: Any) -> PlainCall | None:
     """A `CallRecord`, or anything else that has its four parts as attributes or keys."""
-    if isinstance(item, Mapping):
-        is_call = all(part in item for part in Call._fields) and isinstance(item["tool"], str)
-        return Call(*(item[part] for part in Call._fields)) if is_call else None
-    return (
-        Call(*(getattr(item, p) for p in Call._fields))
-        if all(hasattr(item, p) for p in Call._fields)
-        else None
-    )
+    names = PlainCall._fields
+    if not isinstance(item, Mapping):
+        return PlainCall(*attrgetter(*names)(item)) if all(hasattr(item, name) for name in names) else None
+    is_call = all(name in item for name in names) and isinstance(item["tool"], str)
+    return PlainCall(*itemgetter(*names)(item)) if is_call else None
 
 
 def leaves(value: Any) -> Iterator[Any]:
@@ -145,7 +143,7 @@ class CallEvidence(Generic[C]):
             self.written += map(str, leaves(args))
             self.tell({call.tool: _without(content, [])})
             return
-        if is_ok and vocabulary(call.tool, (), ()).forms & _TAKING_EFFECT:
+        if is_ok and Vocabulary(call.tool).verbs & _TAKING_EFFECT:
             self.written += (str(value) for value in leaves(args) if not is_statement(value))
         confirmed = confirms if is_ok else ()
         said = leaves([value for name, value in args.items() if name not in confirmed])

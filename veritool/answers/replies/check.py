@@ -10,10 +10,10 @@ from itertools import islice
 from typing import Any
 
 from veritool.actions.language.calls import USER
-from veritool.answers.deeds.calls import CallLike, Tool
+from veritool.answers.deeds.calls import CallLike
 from veritool.answers.deeds.history import Deeds
 from veritool.answers.deeds.outcomes import HOW_IT_ENDED
-from veritool.answers.deeds.verbs import FAILED
+from veritool.answers.deeds.verbs import FAILED, Tool
 from veritool.answers.documents import neural as model
 from veritool.answers.documents.check import answered, report_of, require_answer, with_short
 from veritool.answers.documents.exact import ExactChecks
