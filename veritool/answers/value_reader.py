@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from veritool.answers import lexicon
 from veritool.answers.dates import DATE_WORDS, read_date, read_time
+from veritool.answers.sentences import word_set
 from veritool.answers.values import Kind, TypedValue
 from veritool.regexes import regex
 
@@ -54,18 +55,9 @@ _UNITS |= {
     for word, size in lexicon.by_entry(sizes).items()
 }
 _PLAIN = _Unit("number", "")
-_PREFIXES = [w for w in _CURRENCIES if not w[-1].isalpha() or w in (_CURRENCIES[w].name.lower(), "rs")]
-_STARTERS = DATE_WORDS | {
-    *_CARDINALS,
-    *_ORDINALS,
-    *_PREFIXES,
-    "a",
-    "an",
-    "half",
-    "dozen",
-    "minus",
-    "negative",
-}
+_PREFIXES = [w for w, unit in _CURRENCIES.items() if not w[-1].isalpha() or w == unit.name.lower()]
+_PREFIXES += _WORDS["before_amounts"].split()
+_STARTERS = DATE_WORDS.union(_CARDINALS, _ORDINALS, _PREFIXES, word_set("a an half dozen minus negative"))
 
 _FLAGS = re.IGNORECASE | re.ASCII
 _CANDIDATE = regex(
