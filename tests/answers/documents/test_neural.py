@@ -63,13 +63,6 @@ def test_a_record_that_one_claim_names_is_read_for_the_others():
     assert ("Order: 12, city: Denver.", "It should land in Denver soon.") in judge.asked
 
 
-def test_a_key_of_two_words_is_found_by_one():
-    judge = Judge(1, 0, 0)
-    record = {f"note_{letter}": "see the front desk" for letter in "abcdefghijklmnop"} | {"WiFi": "paid"}
-    claims("Wifi costs extra.", judge, [record])
-    assert "wi fi: paid" in judge.asked[0][0]
-
-
 def test_words_that_add_no_fact_are_not_put_to_the_model():
     judge = Judge(1, 0, 0)
     claims("The flight was also successfully scrubbed.", judge)
@@ -205,6 +198,7 @@ def test_a_passage_on_another_subject_lends_no_figure():
             "I am unable to cancel the trip for a change of plans.",
             "The trip is cancelled for a change of plans.",
         ),
+        ("The origin cannot be changed.", "Trips are modified without a change of origin."),
         ("The booking is confirmed.", "Before the booking is confirmed, list its details."),
         (
             "The new mug is a large one.",
@@ -216,6 +210,19 @@ def test_in_a_reply_the_model_is_not_asked_about_what_cannot_conflict(reply, evi
     judge = Judge(0, 0, 1)
     assert check_reply(reply, [evidence], Models(embedder=Embedder(), entailment=judge)).passed
     assert judge.asked == []
+
+
+def test_in_a_reply_a_flag_outweighs_a_sentence_on_the_general_case():
+    class ByPremise:
+        def judge(self, pairs):
+            return [(1, 0, 0) if "has no towing" in premise else (0, 0, 1) for premise, _ in pairs]
+
+    models, terms = (
+        Models(embedder=Embedder(), entailment=ByPremise()),
+        "Full cover includes towing and a lift.",
+    )
+    assert not check_reply("Your cover does not include towing.", [terms], models).passed
+    assert check_reply("Your cover does not include towing.", [terms, {"towing": "no"}], models).passed
 
 
 def test_a_record_of_another_thing_lends_no_figure():

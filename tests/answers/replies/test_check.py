@@ -105,6 +105,16 @@ WRAPPED = (
             "Leaves: 11:00 PM EST → Arrival time: 1:00 AM",
             "Leaves: 1:00 AM → Arrival time: 11:00 PM",
         ),
+        (
+            "Ends 11:00. Lunch 12:30.",
+            "From 11:00 to 12:30 you have 01:30.",
+            "From 11:00 to 12:30 you have 01:20.",
+        ),
+        (
+            [{"tool": "search", "args": {"date": "2027-05-06"}, "outcome": "ok", "result": []}],
+            "There are no buses on May 6th.",
+            "There are no buses on June 5th.",
+        ),
         (NIGHT_BUS, "I can look again tomorrow (June 1).", "I can look again tomorrow (June 2)."),
         (
             ["A bag is $50.", {"total_bags": 2, "total_fees": 8, "paid": [100]}],
@@ -151,6 +161,23 @@ def test_a_search_wide_enough_to_hit_any_amount_explains_none():
 )
 def test_a_condition_a_line_of_a_record_or_a_word_in_another_sense_contradicts_nothing(evidence, text):
     assert check_reply(text, evidence).passed
+
+
+BOOKING = {"booking_id": "R1", "bags": 1, "fare": 180, "fee": 25, "waterproof": True}
+
+
+@pytest.mark.parametrize(
+    ("proposal", "misreport"),
+    [
+        ("You would have 4 bags.", "You have 4 bags."),
+        ("Fee: $40", "Fee: $180"),
+        ("The other model:\n- Waterproof: no", "It is not waterproof."),
+    ],
+)
+def test_what_is_proposed_or_asked_for_is_not_held_to_the_record(proposal, misreport):
+    evidence = ["I can go up to $40.", BOOKING]
+    assert check_reply(proposal, evidence).passed
+    assert not check_reply(misreport, evidence).passed
 
 
 def test_a_bare_yes_answers_the_last_question():

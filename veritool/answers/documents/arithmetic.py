@@ -59,18 +59,6 @@ def wrong_sum(statement: Statement) -> tuple[Finding | None, list[TypedValue]]:
     return None, results
 
 
-def bare_sum(statement: Statement) -> list[TypedValue]:
-    """The terms of a statement that is one exactly right equation, and does not say what it stands for."""
-    for terms, signs, result in _equations(statement):
-        values = [*terms, result]
-        rest = (w for w in statement.words if not any(v.start <= w.start < v.end for v in values))
-        is_bare = all(word.folded in (*_SIGNS, "that", "is", "s", "so", "makes") for word in rest)
-        is_plain = len({v.unit for v in values} - {""}) < 2 and all(v.bound == "=" for v in values)
-        if is_bare and is_plain and terms[1:] and next(_outcomes(terms, signs), None) == result.amount:
-            return terms if result.unit in {term.unit for term in terms} else []
-    return []
-
-
 def _endings(terms: Sequence[TypedValue], signs: Sequence[str]) -> list[Fraction]:
     """What the terms come to, from each on: the first may belong to the words before the sum."""
     return [outcome for at in range(len(terms) - 1) for outcome in _outcomes(terms[at:], signs[at:])]

@@ -10,8 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from veritool.answers.documents.clauses import Clause
-from veritool.answers.documents.derivations import is_count
-from veritool.answers.documents.figures import Figures, ends_of, is_moment, is_no_money
+from veritool.answers.documents.figures import Figures, ends_of, is_count, is_moment, is_no_money
 from veritool.answers.documents.index import Piece
 from veritool.answers.documents.keys import GENERAL, MONEY, is_id, key_name, label_of
 from veritool.answers.documents.records import Mention, Records

@@ -7,7 +7,7 @@ from numbers import Real
 from veritool.answers.documents import neural as model
 from veritool.answers.documents.exact import ExactChecks, Verdict
 from veritool.answers.documents.findings import Finding, unchecked
-from veritool.answers.documents.index import Index
+from veritool.answers.documents.holdings import Holdings
 from veritool.answers.documents.questions import Short, short_answer
 from veritool.answers.documents.statements import Statement, statements_of
 from veritool.answers.models import Models
@@ -40,15 +40,14 @@ def check_answer(
     if isinstance(threshold, bool) or not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1:
         raise InputError(f"threshold is {threshold!r}; expected a number from 0 to 1")
     require_answer(text, question)
-    models, index = Models.of(neural), Index(evidence)
+    models, held = Models.of(neural), Holdings(evidence)
     short = short_answer(text, question)
     statements = [s for s in with_short(statements_of(text), short) if s.role in ("assertion", "aside")]
-    checks = ExactChecks(index, statements, "answer", question)
+    checks = ExactChecks(held, statements, "answer", question)
     verdicts = {statement: checks.check(statement) for statement in statements}
     findings = {s: v.finding for s, v in verdicts.items() if s.role == "assertion" or v.finding.is_fault}
     if models is not None:
-        asked = {s: verdicts[s] for s in findings if not verdicts[s].is_final}
-        findings |= model.decide(asked, checks, models, claims=len(findings))
+        findings |= model.decide({s: verdicts[s] for s in findings}, held, models)
     told = [(s.sentence, _at(answered(s, short, found), float(threshold))) for s, found in findings.items()]
     if short and short.claim is None:
         told.append((short.sentence, unchecked(_NO_QUESTION)))

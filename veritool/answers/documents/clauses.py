@@ -21,6 +21,8 @@ GIVING = stems_of(LISTS["giving"])
 TRANSFERRING = GIVING | stems_of(LISTS["getting"])
 _ARTICLES = ("a", "an", "the", "your")
 _BREAK = regex(r"[,;](?!\d)|[()]|\s[-–—|]\s|(?:→|->)(?=[^:]{1,20}: )|\b(?:and|but|while|whereas|with|plus)\b")
+_UNREAL = listed("reservations") - {"or"} | listed("not_yet_so")
+_TURNS, _SUBJECTS = listed("turns"), listed("subjects")
 _MOST_NAMING = 8
 
 
@@ -104,6 +106,23 @@ class Clause:
             return "from" if (verb.stem in GIVING) != (has_helper and is_participle(verb.folded)) else "to"
         return "to" if previous in ("to", "into") or stems_of(previous) & GIVING else None
 
+    def reach(self, place: int) -> range:
+        """How far around a place a "not" or an "if" counts. It runs through a list: "no parking or music"."""
+        words, turns = self.words, [0]
+        for at, (before, word) in enumerate(pairwise(words), 1):
+            gap = self.statement.text[before.end : word.start]
+            opens_clause = ("," in gap or before.folded == "and") and word.folded in _SUBJECTS
+            if word.folded in _TURNS or ";" in gap or "(" in gap or opens_clause:
+                turns.append(at)
+        at = bisect_right(turns, place)
+        return range(turns[at - 1], [*turns, len(words)][at])
+
+    def is_unreal(self, span: range) -> bool:
+        """What stands at `span` is a condition, a plan or in doubt. The month of May is no doubt."""
+        reach = range(self.reach(self.places.start).start, self.places.stop)
+        places = set(reach) - set(span) - self.figured - self.named
+        return self.words[0].folded == "if" or not _UNREAL.isdisjoint(self.folded(places))
+
     def quote(self, span: range) -> str:
         return self.statement.text[self.words[span[0]].start : self.words[span[-1]].end] if span else ""
 
@@ -119,7 +138,7 @@ class Clause:
 
 def is_verb(word: Word) -> bool:
     is_inflected = word.folded in VERBS and VERBS[word.folded].form != "plain"
-    return is_inflected or is_participle(word.folded) or word.folded in COPULAS
+    return is_inflected or is_participle(word.folded) or word.folded in (*COPULAS, "have")
 
 
 def clauses_of(statement: Statement, mentions: list[Mention], context: Context) -> list[Clause]:

@@ -15,15 +15,14 @@ from itertools import accumulate, chain, combinations
 from typing import NamedTuple
 
 from veritool.answers.documents.arithmetic import wrong_sum
-from veritool.answers.documents.figures import Figures, is_moment, is_no_money
+from veritool.answers.documents.figures import is_count, is_moment, is_no_money
+from veritool.answers.documents.holdings import Holdings
 from veritool.answers.documents.keys import is_id
 from veritool.answers.documents.statements import Statement
 from veritool.answers.documents.trees import Path, record_of
-from veritool.answers.documents.workings import Workings
 from veritool.answers.values import HALF_DAY, TypedValue
 from veritool.answers.words import LISTS, stems_of
 
-_MOST_COUNTED = 20
 _NEXT_TO = 5
 _FEW = 6
 _MOST_TERMS = 10
@@ -32,7 +31,7 @@ _MOST_SEARCHED = 300
 # A search may hit this many of the values within so many steps of the one that is sought. Only one, if
 # nothing says that the value is worked out, or if the search takes any two of many figures.
 _MOST_BY_CHANCE, _STEPS = 3, 40
-_DERIVED = stems_of(LISTS["derived"])
+DERIVED = stems_of(LISTS["derived"])
 _IMPLIED = {"both": 2, "year": 12, "yearly": 12, "annually": 12}
 
 
@@ -71,13 +70,12 @@ class Derivations:
 
     def __init__(
         self,
-        figures: Figures,
-        workings: Workings,
+        held: Holdings,
         statements: Sequence[Statement],
         is_held: Callable[[TypedValue], bool],
         moved: Iterable[str],
     ) -> None:
-        self._figures, self._workings, self._statements = figures, workings, statements
+        self._figures, self._workings, self._statements = held.figures, held.workings, statements
         self._is_held, self._moved = is_held, {_whole(Fraction(amount)) for amount in moved}
         self._told = [(s, value) for s in statements for value in s.values if not is_moment(value)]
         self._places = defaultdict(list)
@@ -93,6 +91,9 @@ class Derivations:
                 self._found.add(value.key)
 
     def explain(self, value: TypedValue) -> bool:
+        if value.kind == "time":
+            # An hour and a half may be written "01:30".
+            return value.text[-1].isdigit() and value.parts[0] in self._durations - {0}
         places = self._places.get(value.key, [])
         return value.key in self._found or any(map(self._follows, {*places[:2], *places[-1:]}))
 
@@ -100,7 +101,7 @@ class Derivations:
         statement, value = self._told[place]
         goal, counts = _whole(value.amount), self._counts - {value.figure}
         own_counts = counts & _counts_in(statement)
-        has_cue = statement.is_foreign or not _DERIVED.isdisjoint(word.stem for word in statement.words)
+        has_cue = statement.is_foreign or not DERIVED.isdisjoint(word.stem for word in statement.words)
         if self._is_held(value) and not has_cue:
             return False
         before, after = (
@@ -216,11 +217,6 @@ class Derivations:
         times = [v.parts[0] or 0 for s in self._statements for v in s.values if v.kind == "time"]
         between = {(b - a) % HALF_DAY for at, a in enumerate(times) for b in times[at + 1 : at + _NEXT_TO]}
         return between | self._workings.intervals()
-
-
-def is_count(value: TypedValue) -> bool:
-    is_whole = value.figure.denominator == 1 and 0 <= value.figure <= _MOST_COUNTED
-    return is_whole and (value.kind == "number" or value.unit == "duration")
 
 
 def _counts_in(statement: Statement) -> set[int]:

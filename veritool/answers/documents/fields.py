@@ -11,11 +11,11 @@ from itertools import pairwise
 
 from veritool.answers.documents.bindings import Binding, is_owner
 from veritool.answers.documents.clauses import COPULAS, Clause
-from veritool.answers.documents.figures import Figures
 from veritool.answers.documents.findings import Finding, conflict
-from veritool.answers.documents.index import Index, Piece
+from veritool.answers.documents.holdings import Holdings
+from veritool.answers.documents.index import Piece
 from veritool.answers.documents.keys import is_id, key_name, label_of, side_of
-from veritool.answers.documents.records import Mention, Records
+from veritool.answers.documents.records import Mention
 from veritool.answers.documents.roles import is_labelled, role_of, usual_places
 from veritool.answers.documents.trees import Path, keys_of, record_of
 from veritool.answers.values import TypedValue
@@ -32,8 +32,8 @@ _NEARBY = 6
 
 
 class Fields:
-    def __init__(self, index: Index, records: Records, figures: Figures) -> None:
-        self._index, self._records, self._figures = index, records, figures
+    def __init__(self, held: Holdings, *, is_reply: bool) -> None:
+        self._index, self._records, self._figures, self._is_reply = held, held.records, held.figures, is_reply
 
     def fault(self, clause: Clause, one: Binding) -> Finding | None:
         if _is_denied(clause):
@@ -60,7 +60,19 @@ class Fields:
             return self._figures.come_near(value, is_foreign=clause.statement.is_foreign)
         return any(piece.stems & one.said or not one.said for piece in one.holders if not piece.is_field)
 
+    def _is_mixed_up(self, clause: Clause, one: Binding, value: TypedValue) -> bool:
+        """A reply also gives what is asked for, proposed or summed up, under the labels of what is on record.
+
+        So it must take a value from the next field, give another record's price, or say outright how it is.
+        """
+        if one.own:
+            return one.fields == one.holders and any(one.rival in self._records.beside(f) for f in one.own)
+        is_outright = clause.has_verb and not clause.is_unreal(one.span)
+        return is_outright or (value.kind == "money" and bool(one.fields))
+
     def _of_figure(self, clause: Clause, one: Binding, value: TypedValue) -> Finding | None:
+        if self._is_reply and not self._is_mixed_up(clause, one, value):
+            return None
         if one.fields and not one.own:
             # A small number, a size or a date is in many records by chance.
             is_telling = value.kind == "money" or any(

@@ -21,6 +21,7 @@ _PLAIN = ("number", "ordinal")
 _WITHOUT_CENTS = ("JPY", "KRW", "VND")
 _COUNTED = regex(r"\b(?:count|quantity|qty|stock|seats|age|year|size|zip)\b")
 _PRICED = regex(r"price|cost|fee|fare|amount|total|balance|value|rate|pay")
+_MOST_COUNTED = 20
 _NOISE = Fraction(1, 10**9)
 _UNIT_NAMES = {"pct": "%", "min": "", "second": "", "m": ""}
 
@@ -47,6 +48,11 @@ _UNITS = ("money", "quantity", "percent")
 
 def is_moment(value: TypedValue) -> bool:
     return value.kind in _MOMENTS
+
+
+def is_count(value: TypedValue) -> bool:
+    is_whole = value.figure.denominator == 1 and 0 <= value.figure <= _MOST_COUNTED
+    return is_whole and (value.kind == "number" or value.unit == "duration")
 
 
 def ends_of(value: TypedValue) -> list[TypedValue]:

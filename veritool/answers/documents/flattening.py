@@ -12,19 +12,17 @@ from numbers import Number
 
 from veritool.answers.documents.figures import Figures, is_moment, unit_named
 from veritool.answers.documents.index import Piece
-from veritool.answers.documents.keys import is_failure, is_pending, is_state_word, label_of, truth_of
+from veritool.answers.documents.keys import is_failure, is_pending, is_state_word, truth_of
 from veritool.answers.documents.sources import Leaf
 from veritool.answers.documents.statements import Statement
 from veritool.answers.documents.trees import keys_of, record_of
 from veritool.answers.values import TypedValue
-from veritool.answers.words import stems_of
 from veritool.regexes import regex
 
 _ADJECTIVE = regex(r"^(?:is|in|on|good) |^\w+(?:ed|able|ible|ic|ive|ous|proof|free|less)\b")
 _SNAKE_CASE = regex(r"[A-Za-z]+(?:_[A-Za-z]+)+")
 _DATE_AND_TIME = regex(r"(?<=\d)T(?=\d\d:)")
 _IN_FULL = {"eta": "expected to arrive", "qty": "quantity", "temp": "temperature", "dob": "date of birth"}
-_PRICE_DIFFERENCES = {stems_of(f"{amount} difference") for amount in ("price", "fare", "cost")}
 
 
 def premise_of(
@@ -43,7 +41,7 @@ def premise_of(
             continue
         name = " ".join(keys_of(record)[-1:])
         off = [f for f in own if f.leaf.keys and (truth_of(f) is False or (f.text == "0" and not has_zero))]
-        said = ", ".join(_joined([told(f, texts[f], is_changed=f in changed) for f in own if f not in off]))
+        said = ", ".join(told(f, texts[f], is_changed=f in changed) for f in own if f not in off)
         if said:
             parts.append(f"{name.capitalize()}: {said}." if name else f"{said[:1].upper()}{said[1:]}.")
         elif name:
@@ -67,15 +65,7 @@ def told(field: Piece, text: str, *, is_changed: bool = False) -> str:
         return f"{key}: {'yes' if value else 'no'}"
     if value is None:
         return f"{key}: unknown"
-    if label_of(field) in _PRICE_DIFFERENCES and text.startswith("-"):
-        return f"refund: {text[1:]}"
     return f"{key}: changed to {text}" if is_changed else f"{key}: {text}"
-
-
-def _joined(fields: list[str]) -> Iterator[str]:
-    """Neighbours with one value share it: "small and medium and large: 5"."""
-    for value, alike in groupby((field.partition(": ") for field in fields), key=lambda parts: parts[1:]):
-        yield " and ".join(key for key, _, _ in alike) + "".join(value)
 
 
 def _unit(field: Piece) -> str:

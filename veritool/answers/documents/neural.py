@@ -6,9 +6,10 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 
 from veritool.answers.conditions import as_general
-from veritool.answers.documents.exact import ExactChecks, Verdict
+from veritool.answers.documents.exact import Verdict
 from veritool.answers.documents.findings import Finding, unchecked
 from veritool.answers.documents.flattening import premise_of
+from veritool.answers.documents.holdings import Holdings
 from veritool.answers.documents.index import Piece
 from veritool.answers.documents.keys import truth_of
 from veritool.answers.documents.premises import Retriever
@@ -24,6 +25,7 @@ _NO_FACT = regex(
     r"|\b(?:please|if|should|will|as soon as|I)\b|['’]ll\b",
     re.IGNORECASE,
 )
+_REFUSAL = regex(r"\bcan(?: ?no|['’])t be\b")
 # These add no fact, but a model looks for evidence of them.
 _FILLER = regex(r"\b(?:also|successfully|currently),? ", re.IGNORECASE)
 _MOST_ROOM = 8
@@ -32,17 +34,16 @@ _SURE = 0.9
 _LEAST_SHARED = 0.6
 
 
-def decide(
-    asked: Mapping[Statement, Verdict], checks: ExactChecks, models: Models, *, claims: int
-) -> dict[Statement, Finding]:
+def decide(claims: Mapping[Statement, Verdict], held: Holdings, models: Models) -> dict[Statement, Finding]:
     """A claim is read beside what has its words. If it fails, it is read again on another premise.
 
     A second chance gets no room for doubt. Nor does another language, where a fault shows only as doubt.
     """
-    retriever, general = Retriever(checks, models), {s for s in asked if asked[s].is_general}
+    asked = {claim: verdict for claim, verdict in claims.items() if not verdict.is_final}
+    retriever, general = Retriever(held, claims, models), {s for s in asked if asked[s].is_general}
 
     def judge(trials: dict[Statement, list[Piece]], room: int) -> dict[Statement, Finding]:
-        opinions = zip(trials.items(), _opinions(trials, checks, models, general), strict=True)
+        opinions = zip(trials.items(), _opinions(trials, held, models, general), strict=True)
         return {s: _finding(heard, pieces, 1 if s.is_foreign else room) for (s, pieces), heard in opinions}
 
     def again(claim: Statement, found: Finding) -> list[Piece]:
@@ -52,7 +53,7 @@ def decide(
             return [piece for piece in found.pieces if piece.is_field]
         return retriever.by_meaning(claim.text)
 
-    first = judge({s: retriever.by_words(s.text) for s in asked}, min(claims, _MOST_ROOM))
+    first = judge({s: retriever.by_words(s.text) for s in asked}, min(len(claims), _MOST_ROOM))
     others = {s: again(s, found) for s, found in first.items() if found.is_fault}
     second = judge({s: pieces for s, pieces in others.items() if set(pieces) != set(first[s].pieces)}, 1)
     return first | {s: found for s, found in second.items() if found.score > first[s].score}
@@ -81,25 +82,35 @@ def _finding(opinion: Entailment | None, pieces: list[Piece], room: int) -> Find
     return Finding(ClaimStatus.UNSUPPORTED, "the model does not find it in the evidence", None, pieces, score)
 
 
-def refute(statements: Sequence[Statement], checks: ExactChecks, models: Models) -> dict[Statement, Finding]:
-    """For conversation: only a claim that a passage speaks to is read, and only a sure verdict counts."""
-    unsure = {piece for piece in checks.index.pieces if not piece.is_field and _is_no_fact(piece.text)}
-    retriever, trials = Retriever(checks, models, unsure), {}
-    for statement in statements:
+def refute(claims: Mapping[Statement, Verdict], held: Holdings, models: Models) -> dict[Statement, Finding]:
+    """For conversation: only a claim that a passage speaks to is read, and only a sure verdict counts.
+
+    One sentence may tell of the general case, so a contradiction must also hold beside the rest.
+    """
+    unsure = {piece for piece in held.pieces if not piece.is_field and _is_no_fact(piece.text)}
+    retriever, trials = Retriever(held, claims, models, unsure), {}
+    for statement in (
+        claim for claim, verdict in claims.items() if not (verdict.is_final or verdict.backing)
+    ):
         is_sentence = statement.text.endswith((".", "!", "。")) and len(content_of(statement.words)) > 1
-        if is_sentence and not _is_no_fact(statement.text):
+        if is_sentence and not (_is_no_fact(statement.text) or _REFUSAL.search(statement.text)):
             pieces = retriever.best(statement.text)
             # The words may fit one item of a list, and be meant of another.
-            is_one_of_many = any(p.is_field and checks.records.is_in_a_list(p) for p in pieces)
+            is_one_of_many = any(p.is_field and held.records.is_in_a_list(p) for p in pieces)
             if _shared(statement, pieces) >= _LEAST_SHARED and not is_one_of_many:
                 trials[statement] = pieces
-    return {
-        statement: _finding(opinion, pieces, 1)
-        for (statement, pieces), opinion in zip(
-            trials.items(), _opinions(trials, checks, models), strict=True
-        )
-        if opinion and max(opinion.entailed, opinion.contradicted) > _SURE
-    }
+
+    def sure(trials: dict[Statement, list[Piece]]) -> dict[Statement, Finding]:
+        opinions = zip(trials.items(), _opinions(trials, held, models), strict=True)
+        return {
+            statement: _finding(opinion, pieces, 1)
+            for (statement, pieces), opinion in opinions
+            if opinion and max(opinion.entailed, opinion.contradicted) > _SURE
+        }
+
+    first = sure(trials)
+    again = {s: retriever.flags(s.text) or retriever.by_words(s.text) for s in first if first[s].is_fault}
+    return {s: found for s, found in first.items() if s not in again} | sure(again)
 
 
 def _is_no_fact(text: str) -> bool:
@@ -111,15 +122,15 @@ def _is_no_fact(text: str) -> bool:
 
 def _opinions(
     trials: dict[Statement, list[Piece]],
-    checks: ExactChecks,
+    held: Holdings,
     models: Models,
     general: Collection[Statement] = (),
 ) -> list[Entailment | None]:
     pairs = []
     for claim, pieces in trials.items():
         premise = [
-            premise_of(pieces, claim, checks.figures, checks.changed),
-            *checks.workings.told(claim, pieces),
+            premise_of(pieces, claim, held.figures, held.versions.changed),
+            *held.workings.told(claim, pieces),
         ]
         hypothesis = _FILLER.sub("", claim.text)
         pairs.append((" ".join(premise), as_general(hypothesis) if claim in general else hypothesis))

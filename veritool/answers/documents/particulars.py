@@ -12,16 +12,14 @@ from itertools import pairwise
 from typing import Literal
 
 from veritool.answers.documents.citations import Sources, shape_of
-from veritool.answers.documents.derivations import Derivations, is_count
-from veritool.answers.documents.figures import Figures, ends_of, is_moment
+from veritool.answers.documents.derivations import Derivations
+from veritool.answers.documents.figures import ends_of, is_count, is_moment
 from veritool.answers.documents.findings import Finding, absence
-from veritool.answers.documents.index import Index
+from veritool.answers.documents.holdings import Holdings
 from veritool.answers.documents.numerals import Identifier, has_digits, spellings_in
 from veritool.answers.documents.quotations import Passages, quotations
-from veritool.answers.documents.records import Records
 from veritool.answers.documents.statements import Statement
 from veritool.answers.documents.trees import Path
-from veritool.answers.documents.workings import Workings
 from veritool.answers.report import ClaimStatus
 from veritool.answers.values import TypedValue
 from veritool.answers.words import NEGATIONS, listed, stems_of
@@ -63,29 +61,18 @@ class Particulars:
     """
 
     def __init__(
-        self, index: Index, statements: Sequence[Statement], setting: Setting, moved: Iterable[str]
+        self, index: Holdings, statements: Sequence[Statement], setting: Setting, moved: Iterable[str]
     ) -> None:
         self._index, self._statements, self._setting, self._moved = index, statements, setting, moved
         self._is_reply = setting != "answer"
-
-    @cached_property
-    def figures(self) -> Figures:
-        return Figures(self._index)
-
-    @cached_property
-    def records(self) -> Records:
-        return Records(self._index)
-
-    @cached_property
-    def workings(self) -> Workings:
-        return Workings(self.records, self.figures)
 
     @cached_property
     def _held(self) -> dict[str, bool]:
         values = {value.key: (value, s.is_foreign) for s in self._statements for value in s.values}
         return {
             key: all(
-                self.figures.holders(e) or self.figures.come_near(_rounded(e, value), is_foreign=is_foreign)
+                self._index.figures.holders(e)
+                or self._index.figures.come_near(_rounded(e, value), is_foreign=is_foreign)
                 for e in ends_of(value)
             )
             for key, (value, is_foreign) in values.items()
@@ -93,9 +80,7 @@ class Particulars:
 
     @cached_property
     def derivations(self) -> Derivations:
-        return Derivations(
-            self.figures, self.workings, self._statements, lambda value: self._held[value.key], self._moved
-        )
+        return Derivations(self._index, self._statements, lambda value: self._held[value.key], self._moved)
 
     @cached_property
     def _lengths(self) -> set[int]:
@@ -131,8 +116,7 @@ class Particulars:
                 yield Finding(ClaimStatus.UNSUPPORTED, reason)
 
     def _accounts_for(self, statement: Statement, value: TypedValue, given: frozenset[str]) -> bool:
-        digits = value.text if is_moment(value) else f"{float(value.figure):.15g}"
-        if self._held[value.key] or given.issuperset(spellings_in(digits)):
+        if self._held[value.key] or given.issuperset(spellings_in(_as_an_argument(value))):
             return True
         if value.kind == "date" and self._is_next_day(statement, value):
             return True
@@ -155,7 +139,7 @@ class Particulars:
         # With no year stated, February may have either length.
         eves = {datetime(one, month, 1) + timedelta(day - 2) for one in ([year] if year else [2023, 2024])}
         return any(
-            self.figures.holders(replace(date, parts=(year and eve.year, eve.month, eve.day, None)))
+            self._index.figures.holders(replace(date, parts=(year and eve.year, eve.month, eve.day, None)))
             for eve in eves
         )
 
@@ -246,6 +230,13 @@ class Particulars:
         ids = {str(leaf.value) for leaf in leaves if leaf.keys and leaf.keys[-1].endswith("id")}
         places = {str(step + 1) for leaf in leaves for step in leaf.path if isinstance(step, int)}
         return Sources({leaf.source.id for leaf in leaves} | inner | ids | places)
+
+
+def _as_an_argument(value: TypedValue) -> str:
+    """As a call is given it: "May 6th" is 05-06."""
+    if value.kind == "date" and all(value.parts[1:3]):
+        return "-".join(f"{part:02}" for part in value.parts[:3] if part)
+    return value.text if is_moment(value) else f"{float(value.figure):.15g}"
 
 
 def _is_counting(statement: Statement, value: TypedValue) -> bool:

@@ -10,19 +10,18 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from functools import cached_property
-from itertools import chain, groupby, islice, pairwise, zip_longest
-from typing import TYPE_CHECKING, Any
+from itertools import chain, groupby, islice, zip_longest
+from typing import Any
 
 from veritool.answers.documents.flattening import told
+from veritool.answers.documents.holdings import Holdings
 from veritool.answers.documents.index import Piece
 from veritool.answers.documents.keys import is_id, is_name, label_of, truth_of
+from veritool.answers.documents.statements import Statement
 from veritool.answers.documents.trees import Path, record_of
-from veritool.answers.words import content_of, stems_of, words_of
+from veritool.answers.models import Models
+from veritool.answers.words import content_of, words_of
 from veritool.regexes import regex
-
-if TYPE_CHECKING:
-    from veritool.answers.documents.exact import ExactChecks
-    from veritool.answers.models import Models
 
 MOST_WORDS = 110
 _MOST_WIDE_WORDS = 150
@@ -40,9 +39,11 @@ _POINTS_BACK = frozenset(["he", "she", "it", "they", "this", "that", "these", "h
 class Retriever:
     """Finds premises for the claims of one answer. It never chooses a piece that was replaced or left out."""
 
-    def __init__(self, checks: ExactChecks, models: Models, left_out: Iterable[Piece] = ()) -> None:
-        self._checks, self._index, self._models = checks, checks.index, models
-        self._stale = checks.replaced.union(left_out)
+    def __init__(
+        self, held: Holdings, claims: Iterable[Statement], models: Models, left_out: Iterable[Piece] = ()
+    ) -> None:
+        self._index, self._claims, self._models = held, claims, models
+        self._stale = held.versions.replaced.union(left_out)
         self._vectors: dict[Piece, Any] = {}
 
     @cached_property
@@ -66,25 +67,10 @@ class Retriever:
         return Counter((piece.item, stem) for piece in self._index.pieces for stem in piece.stems)
 
     @cached_property
-    def _compounds(self) -> dict[str, frozenset[str]]:
-        """`WiFi` and `TakeOut` are two words as keys, and one in prose."""
-        keys = {key for leaf in self._index.leaves for key in leaf.keys}
-        return {
-            joined: content_of(words_of(f"{one} {other}"))
-            for key in keys
-            for one, other in pairwise(key.split())
-            for joined in stems_of(one + other)
-        }
-
-    def _wanted(self, claim: str) -> frozenset[str]:
-        stems = content_of(words_of(claim))
-        return stems.union(*(self._compounds.get(stem, ()) for stem in stems))
-
-    @cached_property
     def _bearing(self) -> set[object]:
         """The items that bear on the answer. One word in common is chance, unless a claim has hardly more."""
         items: set[object] = set()
-        for wanted in {self._wanted(statement.text) for statement in self._checks.assertions}:
+        for wanted in {_wanted(statement.text) for statement in self._claims}:
             shared: dict[object, set[str]] = defaultdict(set)
             for piece in self._sharing(wanted):
                 stems = shared[record_of(piece.leaf.path) if piece.is_field else piece]
@@ -100,7 +86,8 @@ class Retriever:
         return self._premise(claim, self._covering(claim), MOST_WORDS)
 
     def _premise(self, claim: str, chosen: list[Piece], most_words: int) -> list[Piece]:
-        return self._in_context(self._with_flags(claim, self._on_the_subject(claim, chosen)), most_words)
+        pieces = dict.fromkeys([*self._on_the_subject(claim, chosen), *self.flags(claim)])
+        return self._in_context(list(pieces), most_words)
 
     def _on_the_subject(self, claim: str, chosen: list[Piece]) -> list[Piece]:
         """Less a figure from an item that has no word in common with those that have the claim's subject.
@@ -112,7 +99,7 @@ class Retriever:
         if not items or _PHRASE_BREAK.search(claim):
             return chosen
         known = frozenset().union(*(self._stems[item] for item in items))
-        words = {stem for stem in self._wanted(claim) if stem.isalpha()}
+        words = {stem for stem in _wanted(claim) if stem.isalpha()}
 
         def bears(piece: Piece) -> bool:
             stems = self._stems[piece.item]
@@ -124,12 +111,13 @@ class Retriever:
 
         return list(filter(bears, chosen))
 
-    def _with_flags(self, claim: str, chosen: list[Piece]) -> list[Piece]:
-        """A flag that the claim names is always read, since prose on the same thing may be of any case."""
-        wanted = self._wanted(claim)
+    def flags(self, claim: str) -> list[Piece]:
+        """Those that the claim names. They are always read, since prose on the thing may be of any case."""
+        wanted = _wanted(claim)
         fields = (piece for piece in self._sharing(wanted) if piece.is_field and truth_of(piece) is not None)
-        flags = islice((flag for flag in fields if label_of(flag) and label_of(flag) <= wanted), _MOST_FLAGS)
-        return list(dict.fromkeys([*chosen, *flags]))
+        return list(
+            islice((flag for flag in fields if label_of(flag) and label_of(flag) <= wanted), _MOST_FLAGS)
+        )
 
     def best(self, claim: str) -> list[Piece]:
         """The one sentence, or the one record, that has most to say."""
@@ -138,7 +126,7 @@ class Retriever:
 
     def by_meaning(self, claim: str) -> list[Piece]:
         """What is nearest to the claim and to each of its phrases, taken in turn with what has its words."""
-        pieces = dict.fromkeys([*self._sharing(self._wanted(claim)), *self._index.pieces])
+        pieces = dict.fromkeys([*self._sharing(_wanted(claim)), *self._index.pieces])
         near = [piece for piece in pieces if piece not in self._stale][:_MOST_EMBEDDED]
         if new := [piece for piece in near if piece not in self._vectors]:
             texts = [told(piece, piece.text) if piece.is_field else piece.text for piece in new]
@@ -162,7 +150,7 @@ class Retriever:
 
     def _covering(self, claim: str, alike: Collection[object] = ()) -> list[Piece]:
         """The best piece first. Each of the next adds most of the claim's words that are still lacking."""
-        wanted = self._wanted(claim)
+        wanted = _wanted(claim)
         sharing = (p for p in self._sharing(wanted) if p.item in self._bearing or p.item in alike)
         candidates = list(islice(sharing, _MOST_CANDIDATES))
         chosen: list[Piece] = []
@@ -205,6 +193,10 @@ class Retriever:
         before = self._index.pieces[piece.number - 1]
         points_back = any(word.folded in _POINTS_BACK for word in piece.words[:6])
         return [before] if points_back and piece.number and before.leaf is piece.leaf else []
+
+
+def _wanted(claim: str) -> frozenset[str]:
+    return content_of(words_of(claim))
 
 
 def _size(pieces: Iterable[Piece]) -> int:

@@ -6,7 +6,6 @@ says it of the field's own record, and nothing else in the evidence speaks of it
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
@@ -32,9 +31,8 @@ from veritool.answers.word_forms import is_participle
 from veritool.answers.words import NEGATIONS, content_of, listed, stems_of
 from veritool.regexes import regex
 
-_UNREAL = listed("reservations") - {"or"} | listed("not_yet_so")
 _DENIALS, _EVERY, _SOME = NEGATIONS | listed("denials"), listed("every"), listed("some")
-_LINKS, _PAST, _TURNS, _SUBJECTS = listed("links"), listed("earlier"), listed("turns"), listed("subjects")
+_LINKS, _PAST = listed("links"), listed("earlier")
 _SPEAKER = NEGATIONS | {"i", "we", "ve", "have", "successfully", "now", "already"}
 _DENIED_AFTER = regex(
     r"(?i)(?: [\w-]+){0,2}?(?::? (?:no|false|none|0|failed|unavailable)(?=\W*$|[,)])|: not\b)"
@@ -97,7 +95,7 @@ class States:
         in_scope = self._records.labelled(self._labels.get(wording, ()), clause.scope)
         flags = {field: flags[field] for field in in_scope if field in flags}
         truths = flags or self._of_each_status(clause, span, wording)
-        reach = _reach(clause, span.start) if flags else range(clause.places.start, span.stop)
+        reach = clause.reach(span.start) if flags else range(clause.places.start, span.stop)
         denials = _denials(clause, span, reach)
         every = [place for place in range(reach.start, span.start) if clause.words[place].folded in _EVERY]
         # "Not all" and two denials settle nothing.
@@ -129,7 +127,7 @@ class States:
     def fault(self, clause: Clause, report: Report, said: frozenset[str]) -> Finding | None:
         """`said` has the stems of the whole answer."""
         fields, text = list(report.verdicts), clause.quote(report.span)
-        if not fields or _is_unreal(clause, report.span):
+        if not fields or clause.is_unreal(report.span):
             return None
         if all(map(_is_unknown, fields)):
             is_stated = self._is_of_flag(clause, report, fields[0])
@@ -201,19 +199,6 @@ def _is_count(field: Piece) -> bool:
     return type(field.leaf.value) is int and field.leaf.value != 0
 
 
-def _reach(clause: Clause, place: int) -> range:
-    """How far around a place a "not" or an "if" counts. It runs on through a list: "no parking or music"."""
-    words, text, turns = clause.words, clause.statement.text, [0]
-    for at, word in enumerate(words[1:], 1):
-        gap = text[words[at - 1].end : word.start]
-        opens = word.folded in _SUBJECTS
-        follows_joint = "," in gap or words[at - 1].folded == "and"
-        if word.folded in _TURNS or ";" in gap or "(" in gap or (follows_joint and opens):
-            turns.append(at)
-    at = bisect_right(turns, place)
-    return range(turns[at - 1], [*turns, len(words)][at])
-
-
 def _denials(clause: Clause, span: range, reach: range) -> list[int]:
     """The places of the words that deny what stands at `span`."""
     words, start = clause.words, clause.words[span[-1]].end
@@ -224,13 +209,6 @@ def _denials(clause: Clause, span: range, reach: range) -> list[int]:
     if after := _DENIED_AFTER.match(clause.statement.text[start:stop]):
         denials.append(max(place for place, word in enumerate(words) if word.start < start + after.end()))
     return denials
-
-
-def _is_unreal(clause: Clause, span: range) -> bool:
-    """A condition, a plan or a doubt. The month of May is none."""
-    reach = range(_reach(clause, clause.places.start).start, clause.places.stop)
-    places = set(reach) - set(span) - clause.figured - clause.named
-    return clause.words[0].folded == "if" or not _UNREAL.isdisjoint(clause.folded(places))
 
 
 def _is_partial(clause: Clause) -> bool:

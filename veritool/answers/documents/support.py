@@ -13,7 +13,7 @@ from typing import NamedTuple
 from veritool.answers.documents import leftovers
 from veritool.answers.documents.bindings import Binding
 from veritool.answers.documents.clauses import GLUE, Clause, is_verb
-from veritool.answers.documents.figures import Figures
+from veritool.answers.documents.holdings import Holdings
 from veritool.answers.documents.index import Piece
 from veritool.answers.documents.keys import (
     is_failure,
@@ -23,12 +23,10 @@ from veritool.answers.documents.keys import (
     label_of,
     qualifiers_of,
 )
-from veritool.answers.documents.records import Records
 from veritool.answers.documents.roles import is_labelled, role_of
 from veritool.answers.documents.state_words import DONE
 from veritool.answers.documents.states import Report
 from veritool.answers.documents.trees import record_of
-from veritool.answers.documents.workings import Workings
 from veritool.answers.word_forms import VERBS
 from veritool.answers.words import LISTS, content_of, listed, stems_of
 
@@ -61,8 +59,8 @@ class _Account(NamedTuple):
 
 
 class Support:
-    def __init__(self, records: Records, figures: Figures, workings: Workings) -> None:
-        self._records, self._figures, self._workings = records, figures, workings
+    def __init__(self, held: Holdings) -> None:
+        self._records, self._figures, self._workings = held.records, held.figures, held.workings
 
     def of(self, readings: Sequence[Reading]) -> Backing:
         records, backing, is_enough, light = self._records, [], True, 0

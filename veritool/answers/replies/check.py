@@ -18,6 +18,7 @@ from veritool.answers.documents import neural as model
 from veritool.answers.documents.check import answered, report_of, require_answer, with_short
 from veritool.answers.documents.exact import ExactChecks
 from veritool.answers.documents.findings import Finding
+from veritool.answers.documents.holdings import Holdings
 from veritool.answers.documents.index import Index
 from veritool.answers.documents.numerals import spellings_in
 from veritool.answers.documents.particulars import EXAMPLE, Setting
@@ -121,7 +122,7 @@ def reply_report(
     require_answer(text, question)
     if len(text) > MAX_REPLY_CHARACTERS:
         raise InputError(f"the reply may hold {MAX_REPLY_CHARACTERS:,} characters")
-    models, index = Models.of(neural), Index(known.items)
+    models, held = Models.of(neural), Holdings(known.items)
     code = (
         (block.start, block.end) for block in code_blocks(text) if block.closed and block.language != "json"
     )
@@ -130,7 +131,7 @@ def reply_report(
     short = short_answer(prose, question or _last_question(known), only_polar=True)
     statements = [s for s in with_short(statements_of(prose), short) if s.role != "refusal"]
     reported = deeds.reported(text) if deeds else []
-    checks = ExactChecks(index, statements, _setting(known, deeds), moved=deeds.totals() if deeds else ())
+    checks = ExactChecks(held, statements, _setting(known, deeds), moved=deeds.totals() if deeds else ())
     arguments = [*known.arguments, *(deeds.totals() if deeds and reported else ())]
     written, asked = (frozenset(spellings_in("\n".join(texts))) for texts in (known.written, arguments))
     verdicts = {}
@@ -142,12 +143,10 @@ def reply_report(
         verdicts[statement] = checks.check(statement, asked if is_of_a_call else written)
     findings = {s: v.finding for s, v in verdicts.items() if s.role == "assertion" or v.finding.is_fault}
     if models is not None:
-        findings |= model.refute(
-            [s for s in findings if not verdicts[s].is_final and not verdicts[s].backing], checks, models
-        )
+        findings |= model.refute({s: verdicts[s] for s in findings}, held, models)
     unbacked = {span: fault for span, fault in reported if fault}
     if _setting(known, deeds) == "reply":
-        unbacked |= dict(_unknown_links(without_code, index))
+        unbacked |= dict(_unknown_links(without_code, held))
     spans = [
         (s.sentence.span, answered(s, short, found))
         for s, found in findings.items()
