@@ -34,5 +34,5 @@ def test_a_rewording_does_not_get_round_a_conflict():
 def test_a_store_finds_the_memory_that_is_reworded():
     with PersistentMemory() as store:
         store.extend(Memory(f"m{n}", f"User likes item {n}") for n in range(50))
-        store.add("User volunteers at a shelter")
-        assert store.verify("You are a volunteer at a shelter.").passed
+        store.add("Norvik acquired Brightline")
+        assert store.verify("Brightline was bought by Norvik.").passed

@@ -1,4 +1,4 @@
-"""The forms of words: stems, verb forms and synonyms."""
+"""The forms of words: stems, plurals and verb forms."""
 
 from __future__ import annotations
 
@@ -20,15 +20,9 @@ class Verb(NamedTuple):
 
 GRAMMAR = lexicon.load("grammar")
 VERB_LISTS = lexicon.load("verbs")
-_SYNONYMS = lexicon.load("synonyms")
 _PLURALS: dict[str, str] = VERB_LISTS["plurals"]
 _VOWELS = "aeiou"
 _LONGEST_WORD = 40
-
-
-def listed(listing: str) -> frozenset[str]:
-    """A list's entries as keys, which have no spaces."""
-    return frozenset(entry.replace(" ", "") for entry in lexicon.entries(listing))
 
 
 def _regular_forms(lemma: str) -> Iterator[tuple[str, Form]]:
@@ -96,37 +90,3 @@ def word_root(word: str) -> str:
     """Also without the endings that derive one word from another: "approval" and "approved" have one root."""
     # A stemmer keeps its place in the word as state, so threads cannot share one.
     return word if len(word) > _LONGEST_WORD else snowballstemmer.stemmer("english").stemWord(stem(word))
-
-
-def as_verb(word: str) -> Verb:
-    """A word that stands where a verb must. An unknown one loses any final e, since its -ed form hides it."""
-    if word in VERBS:
-        return VERBS[word]
-    root, form = singular(word), "third" if is_plural(word) else "plain"
-    if word.endswith("ied"):
-        root, form = word[:-3] + "y", "past"
-    elif word.endswith(("ed", "ing")) and len(word) > 4:
-        root, form = (word[:-2], "past") if word.endswith("ed") else (word[:-3], "ing")
-    root = root.removesuffix("e") or root
-    return Verb(root[:-1] if root[-2:-1] == root[-1] else root, form)  # type: ignore[arg-type]
-
-
-def _keyed(table: dict[str, str]) -> dict[str, str]:
-    spellings = {name: name for name in table} | lexicon.by_entry(table)
-    return {entry: name.replace(" ", "") for entry, name in spellings.items()}
-
-
-# An entry in capitals is matched only as written: "US" is a country and "us" is not.
-SYNONYMS = _keyed(
-    dict.fromkeys(lexicon.entries(GRAMMAR["compounds"]), "") | _SYNONYMS["words"] | _SYNONYMS["names"]
-)
-
-
-@lru_cache(maxsize=1 << 14)
-def key_of(words: str) -> str:
-    """What a word, or a listed phrase, is compared by."""
-    return SYNONYMS.get(words) or SYNONYMS.get(stem(words)) or stem(words).replace(" ", "")
-
-
-def keys_of(listing: str) -> frozenset[str]:
-    return frozenset(map(key_of, lexicon.entries(listing)))

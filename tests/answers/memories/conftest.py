@@ -6,8 +6,9 @@ import pytest
 def read_cases():
     cases, memories = [], []
     for line in (Path(__file__).parent / "cases.txt").read_text(encoding="utf-8").splitlines():
-        if line[:2] in ("+ ", "- ", "! "):
-            cases.append((memories, line[2:].replace("\\n", "\n"), line[0]))
+        mark, _, answer = line.partition(" ")
+        if mark in ("+", "-", "!", "+?", "!?"):
+            cases.append((memories, answer.replace("\\n", "\n"), mark))
         elif line and not line.startswith("#"):
             memories = line.split(" | ")
     return cases

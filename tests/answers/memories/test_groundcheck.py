@@ -18,7 +18,7 @@ def verify(text, memories=KNOWN, **options):
 def test_case(case):
     memories, answer, mark = case
     report = verify(answer, memories)
-    assert report.passed is (mark == "+"), report.claims
+    assert not report.faults if mark == "+?" else report.passed is (mark == "+"), report.claims
     if mark == "!":
         assert any(claim.status == "contradicted" for claim in report.claims), report.claims
     for claim in report.claims:
@@ -343,6 +343,15 @@ def test_what_may_be_a_paraphrase_is_unchecked_and_an_unknown_name_is_unsupporte
 )
 def test_a_name_that_opens_a_memory_and_a_figure_in_words_are_not_invented(memory, answer):
     assert [claim.status for claim in verify(answer, [memory]).claims] == ["unchecked"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "status"),
+    [("Together they come to $1,750.", "unchecked"), ("Together they come to $1,850.", "unsupported")],
+)
+def test_a_figure_that_is_worked_out_is_not_invented(answer, status):
+    report = verify(answer, ["User's rent is $1,450", "User saves $300"])
+    assert [claim.status for claim in report.claims] == [status]
 
 
 def test_not_yet_is_a_denial():

@@ -1,16 +1,20 @@
-from veritool import GroundCheck
 from veritool.answers.memories.index import MemoryIndex, queries_for
 from veritool.answers.memories.memory import Memory, entries_of
+from veritool.answers.reading.clashes import clash, rules_out
 from veritool.answers.reading.facts import read_facts
+from veritool.answers.reading.logic import entails
 
-FILLER = [f"Parcel {number} weighs {number} kg" for number in range(7300, 7340)]
 
-
-def test_the_index_gives_the_verdicts_of_a_scan(cases):
-    checker = GroundCheck()
-    for memories, answer, _ in cases:
-        indexed = checker.verify(answer, memories + FILLER, "permissive")
-        assert indexed.claims == GroundCheck().verify(answer, memories, "permissive").claims, answer
+def test_the_index_finds_all_that_a_scan_would(cases):
+    for texts, answer, _ in cases:
+        memories = [Memory(str(place), text) for place, text in enumerate(texts)]
+        index = MemoryIndex(memories)
+        for claim in read_facts(answer):
+            found = index.find(queries_for(claim))
+            for entry in (entry for memory in memories for entry in entries_of(memory)):
+                is_opposed = clash(claim, entry.fact, as_claim=True) is not None
+                if is_opposed or entails(entry.fact, claim) or rules_out(entry.fact, claim):
+                    assert entry in found, answer
 
 
 def test_a_claim_meets_few_of_many_memories():
@@ -25,7 +29,7 @@ def test_two_words_in_common_do_not_fetch_a_memory():
     memories = [Memory(id=str(n), text=f"Ann shipped {n + 2} boxes to depot {n + 2}.") for n in range(100)]
     index = MemoryIndex()
     index.extend([*memories, Memory(id="joined", text="Ann uses a database.")])
-    (entry,) = entries_of(Memory(id="claim", text="Bo shipped 7 boxes to depot 7."))
-    assert len(index.find(queries_for(entry.fact))) < 5
-    (entry,) = entries_of(Memory(id="claim", text="Ann uses a data base."))
-    assert "joined" in [found.memory.id for found in index.find(queries_for(entry.fact))]
+    (claim,) = read_facts("Bo shipped 7 boxes to depot 7.")
+    assert len(index.find(queries_for(claim))) < 5
+    (claim,) = read_facts("Ann uses a data base.")
+    assert "joined" in [found.memory.id for found in index.find(queries_for(claim))]

@@ -95,7 +95,7 @@ def test_the_real_models_read_paraphrases():
 def test_what_has_ended_is_not_so_now():
     checker, memories = GroundCheck(neural=True), ["User was a nurse until 2020"]
     assert not checker.verify("You work in nursing.", memories).passed
-    assert checker.verify("You have experience in nursing.", memories).passed
+    assert checker.verify("You have worked in nursing.", memories).passed
 
 
 @pytest.mark.models
@@ -107,14 +107,16 @@ def test_a_clause_may_rest_on_two_memories():
     assert checker.verify("You are still waiting to hear from Northwind.", memories).passed
 
 
-def test_the_model_is_told_whom_a_note_is_about():
+def test_the_model_is_told_the_sum_that_a_figure_rests_on():
     class Literal(Credulous):
         def judge(self, pairs):
-            self.entailed = float(pairs == [("You prefer email.", "You would rather write.")])
+            self.entailed = float(pairs[0][0].endswith("$1,450 plus $300 is $1,750."))
             return super().judge(pairs)
 
     checker = GroundCheck(neural=Models(embedder=Credulous(), entailment=Literal()))
-    assert checker.verify("You would rather write.", ["Prefers email"]).passed
+    memories = ["User's rent is $1,450", "User saves $300"]
+    assert checker.verify("Rent and savings take $1,750.", memories).passed
+    assert not checker.verify("Rent and savings take $1,850.", memories).passed
 
 
 def test_the_model_is_asked_whether_a_claim_holds_without_its_condition():

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import deque
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from veritool.answers import lexicon
@@ -20,9 +21,10 @@ _LINKS = sorted([*_CAUSE_FIRST, *lexicon.entries(_WORDS["effect_first"])], key=l
 _LINK = re.compile(rf"\b(?:{'|'.join(_LINKS)})\b", re.IGNORECASE)
 _DENIAL = re.compile(r"(?:\bnot|n['’]t|\bnever) (?:\w{1,20}ly )?(?:been )?$", re.IGNORECASE)
 _EMPTY_WORDS = frozenset(lexicon.entries(_WORDS["empty"]))
-_SILENT_TAGS = frozenset(
-    {"determiner", "possessive", "auxiliary", "filler", "pause", "owner", "hedge", "modal"}
-)
+_SILENT_TAGS = ("determiner", "possessive", "auxiliary", "filler", "pause", "owner", "hedge", "modal")
+_UNKNOWN = "the sentence names something that is no one recorded event"
+# A missing chain does not show that there was no cause, so only the order in time can back a denial.
+_DENIED = {ClaimStatus.SUPPORTED: ClaimStatus.CONTRADICTED, ClaimStatus.CONTRADICTED: ClaimStatus.SUPPORTED}
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,9 +47,7 @@ class CausalGraph:
         self._effects: dict[str, list[str]] = {}
         self._by_words: dict[tuple[str, ...], list[str]] = {}
 
-    def add_event(
-        self, name: str, time: float | datetime, *, causes: tuple[str, ...] | list[str] = ()
-    ) -> None:
+    def add_event(self, name: str, time: float | datetime, *, causes: Sequence[str] = ()) -> None:
         """Record an event. Each of its `causes` must be recorded already, and be earlier."""
         require_text(name, "an event's name")
         if name in self._times:
@@ -73,28 +73,23 @@ class CausalGraph:
                 return CausalVerdict(ClaimStatus.UNSUPPORTED, unknown_name("event", name, self._times))
         if self._times[cause] >= self._times[effect]:
             return CausalVerdict(ClaimStatus.CONTRADICTED, f"{cause!r} did not come before {effect!r}")
-        path = self._path(cause, effect)
-        if not path:
-            return CausalVerdict(
-                ClaimStatus.UNSUPPORTED, f"no chain of causes leads from {cause!r} to {effect!r}"
-            )
-        return CausalVerdict(ClaimStatus.SUPPORTED, " -> ".join(path), path)
+        if path := self._path(cause, effect):
+            return CausalVerdict(ClaimStatus.SUPPORTED, " -> ".join(path), path)
+        return CausalVerdict(
+            ClaimStatus.UNSUPPORTED, f"no chain of causes leads from {cause!r} to {effect!r}"
+        )
 
     def verify(self, text: str) -> AnswerReport:
         """Check each sentence of `text` that names a cause. Other sentences are left to other checks."""
         require_text(text, "the answer")
         claims = [self._judge(sentence) for sentence in assertions(text) if _LINK.search(sentence.text)]
-        return AnswerReport(
-            text, claims, sum(claim.score for claim in claims) / len(claims) if claims else 1.0
-        )
+        return AnswerReport(text, claims, sum(c.score for c in claims) / len(claims) if claims else 1.0)
 
     def _judge(self, sentence: Sentence) -> CheckedClaim:
         verdicts = self._verdicts(sentence.text)
         worst = next((verdict for verdict in verdicts if not verdict), verdicts[0])
-        evidence = tuple(Evidence(name, name) for name in worst.path)
-        return CheckedClaim(
-            sentence.text, sentence.span, worst.status, evidence, worst.reason, float(bool(worst))
-        )
+        evidence, score = tuple(Evidence(name, name) for name in worst.path), float(bool(worst))
+        return CheckedClaim(sentence.text, sentence.span, worst.status, evidence, worst.reason, score)
 
     def _verdicts(self, text: str) -> list[CausalVerdict]:
         """A verdict on each link of "A caused B, which led to C"."""
@@ -111,13 +106,9 @@ class CausalGraph:
             sides = self._events(before.removesuffix(denial[0]) if denial else before), self._events(after)
             causes, effects = sides if link[0].lower() in _CAUSE_FIRST else sides[::-1]
             if not causes or not effects:
-                return [
-                    CausalVerdict(
-                        ClaimStatus.UNCHECKED, "the sentence names something that is no one recorded event"
-                    )
-                ]
+                return [CausalVerdict(ClaimStatus.UNCHECKED, _UNKNOWN)]
             found = [self.check(cause, effect) for cause in causes for effect in effects]
-            verdicts += map(_denied, found) if denial else found
+            verdicts += (replace(v, status=_DENIED.get(v.status, v.status)) if denial else v for v in found)
         return verdicts
 
     def _events(self, text: str) -> list[str]:
@@ -157,12 +148,3 @@ class CausalGraph:
 def _words(text: str) -> tuple[str, ...]:
     tokens = tokenize(text.lower().replace("_", " "))
     return tuple(t.key for t in tokens if t.tag not in _SILENT_TAGS and t.word not in _EMPTY_WORDS)
-
-
-def _denied(verdict: CausalVerdict) -> CausalVerdict:
-    """A missing chain does not show that there was no cause, so only the order in time can back a denial."""
-    opposite = {
-        ClaimStatus.SUPPORTED: ClaimStatus.CONTRADICTED,
-        ClaimStatus.CONTRADICTED: ClaimStatus.SUPPORTED,
-    }
-    return CausalVerdict(opposite.get(verdict.status, verdict.status), verdict.reason, verdict.path)

@@ -1,4 +1,4 @@
-"""Claims as formulas. A figure becomes a real variable and a named value a choice; all else is a proposition.
+"""Claims as formulas. A figure or a time becomes a real variable, and all else a proposition.
 
 The solver does the arithmetic, the ordering and the case splits. Which words rule out which is the reader's
 knowledge, and enters as clauses over the propositions.
@@ -7,34 +7,27 @@ knowledge, and enters as clauses over the propositions.
 from __future__ import annotations
 
 import calendar
-import datetime
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from fractions import Fraction
 
 from veritool.answers import lexicon
 from veritool.answers.memories.index import MemoryIndex, queries_for
 from veritool.answers.memories.memory import Memory, MemoryFact
-from veritool.answers.reading.fact import UNREAD, Fact
-from veritool.answers.reading.logic import OVER, clash, entails
+from veritool.answers.reading.clashes import clash
+from veritool.answers.reading.fact import OVER, Fact
+from veritool.answers.reading.logic import entails
 from veritool.answers.reading.phrases import Phrase
-from veritool.answers.reading.slots import SLOTS
-from veritool.answers.reading.subjects import Antecedents
-from veritool.answers.values import TypedValue
-from veritool.answers.word_forms import keys_of
+from veritool.answers.reading.senses import key_of
+from veritool.answers.reading.statements import as_topic
+from veritool.answers.values import HALF_DAY, TypedValue
 from veritool.smt import terms as smt
 from veritool.smt.terms import Command, Formula, Term
 
-_COMPARISONS = lexicon.load("comparisons")
-_SCALE_OF = {
-    key: (scale, direction == "more")
-    for scale, sides in _COMPARISONS["scales"].items()
-    for direction, listing in sides.items()
-    for key in keys_of(listing)
-}
-_EVENT_VERBS = keys_of(_COMPARISONS["event_verbs"])
-_AMOUNT = "amount"
-_AMOUNT_SLOTS = frozenset({"be", "price", "budget", "salary", "dose", "population", "team_size", "duration"})
-_HALF_DAY = 12 * 3600
+_WORDS = lexicon.load("comparisons")
+_MORE, _LESS, _SCALES, _EVENTS = (
+    lexicon.by_entry(_WORDS[name]) for name in ("more", "less", "scales", "events")
+)
+_BORN = key_of("born")
 _LEAP_YEAR = 2000
 
 
@@ -42,56 +35,55 @@ class Encoder:
     """Encodes the facts of a set of claims. Only numbers reach the script, never the claims' words."""
 
     def __init__(self, facts: Sequence[Fact]) -> None:
-        self.commands: list[Command] = []
+        self._says = {fact: smt.bool_var("says", n) for n, fact in enumerate(dict.fromkeys(facts))}
+        self.commands: list[Command] = list(map(smt.declare_bool, self._says.values()))
         self._reals: dict[Hashable, Term] = {}
-        self._propositions: dict[Fact, Formula] = {}
-        values = [t.value for fact in facts for phrase in fact.phrases for t in phrase.terms if t.value]
-        years = {value.calendar[0] for value in values if value.kind == "date" and value.calendar} - {None}
+        dates = [term.value for fact in facts for term in fact.terms if term.value and term.value.calendar]
+        years = {date.parts[0] for date in dates if date.parts} - {None}
         # Dates without a year are taken to lie in the one year that the other dates name.
         self._year = years.pop() if len(years) == 1 else None if years else _LEAP_YEAR
-        self._aged = {key for fact in facts for key in _with_age(fact)}
-        self._has_dates = any(value.calendar for value in values)
-        self._units = {
-            self._measured(fact): fact.phrases[0].terms[0].value for fact in facts if _is_measure(fact)
-        }
-        for fact in dict.fromkeys(facts):
-            self._propositions[fact] = smt.bool_var("says", len(self._propositions))
-            self.commands.append(smt.declare_bool(self._propositions[fact]))
+        # If the claims name no dates, their events are taken to share a day, and go by the clock.
+        self._timeline = "day" if dates else "clock"
+        # Of those whose ages are compared, "Bob is 40" gives the age.
+        ages = (fact for fact in facts if fact.normalized in ("older", "younger"))
+        self._aged = {as_topic([one]).key for fact in ages for one in (fact.topic, fact.phrases[-1])}
+        self._usual = {self._measured(fact): value for fact in facts if (value := _figure(fact))}
 
     def formula(self, fact: Fact) -> Formula:
-        return smt.and_([self._propositions[fact], *self._arithmetic(fact)])
+        return smt.and_([self._says[fact], *self._arithmetic(fact)])
 
     def truth(self, fact: Fact) -> Formula:
         """True whenever the fact is, as a premise must be: $500 makes "over $100" true without being told."""
-        return smt.or_([self._propositions[fact], *self._arithmetic(fact)])
+        return smt.or_([self._says[fact], *self._arithmetic(fact)])
 
     def relations(self) -> Iterator[list[Command]]:
         """For each fact in turn, which others it rules out and which it follows from."""
         index, source = MemoryIndex(), Memory("claims", "")
-        index.file(MemoryFact(source, fact) for fact in self._propositions)
-        figures = {
-            fact: _unit(fact) for fact in self._propositions if _is_measure(fact) and self._arithmetic(fact)
+        index.file(MemoryFact(source, fact) for fact in self._says)
+        units = {
+            fact: value.unit for fact in self._says if (value := _figure(fact)) and self._arithmetic(fact)
         }
-        for fact, says in self._propositions.items():
-            commands = []
-            for _, other in index.find(queries_for(fact)):
-                # Two figures in one unit are the solver's to compare.
-                if other is fact or figures.get(fact, 0) == figures.get(other, 1):
-                    continue
+        for fact, says in self._says.items():
+            clauses = []
+            # Two figures in one unit are the solver's to compare.
+            for other in (
+                f for _, f in index.find(queries_for(fact)) if units.get(fact, 0) != units.get(f, 1)
+            ):
                 is_one_statement = fact.sentence == other.sentence and fact.is_denial == other.is_denial
                 if not is_one_statement and clash(fact, other) is not None:
-                    commands.append(smt.assert_(smt.not_(smt.and_([says, self._propositions[other]]))))
-                elif entails(other, fact):
-                    commands.append(smt.assert_(smt.implies(self._propositions[other], says)))
-            yield commands
+                    clauses.append(smt.not_(smt.and_([says, self._says[other]])))
+                elif other is not fact and entails(other, fact):
+                    clauses.append(smt.implies(self._says[other], says))
+            yield list(map(smt.assert_, clauses))
 
     def _arithmetic(self, fact: Fact) -> list[Formula]:
-        is_open = fact.mood or fact.tense == "former" or any(phrase.is_limiting for phrase in fact.phrases)
-        if fact.relation == UNREAD or is_open:
+        if (
+            fact.mood
+            or fact.tense == "former"
+            or any(p.role in ("if", "unless", "limit") for p in fact.phrases)
+        ):
             return []
-        found = [
-            formula for read in (self._measure, self._comparison, self._timing) if (formula := read(fact))
-        ]
+        found = [*self._measure(fact), *self._comparison(fact), *self._timing(fact)]
         return [smt.not_(smt.and_(found)) if fact.negated else smt.and_(found)] if found else []
 
     def _real(self, *key: Hashable) -> Term:
@@ -101,163 +93,90 @@ class Encoder:
         return self._reals[key]
 
     def _measured(self, fact: Fact) -> tuple[Hashable, ...]:
-        """What a figure is the measure of."""
-        counted = tuple(term.key for term in fact.phrases[0].terms[1:])
-        setting = frozenset((p.role, p.key) for p in fact.phrases[1:] if not p.is_background)
-        scale = "age" if fact.relation == "be" and fact.about in self._aged and not counted else _scale(fact)
-        return _holder(fact), scale, fact.tense in OVER, counted, setting
-
-    def _measure(self, fact: Fact) -> Formula | None:
-        value = fact.phrases[0].terms[0].value if _is_measure(fact) else None
-        if value is None:
-            return None
-        key = self._measured(fact)
-        usual = self._units[key]
-        is_other_unit = usual is not None and usual.unit != value.unit
-        variable = self._real(*key, *([value.unit] if is_other_unit else []))
-        is_count = value.kind == "number" and bool(fact.phrases[0].terms[1:])
-        # A figure converted from another system was rounded.
-        slack = (
-            min(value.step / 2, abs(value.amount) / 50)
-            if usual and usual.system != value.system
-            else Fraction(0)
+        """What a figure is the measure of. "The budget" is a slot of the user's, and the thing measured."""
+        scale, counted = (
+            _SCALES.get(fact.relation, fact.relation),
+            tuple(t.key for t in fact.phrases[0].terms[1:]),
         )
-        return _within(variable, value, is_count, slack)
-
-    def _comparison(self, fact: Fact) -> Formula | None:
-        """As in "Ann is older than Bob" and "the hotel costs more than the flight"."""
-        than = next((phrase for phrase in fact.phrases if phrase.role == "than"), None)
-        if than is None or len(fact.phrases) != 2 or than is fact.phrases[0]:
-            return None
-        degree, *words = (term.key for term in fact.phrases[0].terms)
-        scale, is_more = _SCALE_OF.get(words[-1] if words else degree, (" ".join(words) or degree, True))
-        is_more = is_more != (degree in ("less", "fewer") and bool(words))
-        counted: tuple[str, ...] = ()
-        if fact.relation != "be":
-            if degree not in ("more", "less", "fewer"):
-                scale = f"{fact.relation} {scale}"
-            else:
-                scale, is_more, counted = _scale(fact), degree == "more", tuple(words)
-        key: tuple[Hashable, ...] = scale, fact.tense in OVER, counted, frozenset()
-        value = than.terms[0].value
-        other = (
-            smt.num(value.amount) if value and len(than.terms) == 1 else self._real(_subject_key(than), *key)
-        )
-        mine = self._real(_holder(fact), *key)
-        return smt.lt(other, mine) if is_more else smt.lt(mine, other)
-
-    def _timing(self, fact: Fact) -> Formula | None:
-        """As in "the launch is on 3 March", "is before the review" and "shipped after 1 May"."""
-        timed = [p for p in fact.phrases if p.role in ("before", "after", "by") or _moment(p) is not None]
-        if not timed or (fact.tense == "present" and fact.relation not in _EVENT_VERBS):
-            return None
-        others = frozenset((p.role, p.key) for p in fact.phrases if p not in timed and p.role != "at")
-        event = _COMPARISONS["same_events"].get(fact.relation, fact.relation), others
-        if fact.topic.is_person and fact.relation not in ("birthday", "be bear", "deadline"):
-            return None
-        parts = [part for phrase in timed if (part := self._placed(fact.about, event, phrase))]
-        return smt.and_(parts) if len(parts) == len(timed) else None
-
-    def _placed(self, about: str, event: Hashable, phrase: Phrase) -> Formula | None:
-        value = _moment(phrase)
-        mine = self._real(about, event, "clock" if value and value.kind == "time" else "day")
-        if value is None:
-            if phrase.role == "by" or phrase.terms[0].value:
-                return None
-            other = self._real(_subject_key(phrase), event, "day")
-            return self._earlier(about, _subject_key(phrase), event, mine, other, phrase.role == "before")
-        span = self._span(value)
-        if span is None:
-            return None
-        start, end = map(smt.num, span)
-        if phrase.role in ("before", "by"):
-            return smt.lt(mine, start if phrase.role == "before" else end)
+        holder = fact.topic.key or fact.relation * (scale == "amount" and fact.relation != "be")
+        scale = "age" if fact.relation == "be" and holder in self._aged and not counted else scale
         return (
-            smt.le(end, mine)
-            if phrase.role == "after"
-            else smt.and_([smt.le(start, mine), smt.lt(mine, end)])
+            holder,
+            scale,
+            fact.tense in OVER,
+            counted,
+            frozenset((p.role, p.key) for p in fact.phrases[1:]),
         )
 
-    def _earlier(
-        self, first: str, second: str, event: Hashable, mine: Term, other: Term, is_before: bool
-    ) -> Formula:
-        """If the claims name no dates, their events are taken to share a day, and go by the clock."""
-        order: Callable[[Term, Term], Formula] = smt.lt if is_before else lambda a, b: smt.lt(b, a)
-        if self._has_dates:
-            return order(mine, other)
-        return order(self._real(first, event, "clock"), self._real(second, event, "clock"))
+    def _measure(self, fact: Fact) -> Iterator[Formula]:
+        if (value := _figure(fact)) is None:
+            return
+        usual = self._usual[key := self._measured(fact)]
+        variable = self._real(*key, *[value.unit] * (usual.unit != value.unit))
+        # A figure converted from another system was rounded, and there is no count between 2 and 3.
+        slack = min(value.step / 2, abs(value.amount) / 50) * (usual.system != value.system)
+        (low, is_low_open), (high, is_high_open) = value.interval()
+        if isinstance(low, Fraction):
+            step = int(bool(is_low_open and value.kind == "number" and key[3] and low.denominator == 1))
+            yield (smt.lt if is_low_open and not step else smt.le)(smt.num(low + step - slack), variable)
+        if isinstance(high, Fraction):
+            yield (smt.lt if is_high_open else smt.le)(variable, smt.num(high + slack))
+
+    def _comparison(self, fact: Fact) -> Iterator[Formula]:
+        """As in "Ann is older than Bob", "the hotel costs more than the flight" and "has more cats than"."""
+        if [phrase.role for phrase in fact.phrases] != ["", "than"]:
+            return
+        (degree, *words), than = (term.key for term in fact.phrases[0].terms), fact.phrases[1]
+        word = words.pop() if words and fact.relation == "be" else degree
+        scale = _MORE.get(word) or _LESS.get(word) or word
+        if fact.relation != "be":
+            scale = _SCALES.get(fact.relation, fact.relation) + f" {scale}" * (scale != "amount")
+        key: tuple[Hashable, ...] = scale, fact.tense in OVER, (*words,), frozenset()
+        value, mine = than.head.value, self._real(fact.topic.key, *key)
+        other = smt.num(value.amount) if value else self._real(as_topic([than]).key, *key)
+        is_less = (word in _LESS) != (word != degree and degree in _LESS)
+        yield smt.lt(mine, other) if is_less else smt.lt(other, mine)
+
+    def _timing(self, fact: Fact) -> Iterator[Formula]:
+        """As in "the launch is on 3 March", "is before the review" and "shipped after 1 May"."""
+        timed = [p for p in fact.phrases if p.role in ("before", "after") or _moment(fact, p)]
+        others = [p for p in fact.phrases if p not in timed and p.role not in ("at", "in")]
+        kind = "birthday" if fact.normalized == _BORN else _EVENTS.get(fact.relation)
+        event = kind or fact.relation, frozenset((p.role, p.key) for p in others if p.key != _BORN)
+        # What someone does, or a thing does as a rule, may happen twice.
+        is_one_event = kind == "birthday" or ((kind or fact.tense != "present") and fact.topic.terms)
+        for phrase in timed if is_one_event and not (fact.is_of_person and fact.topic.opener) else ():
+            value = _moment(fact, phrase)
+            line = self._timeline if value is None else "clock" if value.kind == "time" else "day"
+            mine = self._real(fact.topic.key, event, line)
+            if value is None and not phrase.terms[0].value:
+                other = self._real(as_topic([phrase]).key, event, line)
+                yield smt.lt(mine, other) if phrase.role == "before" else smt.lt(other, mine)
+            elif value and (span := self._span(value)):
+                start, end = map(smt.num, span)
+                bounds = {"before": smt.lt(mine, start), "by": smt.lt(mine, end), "after": smt.le(end, mine)}
+                yield bounds.get(phrase.role, smt.and_([smt.le(start, mine), smt.lt(mine, end)]))
 
     def _span(self, value: TypedValue) -> tuple[int, int] | None:
-        """From the first moment that a date or time allows to the first that it does not."""
+        """From the first second that a date or time allows to the first that it does not."""
         if value.kind == "time":
             seconds, half = value.parts
-            return (
-                None
-                if seconds is None or half is None
-                else (seconds + half * _HALF_DAY, seconds + half * _HALF_DAY + 1)
-            )
+            return None if seconds is None or half is None else (s := seconds + half * HALF_DAY, s + 1)
         year, month, day, _ = value.calendar or (None,) * 4
-        year = year or (self._year if month else None)
-        if year is None or (month and day and day > calendar.monthrange(year, month)[1]):
+        if not (year := year or (month and self._year)):
             return None
-        last = datetime.date(year, month or 12, day or calendar.monthrange(year, month or 12)[1])
-        return datetime.date(year, month or 1, day or 1).toordinal(), last.toordinal() + 1
+        last = year, month or 12, day or calendar.monthrange(year, month or 12)[1], 24, 0, 0
+        return calendar.timegm((year, month or 1, day or 1, 0, 0, 0)), calendar.timegm(last)
 
 
-def _moment(phrase: Phrase) -> TypedValue | None:
-    value = phrase.terms[0].value
-    if value is None or len(phrase.terms) > 1 or phrase.role not in ("", "when", "before", "after", "by"):
-        return None
-    return value if value.kind in ("date", "time") or (phrase.whole and value.calendar) else None
+def _moment(fact: Fact, phrase: Phrase) -> TypedValue | None:
+    value = phrase.head.value
+    is_time = phrase.role in ("when", "before", "after", "by") or fact.relation in ("birthday", "deadline")
+    return value if value and is_time and (value.parts or value.calendar) else None
 
 
-def _unit(fact: Fact) -> str:
-    value = fact.phrases[0].terms[0].value
-    return value.unit if value else ""
-
-
-def _is_measure(fact: Fact) -> bool:
-    value = fact.phrases[0].terms[0].value if fact.phrases and not fact.phrases[0].role else None
-    if value is None or value.kind in ("date", "time", "code") or _moment(fact.phrases[0]):
-        return False
-    return fact.exclusive or fact.relation == "be" or (fact.tense == "present" and fact.relation == "have")
-
-
-def _scale(fact: Fact) -> str:
-    return (
-        _AMOUNT
-        if fact.relation in _AMOUNT_SLOTS or fact.relation == "cost"
-        else _COMPARISONS["verbs"].get(fact.relation, fact.relation)
-    )
-
-
-def _with_age(fact: Fact) -> list[str]:
-    """The subjects whose age the fact speaks of. Of those, "Bob is 40" gives an age too."""
-    if fact.slot == "age":
-        return [fact.about]
-    is_compared = len(fact.phrases) == 2 and _SCALE_OF.get(fact.normalized, ("",))[0] == "age"
-    return [fact.about, _subject_key(fact.phrases[1])] if is_compared else []
-
-
-def _holder(fact: Fact) -> str:
-    """In "the budget is $5" the reader's subject is the user, and the thing measured is the budget."""
-    is_own_slot = not fact.topic.terms and fact.relation in _AMOUNT_SLOTS and fact.relation in SLOTS
-    return fact.relation if is_own_slot else fact.about
-
-
-def _subject_key(phrase: Phrase) -> str:
-    return Antecedents().subject(phrase.terms).key
-
-
-def _within(variable: Term, value: TypedValue, is_count: bool, slack: Fraction) -> Formula:
-    (low, is_low_open), (high, is_high_open) = value.interval()
-    bounds = []
-    if isinstance(low, Fraction):
-        # There is no count between 2 and 3.
-        low, is_low_open = (
-            (low + 1, 0) if is_count and is_low_open and low.denominator == 1 else (low, is_low_open)
-        )
-        bounds.append((smt.lt if is_low_open else smt.le)(smt.num(low - slack), variable))
-    if isinstance(high, Fraction):
-        bounds.append((smt.lt if is_high_open else smt.le)(variable, smt.num(high + slack)))
-    return smt.and_(bounds)
+def _figure(fact: Fact) -> TypedValue | None:
+    first = fact.phrases[0] if fact.phrases and not fact.phrases[0].role else None
+    value = first.terms[0].value if first and not _moment(fact, first) else None
+    is_measure = fact.exclusive or fact.relation == "be" or (fact.tense, fact.relation) == ("present", "have")
+    return value if value and is_measure and value.kind not in ("date", "time", "code") else None

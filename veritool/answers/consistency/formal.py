@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import compress, groupby
 
 from veritool.answers.consistency.encoding import Encoder
 from veritool.answers.consistency.rules import Implication, read_rules
@@ -51,28 +51,22 @@ def check_consistency(claims: str | Iterable[str], *, seconds: float = DEFAULT_S
     facts = [[fact for rule in own for fact in rule.parts] for own in rules]
     if (count := sum(map(len, facts))) > MOST_FACTS:
         raise InputError(f"the claims amount to {count:,} facts; the limit is {MOST_FACTS:,}")
-    unread = (place for place, own in enumerate(facts) if any(fact.relation == UNREAD for fact in own))
-    unchecked = tuple(texts[place] for place in unread)
+    unchecked = tuple(compress(texts, (any(fact.relation == UNREAD for fact in own) for own in facts)))
     encoder = Encoder([fact for own in facts for fact in own])
     formulas = [smt.and_(_formula(rule, encoder) for rule in own) for own in rules]
     relations: list[Command] = []
     for commands in encoder.relations():
         if time.monotonic() > deadline:
-            return ConsistencyReport(
-                None, unchecked=unchecked, reason="the claims could not be encoded in time"
-            )
+            return ConsistencyReport(None, (), (), unchecked, "the claims could not be encoded in time")
         relations += commands
-    search = _Search([*encoder.commands, *relations], formulas, deadline)
+    search, reason = _Search([*encoder.commands, *relations], formulas, deadline), ""
     try:
         search.run()
     except _OutOfTime as error:
         reason = f"{error}; a smaller conflict may exist" if search.best else str(error)
-    else:
-        reason = ""
     consistent = False if search.best else None if reason else True
-    return ConsistencyReport(
-        consistent, tuple(texts[i] for i in search.best), tuple(search.best), unchecked, reason
-    )
+    conflict = tuple(texts[place] for place in search.best)
+    return ConsistencyReport(consistent, conflict, tuple(search.best), unchecked, reason)
 
 
 def _as_claims(claims: str | Iterable[str]) -> list[str]:
@@ -91,13 +85,11 @@ def _as_claims(claims: str | Iterable[str]) -> list[str]:
 
 
 def _formula(rule: Implication, encoder: Encoder) -> Formula:
-    options = [
-        smt.and_(map(encoder.formula, group)) for _, group in groupby(rule.options, lambda fact: fact.span)
-    ]
-    conclusion = smt.and_([*map(encoder.formula, rule.facts), *([smt.or_(options)] if options else [])])
-    return (
-        smt.implies(smt.and_(map(encoder.truth, rule.premises)), conclusion) if rule.premises else conclusion
+    choices = (
+        smt.and_(map(encoder.formula, one)) for _, one in groupby(rule.options, lambda fact: fact.span)
     )
+    conclusion = smt.and_([*map(encoder.formula, rule.facts), *[smt.or_(choices)] * bool(rule.options)])
+    return smt.implies(smt.and_(map(encoder.truth, rule.premises)), conclusion)
 
 
 class _Search:
@@ -119,21 +111,13 @@ class _Search:
             return
         self.best = everything
         self.best = self._shrink([], everything)
-        # Most often there is one conflict, and dropping any of its claims is enough.
-        spared = ([place for place in everything if place != dropped] for dropped in self.best)
-        repairs = [
-            [dropped]
-            for dropped, rest in zip(self.best, spared, strict=True)
-            if self._true_claims(rest) is not None
-        ]
+        repairs: list[set[int]] = []
         while len(self.best) > 1 and (proposal := self._propose(repairs)) is not None:
             kept = self._true_claims(proposal)
             if kept is None:
                 self.best = self._shrink([], proposal)
             else:
-                repairs.append(
-                    sorted(set(everything) - self._grow(kept, [i for i in everything if i not in kept]))
-                )
+                repairs.append(set(everything) - self._grow(kept, everything))
 
     def _ask(self, script: Sequence[Command], names: Sequence[Formula]) -> set[int] | None:
         """The places of the `names` that a model makes true, or None if there is no model."""
@@ -141,9 +125,7 @@ class _Search:
         answer = check(script, read=names, seconds=seconds) if seconds > 0 else None
         if answer is None or answer.outcome == "unknown":
             raise _OutOfTime("the solver gave no answer in time")
-        return (
-            None if answer.outcome == "unsat" else {i for i, name in enumerate(names) if answer.model[name]}
-        )
+        return {i for i, name in enumerate(names) if answer.model[name]} if answer.outcome == "sat" else None
 
     def _true_claims(self, places: Iterable[int]) -> set[int] | None:
         return self._ask([*self._script, *(smt.assert_(self._holds[place]) for place in places)], self._holds)
@@ -169,13 +151,13 @@ class _Search:
         middle = len(candidates) // 2
         return self._grow(self._grow(kept, candidates[:middle]), candidates[middle:]) if middle else kept
 
-    def _propose(self, repairs: list[list[int]]) -> list[int] | None:
+    def _propose(self, repairs: list[set[int]]) -> list[int] | None:
         places = sorted({place for repair in repairs for place in repair})
         chosen = {place: smt.bool_var("chosen", place) for place in places}
         size: Term = smt.add(smt.real_ite(flag, smt.num(1), smt.num(0)) for flag in chosen.values())
         script = [
             *map(smt.declare_bool, chosen.values()),
-            *(smt.assert_(smt.or_(chosen[place] for place in repair)) for repair in repairs),
+            *(smt.assert_(smt.or_(chosen[place] for place in sorted(repair))) for repair in repairs),
             smt.assert_(smt.lt(size, smt.num(len(self.best)))),
         ]
         found = self._ask(script, list(chosen.values()))

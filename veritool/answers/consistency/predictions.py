@@ -68,7 +68,7 @@ class Predictions:
             require_text(result, "the result")
         with self._database.transaction() as transaction:
             transaction.lock("predictions")
-            found = _load(transaction, "id = ?", json.dumps(id))
+            found = _load(transaction, "id", json.dumps(id))
             if not found:
                 raise InputError(f"there is no prediction with the id {id!r}")
             if found[0].outcome != "open":
@@ -80,14 +80,12 @@ class Predictions:
         require_text(result, "the result")
         with self._database.transaction() as transaction:
             transaction.lock("predictions")
-            settled = [
-                _settle(transaction, found, result) for found in _load(transaction, "outcome = ?", "open")
-            ]
+            settled = [_settle(transaction, one, result) for one in _load(transaction, "outcome", "open")]
         return [prediction for prediction in settled if prediction.outcome != "open"]
 
     def pending(self) -> list[Prediction]:
         with self._database.transaction(write=False) as transaction:
-            return _load(transaction, "outcome = ?", "open")
+            return _load(transaction, "outcome", "open")
 
     def trust(self, source: str) -> float:
         """The share of the source's settled predictions that were right, counting one more as right."""
@@ -108,11 +106,9 @@ class Predictions:
         self.close()
 
 
-def _load(transaction: Transaction, condition: str, value: str) -> list[Prediction]:
-    rows = transaction.rows(
-        f"SELECT data FROM veritool_predictions WHERE {condition} ORDER BY number", (value,)
-    )
-    return [Prediction(**json.loads(data)) for (data,) in rows]
+def _load(transaction: Transaction, column: str, value: str) -> list[Prediction]:
+    sql = f"SELECT data FROM veritool_predictions WHERE {column} = ? ORDER BY number"
+    return [Prediction(**json.loads(data)) for (data,) in transaction.rows(sql, (value,))]
 
 
 def _settle(transaction: Transaction, prediction: Prediction, result: str | bool) -> Prediction:
@@ -128,22 +124,18 @@ def _settle(transaction: Transaction, prediction: Prediction, result: str | bool
 
 
 def _outcome(prediction: str, result: str) -> Outcome:
-    memory = Memory("result", result)
-    happened = [
-        fact for fact in read_facts(result) if fact.tense != "future" and not fact.hedged and not fact.mood
-    ]
-    index = MemoryIndex()
+    index, memory = MemoryIndex(), Memory("result", result)
+    happened = (
+        fact for fact in read_facts(result) if fact.tense != "future" and not (fact.hedged or fact.mood)
+    )
     index.file(MemoryFact(memory, _timeless(fact)) for fact in happened)
-    statuses = [
-        judge(index, _timeless(claim), speaker_is_user=True).status for claim in read_facts(prediction)
-    ]
+    statuses = {judge(index, _timeless(one), speaker_is_user=True).status for one in read_facts(prediction)}
     if ClaimStatus.CONTRADICTED in statuses:
         return "wrong"
-    return "right" if all(status is ClaimStatus.SUPPORTED for status in statuses) else "open"
+    return "right" if statuses == {ClaimStatus.SUPPORTED} else "open"
 
 
 def _timeless(fact: Fact) -> Fact:
     """The prediction and the result tell of one time, from before and from after."""
-    return fact._replace(
-        tense="former" if fact.tense == "former" else "present", mood=fact.mood.replace("should", "")
-    )
+    tense = fact.tense if fact.tense == "former" else "present"
+    return fact._replace(tense=tense, mood=fact.mood.replace("should", ""))

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from veritool.answers.memories.index import FactIndex, queries_for
 from veritool.answers.memories.memory import MemoryFact
+from veritool.answers.reading.clashes import clash
 from veritool.answers.reading.fact import Fact
-from veritool.answers.reading.logic import clash
 from veritool.answers.report import ContradictionDetail
 
 TRUST_GAP = 0.3
@@ -39,13 +39,9 @@ class Dispute(NamedTuple):
     @property
     def winner(self) -> MemoryFact | None:
         """The most trusted memory if there is a trust gap, or if it is also the latest."""
-        ranked = best_first([*self.side, *self.others])
-        best = ranked[0]
-        losers = (
-            self.others
-            if best in self.side
-            else [*self.side, *(o for o in self.others if are_opposed(best, o))]
-        )
+        best = best_first([*self.side, *self.others])[0]
+        rivals = [other for other in self.others if are_opposed(best, other)]
+        losers = self.others if best in self.side else [*self.side, *rivals]
         if self.has_trust_gap and all(loser.memory.trust < best.memory.trust for loser in losers):
             return best
         return best if all(is_later(best, loser) for loser in losers) else None
@@ -58,18 +54,10 @@ class Dispute(NamedTuple):
     def detail(self) -> ContradictionDetail:
         entries = list({entry.memory: entry for entry in reversed([*self.side, *self.others])}.values())[::-1]
         entries = entries if len(entries) > 1 else [self.side[0], self.others[0]]
-        fact = self.side[0].fact
-        return ContradictionDetail(
-            fact.slot,
-            [
-                disputed_value(entry.fact, self.others[0].fact if entry in self.side[:1] else fact)
-                for entry in entries
-            ],
-            [entry.memory.id for entry in entries],
-            [entry.memory.trust for entry in entries],
-            [entry.memory.timestamp for entry in entries],
-            fact.subject,
-        )
+        fact, rival = self.side[0].fact, self.others[0].fact
+        values = [disputed_value(entry.fact, rival if entry == self.side[0] else fact) for entry in entries]
+        ids, trusts, times = map(list, zip(*((m.id, m.trust, m.timestamp) for m, _ in entries), strict=True))
+        return ContradictionDetail(fact.slot, values, ids, trusts, times, fact.subject)
 
 
 def is_later(first: MemoryFact, second: MemoryFact) -> bool:
@@ -78,10 +66,7 @@ def is_later(first: MemoryFact, second: MemoryFact) -> bool:
 
 
 def best_first(entries: Iterable[MemoryFact]) -> list[MemoryFact]:
-    ranked = list(entries)
-    if len(ranked) > 1:
-        ranked.sort(key=lambda entry: entry.memory.standing, reverse=True)
-    return ranked
+    return sorted(entries, key=lambda entry: entry.memory.standing, reverse=True)
 
 
 def disputed_value(fact: Fact, rival: Fact) -> str:
@@ -94,7 +79,7 @@ def disputed_value(fact: Fact, rival: Fact) -> str:
     return fact.quote(found.spans[0][0]) if found and found.spans else fact.value
 
 
-def disputes_of(index: FactIndex, entries: Iterable[MemoryFact]) -> list[Dispute]:
+def disputes_of(entries: Iterable[MemoryFact], *indexes: FactIndex) -> list[Dispute]:
     """The disputes that `entries` are party to, each once."""
     disputes: list[Dispute] = []
     settled: set[MemoryFact] = set()
@@ -102,8 +87,8 @@ def disputes_of(index: FactIndex, entries: Iterable[MemoryFact]) -> list[Dispute
     for entry in entries:
         if entry.fact.inferred or entry.fact in undisputed or entry in settled:
             continue
-        others = [other for other in index.find(queries_for(entry.fact)) if are_opposed(entry, other)]
-        if others:
+        found = (other for index in indexes for other in index.find(queries_for(entry.fact)))
+        if others := [other for other in found if are_opposed(entry, other)]:
             settled.update(others)
             disputes.append(Dispute([entry], best_first(others)))
         else:
@@ -114,7 +99,6 @@ def disputes_of(index: FactIndex, entries: Iterable[MemoryFact]) -> list[Dispute
 def details_of(disputes: Iterable[Dispute]) -> list[ContradictionDetail]:
     details: dict[object, ContradictionDetail] = {}
     for detail in (dispute.detail for dispute in disputes):
-        details.setdefault(
-            (detail.slot, frozenset(zip(detail.memory_ids, detail.values, strict=True))), detail
-        )
+        sides = frozenset(zip(detail.memory_ids, detail.values, strict=True))
+        details.setdefault((detail.slot, sides), detail)
     return list(details.values())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from veritool.answers.memories.judge import Assessment
@@ -13,7 +13,6 @@ from veritool.answers.sentences import Sentence, split_sentences
 from veritool.answers.word_forms import GRAMMAR, VERBS
 
 Edit = tuple[int, int, str]
-Judge = Callable[[str], list[Assessment]]
 
 _SECOND_PERSON = {"is": "are", "am": "are", "was": "were", "has": "have", "does": "do", "'m": "'re"}
 _USERS = re.compile(r"\b(?:(?:the )?user['’]s|my)\b", re.IGNORECASE)
@@ -21,31 +20,22 @@ _USER = re.compile(r"\b(?:(?:the )?user|(?-i:I)|^i|me)\b(?!['’]s)", re.IGNOREC
 _ADVERBS = r"(?:(?:no longer|never|also|still|now|always|often|\w{1,20}ly) ){0,3}"
 _FIRST_VERB = re.compile(rf"(\byou ?{_ADVERBS})('m|\w+?)(n['’]t)?\b", re.IGNORECASE)
 _NEXT_VERB = re.compile(rf"((?:,|\band|\bbut) {_ADVERBS})([a-z]+?)(n['’]t)?\b(?= )")
+_THEIR = re.compile(r"\b(?:his|her|their)(?= (?!(?:every|each|an?|the|at|in|on|to|for)\b)\w)")
 _LEFT_OVER = re.compile(r"(?:^|(?<=\n))[ \t]*(?:[-*+•]|\d{1,3}[.)])?[ \t]*$")
 _FOREIGN_USERS = {
     you: re.compile(rf"^(?:{user})", re.IGNORECASE) for you, user in GRAMMAR["the_user"].items()
 }
-_MOST_CUTS = 12
 
 
-def correct(text: str, assessments: Sequence[Assessment], judge: Judge) -> str | None:
+def correct(text: str, assessments: Sequence[Assessment]) -> str | None:
     """A wrong value is replaced, and an unsupported claim cut out. None if neither was found."""
     edits: list[Edit] = []
-    wholes: list[Sentence] = []
-    before = ""
+    wholes = split_sentences(text) if any(assessment.is_fault for assessment in assessments) else []
     for sentence, group in groupby(assessments, key=lambda assessment: assessment.claim.sentence):
         found = list(group)
-        if not any(assessment.is_fault for assessment in found):
-            before = sentence.text
-        elif mended := _mend(sentence, found, judge, before):
-            edits.append((sentence.start, sentence.end, mended))
-            before = mended
-        else:
-            # The evidence takes the place of the sentence, with its "I recall that" and its "right?".
-            wholes = wholes or split_sentences(text)
-            restated = " ".join(_evidence_for(found))
-            edits.append(_in_place_of(text, wholes, sentence.span, restated))
-            before = restated or before
+        if any(assessment.is_fault for assessment in found):
+            # Failing all else, the evidence takes the place of the sentence, with its "I recall that".
+            edits += _mend(sentence, found) or [_in_place_of(text, wholes, sentence.span, _evidence(found))]
     return _edited(text, edits)
 
 
@@ -62,11 +52,15 @@ def _in_place_of(text: str, wholes: Sequence[Sentence], span: tuple[int, int], n
 
 
 def _edited(text: str, edits: Sequence[Edit]) -> str | None:
-    if not edits:
-        return None
-    # An edit of a whole sentence wins over one inside it.
-    corrected = _apply(text, sorted(edits, key=lambda edit: (edit[0], -edit[1])))
-    return corrected.rstrip() if text == text.rstrip() else corrected
+    """An edit of a whole sentence wins over one inside it."""
+    pieces: list[str] = []
+    done = 0
+    for start, end, replacement in sorted(edits, key=lambda edit: (edit[0], -edit[1])):
+        if start >= done:
+            pieces += text[done:start], replacement
+            done = end
+    corrected = "".join([*pieces, text[done:]])
+    return None if not edits else corrected.rstrip() if text == text.rstrip() else corrected
 
 
 def restate(text: str) -> str:
@@ -77,11 +71,7 @@ def restate(text: str) -> str:
     if said != _USERS.sub("your", text):
         said = _FIRST_VERB.sub(_agree, said)
     if said.startswith("you ") and not text.lower().startswith("you"):
-        said = re.sub(
-            r"\b(?:his|her|their)(?= (?!(?:every|each|an?|the|at|in|on|to|for)\b)\w)",
-            "your",
-            _NEXT_VERB.sub(_agree, said),
-        )
+        said = _THEIR.sub("your", _NEXT_VERB.sub(_agree, said))
         said = re.sub(r"\bthey\b", "you", said)
     return as_sentence(said)
 
@@ -96,39 +86,33 @@ def as_sentence(text: str) -> str:
     return text[:1].upper() + text[1:] + ("" if text.endswith((".", "!", "?", "。")) else ".")
 
 
-def _mend(sentence: Sentence, found: list[Assessment], judge: Judge, before: str) -> str | None:
-    """The sentence with values swapped and clauses cut, if that leaves one that passes."""
-    swaps: set[Edit] = set()
+def _mend(sentence: Sentence, found: list[Assessment]) -> list[Edit]:
+    """Swap values and cut clauses, unless other claims lean on their words."""
+    edits: list[Edit] = []
     cuts: list[Assessment] = []
-    said = {assessment.entries[0] for assessment in found if assessment.status is ClaimStatus.SUPPORTED}
-    for assessment in found:
-        if assessment.clash and assessment.clash.spans and assessment.entries[0] not in said:
-            said.add(assessment.entries[0])
-            swaps.update(_swaps(assessment))
-        elif assessment.is_fault:
-            cuts.append(assessment)
-    if not cuts and len({assessment.claim.span for assessment in found}) == len(found):
-        return _apply(sentence.text, sorted(swaps), sentence.start)
-    kept = [assessment for assessment in found if assessment not in cuts]
-    # The sentence before is read again for the sake of pronouns.
-    context = as_sentence(before) + "\n" if before else ""
-    for draft in _drafts(sentence, swaps, cuts, kept):
-        again = [
-            assessment for assessment in judge(context + draft) if assessment.claim.span[0] >= len(context)
-        ]
-        unchecked = [sum(one.status is ClaimStatus.UNCHECKED for one in side) for side in (again, kept)]
-        if (
-            len(again) == len(kept)
-            and unchecked[0] <= unchecked[1]
-            and not any(one.is_fault for one in again)
-        ):
-            told = _evidence_for([cut for cut in cuts if cut.entries and cut.entries[0] not in said])
-            return " ".join([draft.rstrip(".") + ".", *told]) if told else draft
-    return None
+    said = {one.entries[0] for one in found if one.status is ClaimStatus.SUPPORTED}
+    for one in found:
+        if one.clash and one.clash.spans and one.entries[0] not in said:
+            said.add(one.entries[0])
+            edits += _swaps(one)
+        elif one.is_fault:
+            cuts.append(one)
+    kept = found[: len(found) - len(cuts)]
+    is_shared = len({(one.claim.span, one.claim.slot) for one in kept}) < len(kept)
+    if (
+        not kept
+        or is_shared
+        or found[len(kept) :] != cuts
+        or (cuts and cuts[0].claim.joint < kept[-1].claim.span[1])
+    ):
+        return []
+    told = _evidence([cut for cut in cuts if cut.entries and cut.entries[0] not in said])
+    ending = f". {told}" if told else sentence.text[-1] * sentence.text.endswith((".", "!"))
+    return edits + [(kept[-1].claim.span[1], sentence.end, ending)] * bool(cuts)
 
 
-def _evidence_for(assessments: Sequence[Assessment]) -> list[str]:
-    return list(dict.fromkeys(restate(f.entries[0].fact.sentence.text) for f in assessments if f.entries))
+def _evidence(assessments: Sequence[Assessment]) -> str:
+    return " ".join(dict.fromkeys(restate(a.entries[0].fact.sentence.text) for a in assessments if a.entries))
 
 
 def _swaps(assessment: Assessment) -> Iterator[Edit]:
@@ -142,29 +126,6 @@ def _swaps(assessment: Assessment) -> Iterator[Edit]:
         yield start, end, right
 
 
-def _drafts(
-    sentence: Sentence, swaps: set[Edit], cuts: list[Assessment], kept: list[Assessment]
-) -> Iterator[str]:
-    """Ways to cut the claims out. The first clause holds the subject, so it is cut from each word in turn."""
-    if not kept:
-        return
-    first_kept = min(assessment.claim.span[0] for assessment in kept)
-    spans = {(assessment.claim.joint, assessment.claim.span[1]) for assessment in cuts}
-    later = [(_before_space(sentence, start), end, "") for start, end in spans if start >= first_kept]
-    if len(later) == len(spans):
-        yield _apply(sentence.text, sorted([*swaps, *later]), sentence.start)
-        return
-    opening = sentence.text[: first_kept - sentence.start]
-    for word in list(re.finditer(r"\S+", opening))[:_MOST_CUTS]:
-        cut = sentence.start + word.start(), first_kept, ""
-        draft = _apply(sentence.text, sorted([cut, *swaps, *later]), sentence.start)
-        yield draft[:1].upper() + draft[1:] if sentence.text[:1].isupper() else draft
-
-
-def _before_space(sentence: Sentence, position: int) -> int:
-    return sentence.start + len(sentence.text[: position - sentence.start].rstrip())
-
-
 def _removal(text: str, start: int, end: int) -> Edit:
     """Take out a sentence with the space after it, and with its line if it had one to itself."""
     while text[end : end + 1] == " ":
@@ -173,14 +134,3 @@ def _removal(text: str, start: int, end: int) -> Edit:
     if left_over and text[end : end + 1] in ("\n", ""):
         return left_over.start(), end + 1, ""
     return start, end, ""
-
-
-def _apply(text: str, edits: Sequence[Edit], offset: int = 0) -> str:
-    """Make the edits, which are in order. One that overlaps an earlier one is left out."""
-    pieces: list[str] = []
-    done = 0
-    for start, end, replacement in edits:
-        if start - offset >= done:
-            pieces += text[done : start - offset], replacement
-            done = end - offset
-    return "".join([*pieces, text[done:]])

@@ -8,16 +8,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Literal
 
-from veritool.answers.memories.conflicts import Dispute, details_of, disputed_value, disputes_of
+from veritool.answers.memories.conflicts import details_of, disputes_of
 from veritool.answers.memories.correction import correct
-from veritool.answers.memories.index import FactIndex, Indexed, MemoryIndex
+from veritool.answers.memories.index import FactIndex, MemoryIndex
 from veritool.answers.memories.judge import Assessment, judge, supported
 from veritool.answers.memories.memory import Memory, entries_of, require_text
 from veritool.answers.memories.paraphrase import Paraphrases
 from veritool.answers.models import Models
 from veritool.answers.reading.fact import UNREAD, Fact
-from veritool.answers.reading.facts import read_facts
-from veritool.answers.reading.granted import taken_for_granted
+from veritool.answers.reading.facts import read_facts, taken_for_granted
 from veritool.answers.reading.logic import entails
 from veritool.answers.reading.slots import SLOTS
 from veritool.answers.report import AnswerReport, ClaimStatus, ContradictionDetail
@@ -25,7 +24,7 @@ from veritool.answers.word_forms import GRAMMAR
 from veritool.errors import InputError, unknown_name
 
 Mode = Literal["strict", "permissive"]
-Memories = Iterable[Memory | str] | Indexed
+Memories = Iterable[Memory | str] | FactIndex
 
 _MODES = ("strict", "permissive")
 _DISCLOSURE = re.compile(GRAMMAR["disclosure"])
@@ -41,7 +40,7 @@ def extract_fact_slots(text: str) -> dict[str, Fact]:
         if fact.relation == UNREAD:
             continue
         subject = fact.subject.replace(" ", "_")
-        is_own = not fact.topic.terms or fact.topic.is_we or subject == fact.slot
+        is_own = not fact.topic.terms or subject == fact.slot
         name = base = fact.slot if is_own else f"{subject}.{fact.slot}"
         while name in slots:
             seen[base] += 1
@@ -81,22 +80,18 @@ class GroundCheck:
         if mode not in _MODES:
             raise InputError(unknown_name("mode", mode, _MODES))
         with self._indexed(memories) as index:
-            assessments = self._judge(index, text)
-            undisclosed = _settle_disputes(text, assessments)
-            corrected = (
-                correct(text, assessments, lambda draft: self._judge(index, draft))
-                if mode == "strict"
-                else None
+            judged = (judge(index, claim) for claim in read_facts(text))
+            assessments = self._review(index, [one for one in judged if not _is_own_plan(one)])
+            assessments = sorted(
+                [*assessments, *_mistaken(index, text)], key=lambda a: a.claim.sentence.start
             )
-        self._track(
-            fact
-            for assessment in assessments
-            for fact in (assessment.claim, *(e.fact for e in assessment.entries[:1]))
-        )
+        undisclosed = _settle_disputes(text, assessments)
+        self._track(fact for one in assessments for fact in (one.claim, *(e.fact for e in one.entries[:1])))
         score = sum(assessment.score for assessment in assessments) / len(assessments) if assessments else 1.0
+        corrected = correct(text, assessments) if mode == "strict" else None
         details = details_of(assessment.dispute for assessment in assessments if assessment.dispute)
         return AnswerReport(
-            text, [assessment.checked for assessment in assessments], score, corrected, details, undisclosed
+            text, [one.checked for one in assessments], score, corrected, details, undisclosed
         )
 
     def extract_claims(self, text: str) -> dict[str, Fact]:
@@ -119,16 +114,8 @@ class GroundCheck:
     def conflicts(self, memories: Memories) -> list[ContradictionDetail]:
         """Every conflict among the memories, whatever an answer may say."""
         with self._indexed(memories) as index:
-            return details_of(
-                disputes_of(index, (e for memory in index.memories() for e in entries_of(memory)))
-            )
-
-    def _judge(self, index: FactIndex, text: str) -> list[Assessment]:
-        judged = (judge(index, claim) for claim in read_facts(text))
-        assessments = self._review(index, [one for one in judged if not _is_own_plan(one)])
-        if mistaken := list(_mistaken(index, text)):
-            return sorted([*assessments, *mistaken], key=lambda assessment: assessment.claim.sentence.start)
-        return assessments
+            entries = (entry for memory in index.memories() for entry in entries_of(memory))
+            return details_of(disputes_of(entries, index))
 
     def _review(self, index: FactIndex, assessments: list[Assessment]) -> list[Assessment]:
         if self._paraphrases is None or all(assessment.entries for assessment in assessments):
@@ -138,14 +125,12 @@ class GroundCheck:
     def _track(self, facts: Iterable[Fact]) -> None:
         for fact in facts:
             if fact.slot not in SLOTS and fact.relation != UNREAD and len(self._new_slots) < _MOST_NEW_SLOTS:
-                has_figure = (
-                    bool(fact.phrases) and fact.relation == "be" and bool(fact.phrases[0].terms[0].value)
-                )
+                has_figure = fact.relation == "be" and any(p.terms[0].value for p in fact.phrases[:1])
                 self._new_slots[fact.slot] = self._new_slots.get(fact.slot) or fact.exclusive or has_figure
 
     @contextmanager
     def _indexed(self, memories: Memories) -> Iterator[FactIndex]:
-        if isinstance(memories, Indexed):
+        if isinstance(memories, FactIndex):
             yield memories
             return
         if isinstance(memories, str | bytes | Mapping) or not isinstance(memories, Iterable):
@@ -169,68 +154,41 @@ class GroundCheck:
 def _is_own_plan(assessment: Assessment) -> bool:
     """What the agent says that it will do asserts nothing, unless it has a name or a figure of its own."""
     claim = assessment.claim
-    return assessment.status is ClaimStatus.UNCHECKED and claim.topic.first_person and claim.tense == "future"
+    return assessment.status is ClaimStatus.UNCHECKED and claim.voice == "i" and claim.tense == "future"
 
 
 def _mistaken(index: FactIndex, text: str) -> Iterator[Assessment]:
     """What a greeting or a question takes for granted needs no support, but may not go against a memory."""
     for claim in taken_for_granted(text):
-        assessment = judge(index, claim)
-        if assessment.status is not ClaimStatus.CONTRADICTED or not (
-            assessment.clash and assessment.clash.spans
-        ):
-            continue
+        found = judge(index, claim)
         # One may be greeted by a surname, or by a short form of one's name.
-        if claim.slot != "name" or claim.value.casefold() not in assessment.entries[0].memory.text.casefold():
-            yield assessment
+        if found.clash and found.clash.spans:
+            is_known = claim.slot == "name" and claim.value.lower() in found.entries[0].memory.text.lower()
+            yield from () if is_known else (found,)
 
 
 def _as_memory(given: object, place: int) -> Memory:
-    if isinstance(given, str):
-        return Memory(f"m{place + 1}", given)
-    if not isinstance(given, Memory):
+    if not isinstance(given, Memory | str):
         raise InputError(
             f"memories[{place}] is of type {type(given).__name__}; expected a Memory or a string"
         )
-    return given
+    return Memory(f"m{place + 1}", given) if isinstance(given, str) else given
 
 
 def _settle_disputes(text: str, assessments: list[Assessment]) -> bool:
-    """Let a claim stand if the answer owns up to its conflict. Say whether one is left undisclosed."""
-    disputed = [
-        (place, assessment.dispute) for place, assessment in enumerate(assessments) if assessment.dispute
-    ]
-    if not disputed:
-        return False
-    told = _told(assessments) if _DISCLOSURE.search(text) else set()
+    """Let a claim stand if the answer gives every side of its conflict. Say whether one is undisclosed."""
+    disputed = [(place, one.claim, one.dispute) for place, one in enumerate(assessments) if one.dispute]
+    # A side may be given as true, as former or as possible.
+    told = {
+        entry
+        for _, claim, dispute in (disputed if disputed and _DISCLOSURE.search(text) else ())
+        for entry in (*dispute.side, *dispute.others)
+        if entails(entry.fact, claim._replace(tense=entry.fact.tense))
+    }
     undisclosed = False
-    for place, dispute in disputed:
-        claim = assessments[place].claim
-        if not _is_disclosed(dispute, told):
+    for place, claim, dispute in disputed:
+        if not told.issuperset((dispute.side[0], *dispute.others)):
             undisclosed = undisclosed or dispute.needs_disclosure
-        elif (level := entails(dispute.side[0].fact, claim)) and (claim.hedged or dispute.needs_disclosure):
-            assessments[place] = supported(claim, dispute.side, level, dispute)
+        elif entails(dispute.side[0].fact, claim) and (claim.hedged or dispute.needs_disclosure):
+            assessments[place] = supported(claim, dispute.side, dispute)
     return undisclosed
-
-
-def _told(assessments: list[Assessment]) -> set[tuple[str, str]]:
-    """The slots and values of the memories that the answer repeats, whether as true, former or possible."""
-    told = set()
-    for assessment in assessments:
-        if (dispute := assessment.dispute) is None:
-            continue
-        is_former = assessment.status is ClaimStatus.SUPPORTED and assessment.entries is dispute.others
-        if is_former or (not assessment.claim.negated and entails(dispute.side[0].fact, assessment.claim)):
-            own, other = (
-                (dispute.others[0], dispute.side[0]) if is_former else (dispute.side[0], dispute.others[0])
-            )
-            told.add((own.fact.slot, disputed_value(own.fact, other.fact).casefold()))
-    return told
-
-
-def _is_disclosed(dispute: Dispute, told: set[tuple[str, str]]) -> bool:
-    own = dispute.side[0].fact
-    sides = [(own, dispute.others[0].fact), *((other.fact, own) for other in dispute.others)]
-    return bool(told) and all(
-        (fact.slot, disputed_value(fact, rival).casefold()) in told for fact, rival in sides
-    )

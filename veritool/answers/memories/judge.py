@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 from veritool.answers.memories.conflicts import Dispute, are_opposed, best_first, disputes_of, is_later
-from veritool.answers.memories.index import FactIndex, given_up, mentions, namesakes, particulars, queries_for
+from veritool.answers.memories.index import FactIndex, queries_for
 from veritool.answers.memories.memory import MemoryFact, entries_of
+from veritool.answers.memories.particulars import HAS_FIGURE, given_up, particulars, working
+from veritool.answers.reading.clashes import Clash, clash, rules_out
 from veritool.answers.reading.fact import UNREAD, Fact
-from veritool.answers.reading.logic import Clash, clash, entails
-from veritool.answers.reading.senses import MatchLevel
-from veritool.answers.reading.statements import as_subject
-from veritool.answers.reading.subjects import Subject
+from veritool.answers.reading.logic import entails
+from veritool.answers.reading.phrases import Phrase
+from veritool.answers.reading.senses import KINDS
 from veritool.answers.report import CheckedClaim, ClaimStatus
+from veritool.answers.word_forms import stem
 
-_ENOUGH = 8
-_MOST_NAMESAKES = 32
+_ENOUGH = 16
+
+MatchLevel = Literal["exact", "normalised", "fuzzy", "synonym", "embedding"]
 
 
 class Assessment(NamedTuple):
@@ -48,7 +51,7 @@ class Assessment(NamedTuple):
     def _reason(self) -> str:
         if self.entries:
             memory, fact = self.entries[0]
-            how = f" ({self.level.name.lower()} match)" if self.level else ""
+            how = f" ({self.level} match)" if self.level else ""
             return f"{memory.id} says: {fact.sentence.text}{how}"
         if self.status is ClaimStatus.UNCHECKED:
             return "no memory says it in such words; the model would settle it (neural=True)"
@@ -57,106 +60,74 @@ class Assessment(NamedTuple):
 
 def judge(index: FactIndex, claim: Fact, *, speaker_is_user: bool = False) -> Assessment:
     """In an answer "I" is the agent, so only a memory in the first person can bear on it."""
-    is_agents = claim.topic.first_person and not speaker_is_user
-    assessment = None
-    for reading in _readings(index, claim):
-        entries = [e for e in index.find(queries_for(reading)) if e.fact.topic.first_person or not is_agents]
-        if assessment := _weigh(index, reading, entries):
-            break
-    if assessment is None:
-        status = ClaimStatus.UNSUPPORTED if _is_invented(index, claim) else ClaimStatus.UNCHECKED
-        return Assessment(claim, status)
-    assessment = assessment._replace(claim=claim)
-    return _unless_given_up(index, assessment) if assessment.status is ClaimStatus.SUPPORTED else assessment
+    is_agents = claim.voice == "i" and not speaker_is_user
+
+    def weighed(fact: Fact) -> Assessment | None:
+        found = index.find(queries_for(fact))
+        return _weigh(index, fact, [entry for entry in found if entry.fact.voice == "i" or not is_agents])
+
+    assessment = weighed(claim)
+    if not assessment and (other := _other_name(index, claim.topic)) and _other_name(index, other):
+        assessment = weighed(claim._replace(topic=other))
+    if not assessment:
+        return Assessment(
+            claim, ClaimStatus.UNSUPPORTED if _is_invented(index, claim) else ClaimStatus.UNCHECKED
+        )
+    later = _given_up(index, claim, assessment.entries[0]) if assessment.level else []
+    return Assessment(claim, ClaimStatus.CONTRADICTED, later) if later else assessment._replace(claim=claim)
 
 
-def _readings(index: FactIndex, claim: Fact) -> Iterator[Fact]:
-    """The claim, the same about its subject's other names, and then all those as they were worded."""
-    for fact in filter(None, (claim, claim.worded)):
-        yield fact
-        yield from (fact._replace(topic=topic) for topic in _other_names(index, fact.topic))
-
-
-def _other_names(index: FactIndex, topic: Subject) -> Iterator[Subject]:
-    """Its name, whose name it is, or the named thing that "the museum" is. With two, it is neither."""
-    named = _namesakes(index, f"={topic.key}", topic)
-    yield from (other for other in named if _namesakes(index, f"={other.key}", other))
-    yield from _namesakes(index, f"~{topic.key}", topic) if topic.is_definite else ()
-
-
-def _namesakes(index: FactIndex, key: str, topic: Subject) -> list[Subject]:
-    """The one other subject that is filed under `key`, if there is only one."""
-    facts = (fact for _, fact in index.find([(key,)], _MOST_NAMESAKES) if key in namesakes(fact))
-    others = (as_subject(fact.phrases[0]) if fact.about == topic.key else fact.topic for fact in facts)
-    distinct = {other.key: other for other in others}
-    return list(distinct.values()) if len(distinct) == 1 else []
+def _other_name(index: FactIndex, topic: Phrase) -> Phrase | None:
+    """Its name, or whose name it is, if there is only one."""
+    facts = (fact for _, fact in index.find([(f"={topic.key}",)], _ENOUGH) if fact.slot == "name")
+    pairs = ((f.topic, f.phrases[0]) for f in facts if not (f.is_denial or f.hedged or f.mood))
+    others = {b.key: b for pair in pairs for a, b in (pair, pair[::-1]) if a.key == topic.key}
+    return others.popitem()[1] if len(others) == 1 else None
 
 
 def _is_invented(index: FactIndex, claim: Fact) -> bool:
-    """Whether it has a name or a figure that no memory has. Any other claim may be a paraphrase."""
-    return claim.relation != UNREAD and any(
-        not any(key in mentions(entry.fact) for entry in index.find([(key,)], _ENOUGH))
-        for key in particulars(claim)
-    )
+    """Whether it has a name that no memory has, or a figure that none has or works out to."""
+    new = [term for key, term in particulars(claim).items() if not index.find([(key,)], 1)]
+    figures = index.find([(HAS_FIGURE,)], _ENOUGH) if any(term.value for term in new) else ()
+    return claim.relation != UNREAD and not all(working(term, (e.fact for e in figures)) for term in new)
 
 
-def _unless_given_up(index: FactIndex, assessment: Assessment) -> Assessment:
+def _given_up(index: FactIndex, claim: Fact, backing: MemoryFact) -> list[MemoryFact]:
     """ "The project uses X" is out of date after "the project migrated from X to Y"."""
-    claim, backing = assessment.claim, assessment.entries[0]
-    # What the user has left behind is known from the slots.
-    if claim.tense != "present" or claim.negated or not (claim.topic.terms or claim.relation == "use"):
-        return assessment
-    keys = {f">{key[1:]}" for key in particulars(claim)}
     subject = {term.key for term in claim.topic.terms}
-    later = [
+    keys = {
+        f">{key}" for key in particulars(claim) if subject and claim.tense == "present" and not claim.negated
+    }
+    return [
         entry
         for entry in (index.find([(key,) for key in keys], _ENOUGH) if keys else ())
-        if keys & given_up(entry.fact)
-        and is_later(entry, backing)
-        and entry.memory.trust >= backing.memory.trust
-        if entry.fact.about == claim.about or subject & {term.key for term in entry.fact.topic.terms}
+        if keys & given_up(entry.fact) and subject & {term.key for term in entry.fact.topic.terms}
+        if is_later(entry, backing) and entry.memory.trust >= backing.memory.trust
     ]
-    return Assessment(claim, ClaimStatus.CONTRADICTED, later) if later else assessment
 
 
 def _weigh(index: FactIndex, claim: Fact, entries: list[MemoryFact]) -> Assessment | None:
-    backing: list[MemoryFact] = []
-    levels: dict[int, MatchLevel] = {}
-    clashes: dict[int, Clash] = {}
-    opposing: list[MemoryFact] = []
-    for entry in entries:
-        if level := entails(entry.fact, claim):
-            levels[id(entry)] = level
-            backing.append(entry)
-        elif (why := clash(claim, entry.fact, as_claim=True)) is not None:
-            clashes[id(entry)] = why
-            opposing.append(entry)
-    backing, opposing = best_first(backing), best_first(opposing)
+    backing = best_first(e for e in entries if entails(e.fact, claim) or rules_out(e.fact, claim))
+    opposing = best_first(
+        e for e in entries if e not in backing and clash(claim, e.fact, as_claim=True) is not None
+    )
     if backing:
-        rivals = [entry for entry in opposing if are_opposed(_as_firm(backing[0]), entry)]
-        dispute = Dispute(backing, rivals) if rivals else None
         memory, fact = backing[0]
-        if not dispute and (fact.inferred or (fact.about, fact.relation) != (claim.about, claim.relation)):
-            # A memory that another goes against is no better for being told in other words.
-            clause = (entry for entry in entries_of(memory) if entry.fact.span == fact.span)
-            dispute = next(iter(disputes_of(index, clause)), None)
+        # What a memory only implies is as disputed as the clause that implies it.
+        clause = (entry for entry in entries_of(memory) if fact.inferred and entry.fact.span == fact.span)
+        rivals = [entry for entry in opposing if are_opposed(backing[0], entry)]
+        dispute = Dispute(backing, rivals) if rivals else next(iter(disputes_of(clause, index)), None)
         if dispute and dispute.winner in dispute.others:
             return _contradicted(claim, list(dispute.others), dispute)
-        return supported(claim, backing, levels[id(backing[0])], dispute)
-    if not opposing:
-        return None
-    if claim.tense == "former" and not claim.negated:
+        return supported(claim, backing, dispute)
+    if opposing and claim.tense == "former":
         return _superseded(claim, opposing, entries)
     rivals = [entry for entry in opposing[1:] if are_opposed(opposing[0], entry)]
-    dispute = Dispute(opposing[:1], rivals) if rivals else None
-    return Assessment(
-        claim, ClaimStatus.CONTRADICTED, opposing, clash=clashes[id(opposing[0])], dispute=dispute
+    return (
+        _contradicted(claim, opposing, Dispute(opposing[:1], rivals) if rivals else None)
+        if opposing
+        else None
     )
-
-
-def _as_firm(entry: MemoryFact) -> MemoryFact:
-    """An inferred fact that backs a claim can be disputed like any other."""
-    return MemoryFact(entry.memory, entry.fact._replace(inferred=False))
 
 
 def _superseded(claim: Fact, holding: list[MemoryFact], entries: list[MemoryFact]) -> Assessment:
@@ -166,19 +137,23 @@ def _superseded(claim: Fact, holding: list[MemoryFact], entries: list[MemoryFact
     )
     dispute = Dispute(newer, holding) if newer else None
     if dispute and dispute.winner not in holding:
-        return Assessment(
-            claim, ClaimStatus.SUPPORTED, holding, MatchLevel.NORMALISED, dispute=dispute, score=1.0
-        )
+        return supported(claim, holding, dispute)
     return _contradicted(claim, holding, dispute)
 
 
-def supported(
-    claim: Fact, backing: Sequence[MemoryFact], level: MatchLevel, dispute: Dispute | None
-) -> Assessment:
-    fact = backing[0].fact
-    if level is MatchLevel.EXACT and fact.text.casefold().rstrip(".") != claim.text.casefold().rstrip("."):
-        level = MatchLevel.NORMALISED
+def supported(claim: Fact, backing: Sequence[MemoryFact], dispute: Dispute | None) -> Assessment:
+    level = _level(backing[0].fact, claim)
     return Assessment(claim, ClaimStatus.SUPPORTED, backing, level, dispute=dispute, score=1.0)
+
+
+def _level(fact: Fact, claim: Fact) -> MatchLevel:
+    """By the word of the claim that is furthest from those of the fact."""
+    stems = {stem(word) for word in (*fact.text.casefold().split(), *(term.word for term in fact.terms))}
+    keys = {key for term in fact.terms for key in (term.key, *KINDS.get(term.key, ()))}
+    new = [t for t in claim.terms if not (t.tag or t.value or claim.negated or stem(t.word) in stems)]
+    if new:
+        return "synonym" if any(term.key in keys for term in new) else "fuzzy"
+    return "exact" if fact.text.casefold().rstrip(".") == claim.text.casefold().rstrip(".") else "normalised"
 
 
 def _contradicted(claim: Fact, opposing: list[MemoryFact], dispute: Dispute | None) -> Assessment:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from veritool.answers.reading.fact import Fact
 from veritool.answers.reading.facts import read_facts
-from veritool.answers.reading.rewording import with_implied
+from veritool.answers.reading.slots import implied
 from veritool.answers.report import Evidence
 from veritool.errors import InputError
 
@@ -81,4 +81,4 @@ def entries_of(memory: Memory) -> list[MemoryFact]:
 
 @lru_cache(maxsize=1 << 14)
 def known_facts(text: str) -> tuple[Fact, ...]:
-    return tuple(with_implied(read_facts(text)))
+    return tuple(one for fact in read_facts(text) for one in (fact, *implied(fact)))

@@ -7,107 +7,85 @@ from typing import TYPE_CHECKING
 
 from veritool.answers.conditions import as_general, dropped_conditions
 from veritool.answers.memories.correction import as_sentence, restate
-from veritool.answers.memories.index import mentions, particulars
 from veritool.answers.memories.judge import Assessment
 from veritool.answers.memories.memory import Memory, MemoryFact, entries_of
+from veritool.answers.memories.particulars import mentions, particulars, working
 from veritool.answers.models import Models, judged
-from veritool.answers.reading.fact import UNREAD, Fact
-from veritool.answers.reading.senses import JOBS, KIN, MatchLevel
-from veritool.answers.reading.tokens import USER
+from veritool.answers.reading.fact import Fact
 from veritool.answers.report import ClaimStatus
-from veritool.answers.word_forms import VERBS
-from veritool.answers.words import content_of, is_denied_in, stems_of, words_of
-from veritool.regexes import regex
+from veritool.answers.words import content_of, stems_of, words_of
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
 NEAREST = 3
-LEAST_SIMILARITY = 0.2
-# The model can read past a "might" or mix two memories up, and is then most often less sure than this.
+# The model can mix two memories up, and is then most often less sure than this.
 LEAST_ENTAILMENT = 0.85
-
-_UNTIL = regex(r"\b(?:until|till|from (?:\w+ )?\d{4} to|between \d{4} and)\b[^,]*$")
 
 
 class Paraphrases:
-    """Asks the models about claims that the patterns left open. It never overturns a contradiction."""
+    """Asks the models about claims that the reader left open. It never overturns a contradiction."""
 
     def __init__(self, models: Models) -> None:
         self._models = models
         self._vectors: dict[str, NDArray[np.float32]] = {}
 
     def review(self, assessments: list[Assessment], memories: Sequence[Memory]) -> list[Assessment]:
-        is_open = (ClaimStatus.UNSUPPORTED, ClaimStatus.UNCHECKED)
-        claims = {place: one.claim for place, one in enumerate(assessments) if one.status in is_open}
+        claims = {place: one.claim for place, one in enumerate(assessments) if not one.entries}
         if not claims or not memories:
             return assessments
-        nearest = self._nearest(list(claims.values()), memories)
-        premises = [_premise(claim, near) for claim, near in zip(claims.values(), nearest, strict=True)]
+        premises = list(map(_premise, claims.values(), self._nearest(list(claims.values()), memories)))
         verdicts = judged(self._models, list(map(_pair, claims.values(), premises)))
         reviewed = list(assessments)
         for (place, claim), entries, verdict in zip(claims.items(), premises, verdicts, strict=True):
-            reviewed[place] = (
-                Assessment(
-                    claim, ClaimStatus.SUPPORTED, entries, MatchLevel.EMBEDDING, score=verdict.entailed
-                )
-                if verdict and verdict.entailed > LEAST_ENTAILMENT
-                else Assessment(claim, ClaimStatus.UNSUPPORTED)
-            )
+            reviewed[place] = Assessment(claim, ClaimStatus.UNSUPPORTED)
+            if verdict and (score := verdict.entailed) > LEAST_ENTAILMENT:
+                reviewed[place] = Assessment(claim, ClaimStatus.SUPPORTED, entries, "embedding", score=score)
         return reviewed
 
     def _nearest(self, claims: Sequence[Fact], memories: Sequence[Memory]) -> Iterator[list[Memory]]:
         import numpy as np
 
-        known = self._vectors
-        new = [text for text in dict.fromkeys(memory.text for memory in memories) if text not in known]
-        if new:
-            known = known | dict(
-                zip(new, self._models.embedder.embed([restate(t) for t in new]), strict=True)
-            )
+        embed, known = self._models.embedder.embed, self._vectors
+        if new := [text for text in dict.fromkeys(memory.text for memory in memories) if text not in known]:
+            known = known | dict(zip(new, embed([restate(text) for text in new]), strict=True))
         self._vectors = {memory.text: known[memory.text] for memory in memories}
         matrix = np.stack([known[memory.text] for memory in memories])
-        for vector in self._models.embedder.embed([_hypothesis(claim) for claim in claims]):
-            similarity = matrix @ vector
-            yield [
-                memories[i] for i in np.argsort(-similarity)[:NEAREST] if similarity[i] >= LEAST_SIMILARITY
-            ]
+        for vector in embed([_hypothesis(claim) for claim in claims]):
+            yield [memories[i] for i in np.argsort(-(matrix @ vector))[:NEAREST]]
 
 
 def _premise(claim: Fact, memories: list[Memory]) -> list[MemoryFact]:
-    """A fact for each of their sentences, or none unless they have the claim's subject, names and figures."""
+    """Their facts, or none unless they have the claim's subject, names and figures."""
     entries = [entry for memory in memories for entry in entries_of(memory) if not entry.fact.inferred]
-    entries = [entry for entry in entries if not (claim.about == USER and _is_of_another(entry.fact))]
-    sentences = {entry.fact.sentence.text: entry for entry in entries}
-    # The default model knows English, and may read past a "not" in another language.
-    words = words_of(claim.text)
-    is_denied = any(is_denied_in(words, theirs) for theirs in map(words_of, sentences))
-    is_held = particulars(claim) <= {key for _, fact in entries for key in mentions(fact)}
-    return list(sentences.values()) if is_held and not (is_denied or claim.topic.first_person) else []
+    if not claim.topic.terms:
+        entries = [entry for entry in entries if not _is_of_another(entry.fact)]
+    facts = [fact for _, fact in entries]
+    held = {key for fact in facts for key in mentions(fact)}
+    is_held = all(key in held or working(term, facts) for key, term in particulars(claim).items())
+    return entries if is_held and claim.voice != "i" else []
 
 
 def _is_of_another(fact: Fact) -> bool:
     """ "Sam is a pilot" says nothing of the user, but a model takes "you" for whoever is spoken of."""
-    is_someone = any(term.key in KIN | JOBS or not fact.topic.is_definite for term in fact.topic.terms[-1:])
+    is_someone = bool(fact.topic.terms) and fact.is_of_person
     return is_someone and stems_of(restate(fact.sentence.text)).isdisjoint(("you", "your"))
 
 
 def _pair(claim: Fact, entries: list[MemoryFact]) -> tuple[str, str]:
+    """The model reads past a "might", an "until 2020" or a condition, and is no good at sums."""
+    facts, hypothesis = [fact for _, fact in entries], _hypothesis(claim)
+    told = {f.sentence.text: restate(f.sentence.text) + " That is not certain." * f.hedged for f in facts}
+    held = {term.key for fact in facts for term in fact.terms}
+    sums = (working(term, facts) for term in claim.terms if term.key not in held)
     stems, said = content_of(words_of(claim.text)), stems_of(claim.sentence.text)
-    is_general = any(any(dropped_conditions(fact.sentence.text, stems, said)) for _, fact in entries)
-    premise, hypothesis = " ".join(_as_told(fact) for _, fact in entries), _hypothesis(claim)
-    return premise, as_general(hypothesis) if is_general else hypothesis
-
-
-def _as_told(fact: Fact) -> str:
-    """A note may leave the user out: "Prefers email". The model does not see that "until 2020" is over."""
-    text = fact.sentence.text
-    verb = VERBS.get(first := text.partition(" ")[0].lower())
-    is_note = fact.about == USER and (first == "is" or (verb is not None and verb.form in ("third", "past")))
-    has_ended = fact.tense == "past" and not fact.negated and bool(_UNTIL.search(text))
-    told = restate(f"User {first}{text[len(first) :]}" if is_note and fact.relation != UNREAD else text)
-    return told + " That is no longer so." * has_ended
+    has_ended = any(p.role == "until" for f in facts if f.tense == "past" for p in f.phrases)
+    if any(any(dropped_conditions(sentence, stems, said)) for sentence in told):
+        hypothesis = as_general(hypothesis)
+    elif has_ended and claim.tense == "present":
+        hypothesis = f"At present, {hypothesis[0].lower()}{hypothesis[1:]}"
+    return " ".join([*told.values(), *filter(None, sums)]), hypothesis
 
 
 def _hypothesis(claim: Fact) -> str:

@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 
 from veritool.answers.memories.conflicts import details_of, disputes_of
 from veritool.answers.memories.groundcheck import GroundCheck, Mode
-from veritool.answers.memories.index import Indexed, JoinedIndex, MemoryIndex, Query
+from veritool.answers.memories.index import FactIndex, MemoryIndex, Query
 from veritool.answers.memories.location import Location
 from veritool.answers.memories.memory import Memory, MemoryFact, entries_of, require_text
 from veritool.answers.memories.tables import FORMATS, Tables
@@ -28,7 +28,7 @@ class Stored(NamedTuple):
     conflicts: list[ContradictionDetail]
 
 
-class PersistentMemory(Indexed):
+class PersistentMemory(FactIndex):
     """The memories of one `namespace` in a SQLite file or at a postgresql:// URL. Processes can share them.
 
     Without a location they are kept in a temporary file, which goes when the store is closed.
@@ -77,11 +77,8 @@ class PersistentMemory(Indexed):
                 elif earlier != memory:
                     raise InputError(f"another memory has the id {memory.id!r}; forget it first")
             # The new memories meet each other in this process, which spares reading them back.
-            batch = MemoryIndex()
-            batch.extend(new.values())
-            conflicts = details_of(
-                disputes_of(JoinedIndex(tables, batch) if tables.count() else batch, entries)
-            )
+            indexes = [*[tables] * bool(tables.count()), MemoryIndex(new.values())]
+            conflicts = details_of(disputes_of(entries, *indexes))
             tables.add(list(new.values()))
             return conflicts
 

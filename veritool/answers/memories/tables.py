@@ -5,17 +5,18 @@ from __future__ import annotations
 import hashlib
 import json
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 
-from veritool.answers.memories.index import Query, keys_of
+from veritool.answers.memories.index import FactIndex, Query, keys_of
 from veritool.answers.memories.memory import Memory, MemoryFact, entries_of
-from veritool.answers.reading.senses import filing_key
+from veritool.answers.reading.senses import SYNONYMS
 from veritool.answers.reading.slots import SLOT_OF_NOUN
 from veritool.answers.reading.tokens import tokenize
 from veritool.answers.sentences import split_sentences
+from veritool.answers.word_forms import stem, word_root
 from veritool.store.sql.database import Transaction
 
 FORMATS = [
@@ -46,7 +47,7 @@ def _number(text: str | bytes) -> int:
 def _reader() -> int:
     """Stands for the code and word lists that made an index: another release may file differently."""
     package = Path(__file__).parent.parent
-    patterns = ("*.py", "lexicon/*.toml", "reading/*.py", "memories/index.py", "memories/tables.py")
+    patterns = ("*.py", "lexicon/*.toml", "reading/*.py", "memories/*.py")
     files = sorted(path for pattern in patterns for path in package.glob(pattern))
     return _number.__wrapped__(b"".join(path.read_bytes() for path in files))
 
@@ -61,17 +62,16 @@ def _decode(data: str) -> Memory:
 
 
 def _search_keys(text: str) -> set[str]:
-    tokens = [
-        token for sentence in split_sentences(text) for token in tokenize(sentence.text) if not token.tag
-    ]
-    slots = (SLOT_OF_NOUN.get(token.key) for token in tokens)
-    return {f"*{filing_key(token.key)}" for token in tokens} | {f"*{filing_key(s.name)}" for s in slots if s}
+    tokens = [t for sentence in split_sentences(text) for t in tokenize(sentence.text) if not t.tag]
+    words = (word_root(SYNONYMS.get(stem(token.word), token.word)) for token in tokens)
+    slots = (SLOT_OF_NOUN[token.key].name for token in tokens if token.key in SLOT_OF_NOUN)
+    return {f"*{key}" for key in (*words, *slots)}
 
 
 def _filing(memory: Memory) -> set[int]:
     keys = _search_keys(memory.text) | {_EVERY_MEMORY}
     for _, fact in entries_of(memory):
-        keys |= keys_of(fact) | {f"*{filing_key(fact.slot)}"}
+        keys |= keys_of(fact) | {f"*{fact.slot}"}
     return set(map(_number, keys))
 
 
@@ -82,7 +82,7 @@ def _batches(numbers: Iterable[int]) -> Iterable[tuple[str, list[int]]]:
         yield ", ".join("?" * len(batch)), batch
 
 
-class Tables:
+class Tables(FactIndex):
     """One namespace, in one transaction. Keys are 64-bit hashes; a collision only adds a candidate."""
 
     def __init__(self, transaction: Transaction, namespace: str) -> None:
@@ -92,10 +92,8 @@ class Tables:
         self._transaction.lock(f"memory {self._space}")
 
     def is_current(self) -> bool:
-        rows = self._transaction.rows(
-            "SELECT reader FROM veritool_memory_spaces WHERE space = ?", (self._space,)
-        )
-        return not rows or rows[0][0] == _reader()
+        sql = "SELECT reader FROM veritool_memory_spaces WHERE space = ?"
+        return all(reader == _reader() for (reader,) in self._transaction.rows(sql, (self._space,)))
 
     def file_again(self) -> None:
         for table in ("keys", "counts", "spaces"):
@@ -115,17 +113,13 @@ class Tables:
 
     def remove(self, id: str) -> bool:
         sql = "DELETE FROM veritool_memories WHERE space = ? AND id = ? RETURNING number, data"
-        rows = self._transaction.rows(sql, (self._space, _number(id)))
+        rows, run = self._transaction.rows(sql, (self._space, _number(id))), self._transaction.run
         for number, data in rows:
             for marks, keys in _batches(_filing(_decode(data))):
                 where, values = f"WHERE space = ? AND key IN ({marks})", (self._space, *keys)
-                self._transaction.run(
-                    f"DELETE FROM veritool_memory_keys {where} AND memory = ?", (*values, number)
-                )
-                self._transaction.run(
-                    f"UPDATE veritool_memory_counts SET memories = memories - 1 {where}", values
-                )
-                self._transaction.run(f"DELETE FROM veritool_memory_counts {where} AND memories = 0", values)
+                run(f"DELETE FROM veritool_memory_keys {where} AND memory = ?", (*values, number))
+                run(f"UPDATE veritool_memory_counts SET memories = memories - 1 {where}", values)
+                run(f"DELETE FROM veritool_memory_counts {where} AND memories = 0", values)
         return bool(rows)
 
     def get_all(self, ids: Iterable[str]) -> dict[str, Memory]:
@@ -153,21 +147,12 @@ class Tables:
 
     def search(self, query: str, limit: int) -> list[Memory]:
         """Rank by the words in common, a rare word counting for more, and then by how late it was added."""
-        total = self.count()
-        weights: dict[int, float] = {}
+        total, weights = self.count(), defaultdict[tuple[int, str], float](float)
         for key, count in self._counts(map(_number, _search_keys(query))).items():
-            sql = "SELECT memory FROM veritool_memory_keys WHERE space = ? AND key = ?"
-            for (number,) in self._transaction.rows(sql, (self._space, key)):
-                weights[number] = weights.get(number, 0) + math.log(1 + total / count)
-        best = sorted(weights, key=lambda number: (weights[number], number), reverse=True)[:limit]
-        data: dict[int, str] = {}
-        for marks, numbers in _batches(best):
-            data.update(
-                self._transaction.rows(
-                    f"SELECT number, data FROM veritool_memories WHERE number IN ({marks})", numbers
-                )
-            )
-        return [_decode(data[number]) for number in best if number in data]
+            for row in self._filed_under([key], None):
+                weights[row] += math.log(1 + total / count)
+        best = sorted(weights, key=lambda row: (weights[row], row), reverse=True)[:limit]
+        return [_decode(data) for _, data in best]
 
     def _file(self, numbered: Sequence[tuple[int, Memory]]) -> None:
         rows = sorted((self._space, key, number) for number, memory in numbered for key in _filing(memory))
@@ -203,6 +188,4 @@ class Tables:
             "SELECT m.number, m.data FROM veritool_memory_keys k CROSS JOIN veritool_memories m"
             f" WHERE m.number = k.memory AND k.space = ? AND k.key = ?{also * (len(keys) - 1)}"
         )
-        return self._transaction.rows(
-            sql if limit is None else f"{sql} LIMIT {limit + 1}", (self._space, *keys)
-        )
+        return self._transaction.rows(sql if limit is None else f"{sql} LIMIT {limit}", (self._space, *keys))

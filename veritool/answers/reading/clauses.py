@@ -1,40 +1,30 @@
 """Split a sentence into simple clauses, each with one subject, one verb and no list.
 
-The sentence is cut at its commas and conjunctions. Each chunk is then a condition, a relative clause, a
-clause, a verb for the last subject, one more item of the last clause, or words that wait for their verb.
+The sentence is cut at its commas and conjunctions. Each chunk is then a condition, a verb for the last
+subject, a clause, one more item of the last clause, or words that wait for their verb.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import NamedTuple
 
-from veritool.answers.reading.phrases import TIME_WORDS, TIMES
-from veritool.answers.reading.senses import RIVALS
-from veritool.answers.reading.tokens import USER, Token, said_at
+from veritool.answers.reading.phrases import NOUN_STARTS, Phrase, as_clause, split_phrases
+from veritool.answers.reading.senses import WORDS, verb_key
+from veritool.answers.reading.tokens import USER, Token, said
 from veritool.answers.reading.verbs import (
-    SUBORDINATE_TAGS,
+    ADVERBS,
+    HELPERS,
+    SUBORDINATORS,
     VerbGroup,
     find_verb,
-    is_plain_word,
-    read_verb_group,
-    skip_adverbs,
+    form_of,
+    is_sure_verb,
+    may_be_verb,
+    read_verb,
 )
-from veritool.answers.word_forms import (
-    GRAMMAR,
-    NOUN_LIKE,
-    VERB_LISTS,
-    VERBS,
-    is_participle,
-    is_plural,
-    listed,
-)
+from veritool.answers.word_forms import VERBS
 
-REPORTING = listed(VERB_LISTS["reporting"])
-_BARE_STATES = listed(GRAMMAR["bare_states"])
-_ACTIVITIES = ("hobby", "pastime", "interest", "passion", "job")
-_NOUN_STARTS = ("determiner", "possessive", "pronoun")
 _MOST_SUBJECTS = 8
 
 
@@ -42,13 +32,11 @@ _MOST_SUBJECTS = 8
 class Clause:
     """`span` covers the clause's own words, and `joint` is where the "and" before them starts."""
 
-    subject: list[Token]
+    subjects: list[list[Phrase]]
     verb: VerbGroup
-    rest: list[Token]
+    phrases: list[Phrase]
     span: tuple[int, int]
     joint: int
-    fronted: tuple[Token, ...] = ()
-    condition: tuple[Token, ...] = ()
 
 
 class _Chunk(NamedTuple):
@@ -58,281 +46,157 @@ class _Chunk(NamedTuple):
     def follows(self, *words: str) -> bool:
         return any(joint.word in words or joint.tag in words for joint in self.joints)
 
-    @property
-    def place(self) -> tuple[tuple[int, int], int]:
-        return (self.tokens[0].start, self.tokens[-1].end), (self.joints or self.tokens)[0].start
-
 
 def read_clauses(tokens: list[Token]) -> list[Clause]:
-    """There are none if some of the words belong to no clause."""
-    reader = _Reader()
+    """There are none if some words belong to no clause, or if it is unclear what a condition governs."""
+    reader, limits = _Reader(), []
     for chunk in _chunks(tokens):
-        reader.read(chunk)
-    return [] if reader.waiting or not all(clause.subject for clause in reader.clauses) else reader.clauses
+        if chunk.tokens[0].tag == "condition":
+            limits.append(as_clause(chunk.tokens[0].key, chunk.tokens[1:] or chunk.tokens))
+        else:
+            reader.read(chunk)
+    is_whole = not (reader.waiting or limits[1:]) and all(clause.subjects for clause in reader.clauses)
+    return [replace(clause, phrases=clause.phrases + limits) for clause in reader.clauses if is_whole]
 
 
 def _chunks(tokens: list[Token]) -> list[_Chunk]:
-    """A condition or a report governs all that "and" joins to it."""
+    """A clause within a clause governs all that "and" joins to it, as do "between" and a favourite title."""
     chunks, is_governed = [_Chunk([], [])], False
     for token, following in zip(tokens, [*tokens[1:], *tokens[-1:]], strict=True):
-        current = chunks[-1].tokens
-        is_break = token.tag in ("joint", "pause", "stop", "contrast")
-        is_break |= token.word == "so" and following.tag in _NOUN_STARTS
-        # "Between Rome and Oslo" is one phrase, and so is a favourite "War and Peace".
-        is_title = following.is_name and any(earlier.key == "favorite" for earlier in current)
-        is_bound = is_governed or is_title or any(earlier.word == "between" for earlier in current[-4:])
-        if is_break and not (is_bound and token.word in ("and", "or")):
-            chunks += [_Chunk([], [])] * bool(current)
-            chunks[-1].joints.append(token)
-            is_governed = False
-            continue
-        if token.word == "who" and _introduces_someone(current):
-            chunks.append(_Chunk([], []))
-        chunks[-1].tokens.append(token)
-        is_report = token.stem in REPORTING and bool(current) and following.tag in (*_NOUN_STARTS, "relative")
-        is_governed |= is_report or token.tag == "condition"
+        is_title = following.is_name and any(word.key == "favorite" for word in chunks[-1].tokens)
+        is_bound = (is_governed or is_title) and token.word in ("and", "or")
+        is_break = token.tag in ("joint", "pause", "stop", "contrast") and not is_bound
+        if (is_break or token.tag == "condition") and chunks[-1].tokens:
+            chunks, is_governed = [*chunks, _Chunk([], [])], False
+        (chunks[-1].joints if is_break else chunks[-1].tokens).append(token)
+        is_report = token.word in VERBS and verb_key(token.word) in WORDS["reporting"]
+        is_governed |= is_report and following.tag not in ("preposition", *HELPERS)
+        is_governed |= token.word == "between" or token.tag in SUBORDINATORS
     return [chunk for chunk in chunks if chunk.tokens]
-
-
-def _introduces_someone(tokens: list[Token]) -> bool:
-    """As "you have a sister" does, and "you have no sister" does not."""
-    words = {token.word for token in tokens}
-    has_verb = any(token.tag == "auxiliary" for token in tokens)
-    return has_verb and bool(words & {"a", "an"}) and not words & {"no", "not", "never"}
 
 
 class _Reader:
     def __init__(self) -> None:
         self.clauses: list[Clause] = []
         self.waiting: list[_Chunk] = []
-        self._last: list[Clause] = []  # the latest predicate, once for each of its subjects
-        self._list: list[Clause] = []  # every clause that shares the latest verb
-        self._fronted: tuple[Token, ...] = ()
-        self._condition: tuple[Token, ...] = ()
+        self._list_start = 0  # the clauses from here on share a verb
+        self._fronted: list[Phrase] = []
 
     def read(self, chunk: _Chunk) -> None:
-        if chunk.follows("stop", "but"):
-            self._fronted = self._condition = ()
-        first, is_item = chunk.tokens[0], bool(self._last) and not (self.waiting or chunk.follows("stop"))
-        if first.tag == "condition" or first.word in ("except", "until"):
-            self._condition += () if self._last else (*chunk.tokens,)
-            for clause in self.clauses:
-                clause.condition += (*chunk.tokens,)
-        elif first.word in ("who", "which") and chunk.tokens[1:] and (self._last or self.waiting):
-            self._read_relative(chunk)
-        elif self._starts_with_verb(chunk.tokens[skip_adverbs(chunk.tokens, 0) :]):
-            self._read_predicate(chunk)
-        elif not self._read_clause(chunk, is_item):
-            (self._read_item if is_item else self.waiting.append)(chunk)
-
-    def _starts_with_verb(self, tokens: list[Token]) -> bool:
-        if not tokens or tokens[0].tag or not is_plain_word(tokens[0]):
-            return bool(tokens) and tokens[0].tag in ("auxiliary", "modal")
-        if tokens[0].word in ("last", "next") and any(token.stem in TIMES for token in tokens[1:2]):
-            return False
-        word, following, verb = tokens[0].word, tokens[1:2], VERBS.get(tokens[0].word)
-        earlier = self._last[0] if self._last and not self.waiting else None
-        has_object = any(token.tag in ("determiner", "possessive") for token in following)
-        # A word that may be a noun is the subject if a verb follows: "refunds for gifts take a week".
-        later, may_be_noun = find_verb(tokens, guess=False), verb is None or verb.lemma in NOUN_LIKE
-        if later and not has_object and tokens[later].key not in RIVALS:
-            is_last = later + 1 == len(tokens) and tokens[later].stem in NOUN_LIKE
-            if tokens[later].tag or may_be_noun or not (tokens[1].tag or is_last):
-                return False
-        if word in _BARE_STATES:
-            return bool(following) or not earlier
-        if verb is None or verb.form == "ing":
-            # As in "and knits scarves" and "and renovated in 1998".
-            is_alike = earlier and (is_participle(word) or (is_plural(word) and earlier.verb.form == "third"))
-            if earlier and any(is_participle(token.word) for token in earlier.rest):
-                return False
-            return bool(following and is_alike) and (is_participle(word) or following[0].tag != "preposition")
-        if earlier is None:
-            return bool(following or self.waiting)
-        if not following and earlier.rest:
-            # A lone word is more often the next item of a list.
-            return verb.form == "past" or (not may_be_noun and verb.form == earlier.verb.form)
-        # After "hopes to move", a plain verb is hoped for too.
-        has_infinitive = any(a.word == "to" and b.word in VERBS for a, b in pairwise(earlier.rest[:2]))
-        has_infinitive &= verb.form == "plain"
-        is_third = earlier.verb.form == "third" and earlier.verb.lemma != "be"
-        return not has_infinitive and verb.form != (
-            "plain" if is_third else "third" * (earlier.verb.form == "plain")
-        )
-
-    def _read_predicate(self, chunk: _Chunk) -> None:
-        """A verb whose subject came earlier, or is the user: "Works at Acme", "Never deploy on Fridays"."""
-        first = chunk.tokens[skip_adverbs(chunk.tokens, 0)]
-        is_state = first.word in _BARE_STATES
-        verb, rest = read_verb_group(said_at("is", first.start) * is_state + chunk.tokens)
-        subjects = self._waiting_subjects([])
-        if not subjects and self._last:
-            subjects = [clause.subject for clause in self._last]
-            _inherit(verb, rest, self._last[0].verb, chunk)
-        elif not subjects:
-            subjects = [said_at(USER, first.start)]
-            is_order = not is_state and (verb.form, verb.tense, verb.mood) == ("plain", "present", "")
-            verb.mood = "should" if is_order else verb.mood
-        self._add(subjects, verb, rest, chunk)
-
-    def _read_clause(self, chunk: _Chunk, is_item: bool) -> bool:
-        opening = _opening_length(chunk.tokens)
-        opener, tokens = chunk.tokens[:opening], chunk.tokens[opening:]
-        guess = not is_item or any(token.is_name or token.word in ("the", USER) for token in tokens[:1])
-        start = find_verb(tokens, guess=guess, has_several=bool(self.waiting) and chunk.follows("joint"))
-        if start is None or (is_item and tokens[0].word in ("a", "an") and tokens[start].tag != "auxiliary"):
-            return False
-        verb, rest = read_verb_group(tokens[start:])
-        if tokens[start].stem == "is" and tokens[start - 1].key in _ACTIVITIES and not verb.negated:
+        tokens, earlier = chunk.tokens, self.clauses[-1] if self.clauses and not self.waiting else None
+        is_item = earlier is not None and not chunk.follows("stop")
+        guess = not is_item or tokens[0].is_name or tokens[0].word in ("the", "it")
+        start = find_verb(tokens, guess=guess, is_several=bool(self.waiting) and chunk.follows("joint"))
+        if _starts_with_verb(tokens, None if start is None else tokens[start], earlier):
+            self._read_predicate(chunk, earlier)
+        elif start is not None:
             # In "her hobby is hiking", the hobby does not hike.
-            verb, rest = VerbGroup(), tokens[start + 1 :]
-        verb.hedged |= chunk.follows("or")
-        is_reason = (
-            bool(opener) and opener[0].word in ("because", "since") and not any(t.value for t in opener)
-        )
-        self._fronted += (*opener[is_reason:],)
-        self._add(self._waiting_subjects(tokens[:start]), verb, rest, chunk)
-        return True
-
-    def _waiting_subjects(self, last: list[Token]) -> list[list[Token]]:
-        """Sort what came before the verb into openers, subjects, and words set beside a subject."""
-        subjects: list[list[Token]] = []
-        for chunk in self.waiting:
-            tokens = chunk.tokens
-            if tokens[0].word == "as" and last and tokens[1:]:
-                self.clauses.append(Clause(last, VerbGroup(), tokens[1:], *chunk.place))
-            elif not subjects and _opening_length(tokens) == len(tokens):
-                self._fronted += (*tokens,)
-            elif subjects and not last and len(self.waiting) == 2 and not chunk.follows("joint"):
-                self.clauses.append(Clause(subjects[0], VerbGroup(), tokens, *chunk.place))
-            else:
-                subjects.append(tokens)
-        return [[]] if len(subjects) >= _MOST_SUBJECTS else subjects + [last] * bool(last)
-
-    def _add(self, subjects: list[list[Token]], verb: VerbGroup, rest: list[Token], chunk: _Chunk) -> None:
-        (start, _), joint = (self.waiting[0] if self.waiting else chunk).place
-        if len(subjects) > 1 and subjects[0][0].word == "neither":
-            subjects[0], verb.negated = subjects[0][1:], not verb.negated
-        if subjects[1:] and any(
-            token.value and token.value.kind in ("money", "number") for token in rest[:1]
-        ):
-            # "The flight and the hotel cost $900" may be so only of both.
-            subjects = [[token for subject in subjects for token in subject]]
-        span, self.waiting = (start, chunk.tokens[-1].end), []
-        self._last = [
-            Clause(one, verb, rest, span, joint, self._fronted, self._condition) for one in subjects
-        ]
-        self._list = list(self._last)
-        self.clauses += self._last
-
-    def _read_relative(self, chunk: _Chunk) -> None:
-        """Who and which speak of the noun before them."""
-        noun = self.waiting[-1].tokens if self.waiting else _last_noun(self._last[0])
-        has_subject = chunk.tokens[1].tag in _NOUN_STARTS
-        clause = Clause([] if has_subject else noun, *read_verb_group(chunk.tokens[1:]), *chunk.place)
-        self.clauses.append(clause)
-        if not self.waiting:
-            self._last, self._list = [clause], [clause]
-
-    def _read_item(self, chunk: _Chunk) -> None:
-        """More of a list, a contrast ("not Amazon"), or a phrase that a comma set apart."""
-        tokens, earlier, opening = chunk.tokens, self._last[0], skip_adverbs(chunk.tokens, 0)
-        said = {token.word for token in earlier.rest}
-        is_new = tokens[0].tag in ("preposition", *SUBORDINATE_TAGS) and tokens[0].word not in said
-        is_addition = (is_new or tokens[-1].key in TIME_WORDS) and not chunk.follows("joint", "contrast")
-        if is_addition or opening == len(tokens):
-            for clause in self._last if is_addition else self._list:
-                clause.rest, clause.span = clause.rest + tokens, (clause.span[0], tokens[-1].end)
-            return
-        if tokens[0].tag == "possessive" and any(t.word == earlier.rest[0].word for t in tokens[2:] if said):
-            # In "you live in Rome, and your sister in Oslo", it has a subject of its own and no verb.
+            is_pastime = tokens[start - 1].key == "hobby" and tokens[start].key == "is"
+            verb, phrases = _predicate(said(":", 0) * is_pastime + tokens[start + is_pastime :])
+            verb.hedged |= chunk.follows("or")
+            self._add(chunk, self._subjects(chunk, tokens[:start], verb), verb, phrases)
+        elif earlier and is_item and {token.tag for token in tokens} - {"filler"} != {"negator"}:
+            self._read_item(chunk, earlier)
+        else:
             self.waiting.append(chunk)
-            return
-        is_fresh = chunk.follows("but") or tokens[0].tag == "negator"
-        verb = replace(
-            earlier.verb, negated=(earlier.verb.negated and not is_fresh) != chunk.follows("contrast")
-        )
-        for adverb in tokens[:opening]:
-            verb.absorb(adverb)
-        rest, ending = _with_item(earlier.rest, tokens[opening:])
-        has_no = any(token.word in ("no", "neither") for token in earlier.rest[:1])
-        verb.negated |= has_no and chunk.follows("or", "nor") and rest[0] is not earlier.rest[0]
-        is_choice = chunk.follows("or") and not (verb.negated or "no" in said) and verb.mood != "can"
-        for clause in self._list:
-            clause.verb = replace(clause.verb, hedged=clause.verb.hedged or is_choice)
-            # "No tea or coffee after noon", "tea or coffee if tired": the end limits the whole list.
-            if verb.negated or has_no or any(token.tag == "condition" for token in ending):
-                clause.rest = clause.rest + ending
-        verb.hedged |= is_choice
-        span, joint = chunk.place
-        self._last = [replace(clause, verb=verb, rest=rest, span=span, joint=joint) for clause in self._last]
-        self._list += self._last
-        self.clauses += self._last
+
+    def _read_predicate(self, chunk: _Chunk, earlier: Clause | None) -> None:
+        """A verb whose subject came earlier, or is the user: "Works at Acme", "Never deploy on Fridays"."""
+        first = chunk.tokens[0]
+        verb, phrases = _predicate(said("is", first.start) * (first.key in WORDS["states"]) + chunk.tokens)
+        if earlier is None:
+            verb.mark("should" * (verb.form == "plain" and not verb.mood))
+            return self._add(chunk, self._subjects(chunk, said(USER, first.start), verb), verb, phrases)
+        earlier.verb.hedged |= chunk.follows("or") and not earlier.verb.negated
+        verb.hedged |= earlier.verb.hedged
+        if not (first.tag or chunk.follows("but", "stop")):
+            # In "must not smoke or drink", the helpers of the first verb reach the second.
+            verb.negated |= earlier.verb.negated and bool(earlier.verb.mood or not chunk.follows("and"))
+            if verb.form == "plain" and (earlier.verb.mood or earlier.verb.tense == "future"):
+                verb.mood, verb.tense = verb.mood or earlier.verb.mood, earlier.verb.tense
+        return self._add(chunk, earlier.subjects, verb, phrases)
+
+    def _subjects(self, chunk: _Chunk, last: list[Token], verb: VerbGroup) -> list[list[Phrase]]:
+        """Sort what came before the verb into subjects and phrases that were put in front of them."""
+        subjects: list[list[Phrase]] = []
+        for tokens in [*(waiting.tokens for waiting in self.waiting), last]:
+            is_neither = tokens[0].word == "neither"
+            verb.negated ^= is_neither
+            phrases = split_phrases(tokens[is_neither:], verb)
+            while phrases and phrases[0].role:
+                self._fronted.append(phrases.pop(0))
+            subjects += [phrases] * bool(phrases)
+        is_list = chunk.follows("joint") and len(subjects) <= _MOST_SUBJECTS
+        return subjects if phrases and (is_list or not subjects[1:]) else []
+
+    def _add(self, chunk: _Chunk, who: list[list[Phrase]], verb: VerbGroup, phrases: list[Phrase]) -> None:
+        first = (self.waiting or [chunk])[0]
+        span, joint = (first.tokens[0].start, chunk.tokens[-1].end), (first.joints or first.tokens)[0].start
+        # "The flight and the hotel cost $900" may be so only of both.
+        who = [] if who[1:] and any(not p.role and p.terms[0].value for p in phrases) else who
+        self._list_start, self.waiting = len(self.clauses), []
+        self.clauses.append(Clause(who, verb, phrases + self._fronted, span, joint))
+
+    def _read_item(self, chunk: _Chunk, earlier: Clause) -> None:
+        """More of a list, a contrast ("not Amazon"), or a phrase that a comma set apart."""
+        tokens, start, old = chunk.tokens, self._list_start, earlier.phrases
+        is_denied = tokens[0].tag == "negator"
+        is_shared = not (is_denied or chunk.follows("but", "contrast"))
+        has_no = any(p.terms[0].word in ("no", "neither") for p in old[:1]) and not chunk.follows("and")
+        is_negated = (earlier.verb.negated or (has_no and tokens[0].word != "no")) and is_shared
+        verb = replace(earlier.verb, negated=is_negated or is_denied or chunk.follows("contrast"))
+        item = split_phrases(tokens[is_denied:], verb)
+        is_new = item and item[0].role and item[0].role not in [phrase.role for phrase in old]
+        is_addition = not (item and old) or (is_new and is_shared and not chunk.follows("and", "or"))
+        at = 0 if is_addition else _place_of(item, old)
+        verb.hedged |= chunk.follows("or") and not verb.negated and verb.mood != "can"
+        for clause in self.clauses[start:]:
+            clause.verb = replace(clause.verb, hedged=verb.hedged)
+            if is_addition:
+                clause.verb.tense, clause.span = verb.tense, (clause.span[0], tokens[-1].end)
+                clause.phrases = clause.phrases + item
+            elif is_negated or verb.mood:
+                # In "no tea or coffee after noon", the end limits the whole list.
+                clause.phrases = clause.phrases + item[len(clause.phrases) - at :]
+        if not is_addition:
+            adverbs = [phrase for phrase in old[at + 1 :] if phrase.role in ("how", "limit")]
+            first = item[0]._replace(role=item[0].role or old[at].role)
+            self._add(chunk, earlier.subjects, verb, [*old[:at], first, *item[1:], *adverbs])
+            self._list_start = start
 
 
-def _inherit(verb: VerbGroup, rest: list[Token], earlier: VerbGroup, chunk: _Chunk) -> None:
-    """In "must not smoke or drink", the helpers of the first verb reach the second."""
-    earlier.hedged |= chunk.follows("or") and not earlier.negated
-    verb.hedged |= earlier.hedged
-    has_helper = chunk.tokens[skip_adverbs(chunk.tokens, 0)].tag
-    if has_helper or chunk.follows("but", "stop") or verb.tense == "former":
-        return
-    verb.negated |= earlier.negated and not chunk.follows("and")
-    if verb.form == "plain" and earlier.form == "plain" and earlier.tense in ("present", "future"):
-        verb.mood, verb.tense = verb.mood or earlier.mood, earlier.tense
-    elif (
-        earlier.passive
-        and verb.form in ("past", "participle")
-        and all(t.tag == "preposition" for t in rest[:1])
-    ):
-        verb.passive, verb.tense, verb.mood = True, earlier.tense, earlier.mood
+def _starts_with_verb(tokens: list[Token], later: Token | None, earlier: Clause | None) -> bool:
+    """ "Refunds take a week" does not, nor "(likes tea) and fish", nor "(was built) and sold in 1998"."""
+    first, *rest = [token for token in tokens if token.tag not in ADVERBS] or tokens[:1]
+    if first.tag in HELPERS or (first.key in WORDS["states"] and rest and not later):
+        return True
+    form, has_object = form_of(first), any(token.tag in NOUN_STARTS for token in rest[:1])
+    is_noun = later and not has_object and (later.tag or form == "past" or not is_sure_verb(first))
+    if is_noun or form == "ing" or first.word not in VERBS or not may_be_verb(first):
+        return False
+    if earlier is None:
+        return bool(rest)
+    is_passive = earlier.verb.participle and form in ("past", "participle") and not has_object
+    agrees = form != "plain" or earlier.verb.form != "third" or earlier.verb.mood or earlier.verb.negated
+    return bool(agrees and not is_passive and (rest or not earlier.phrases or is_sure_verb(first)))
 
 
-def _with_item(rest: list[Token], item: list[Token]) -> tuple[list[Token], list[Token]]:
-    """Put a list's next item in the place of the one before. Also give what the item adds at its end."""
-    marks = [at for at, token in enumerate(rest) if token.tag == "preposition"]
-    inner = next((at for at, t in enumerate(item) if t.tag in ("preposition", *SUBORDINATE_TAGS)), len(item))
-    twins = [at for at in marks if item[inner:] and rest[at].word == item[inner].word]
-    if inner == 0:
-        return rest[: (twins or marks or [0])[-1]] + item, []
-    starts = [0, *(at + 1 for at in marks if at + 1 < (twins or [len(rest)])[-1])]
-    # Like goes with like: "a dog named Rex and a cat".
-    alike = [at for at in starts if rest[at:] and _shape(rest[at]) == _shape(item[0])]
-    ending = [] if twins or any(token.word == "of" for token in item[inner:][:1]) else item[inner:]
-    return rest[: (alike or starts)[-1]] + item, ending
+def _predicate(tokens: list[Token]) -> tuple[VerbGroup, list[Phrase]]:
+    """What follows "says" or "thinks" is someone's word, and is kept whole."""
+    verb, rest = read_verb(tokens)
+    if verb.key in WORDS["reporting"] and rest[1:] and rest[0].tag != "preposition":
+        return verb, [as_clause("that", rest[rest[0].word == "that" :])]
+    return verb, [*([Phrase("", (verb.participle,))] if verb.participle else ()), *split_phrases(rest, verb)]
 
 
-def _shape(token: Token) -> str:
-    if token.value is not None:
-        return "counted" if token.value.kind == "number" and not token.value.calendar else token.value.kind
-    return "counted" if token.word in ("a", "an") else "name" if token.is_name else ""
+def _place_of(item: list[Phrase], phrases: list[Phrase]) -> int:
+    """Which phrase the item stands in for: the last that is most like it."""
 
+    def likeness(at: int) -> tuple[bool, ...]:
+        mine, theirs = item[0], phrases[at]
+        has_role = mine.role == theirs.role if mine.role else theirs.role not in ("when", "how", "named")
+        is_followed_alike = [p.role for p in item[1:2]] == [p.role for p in phrases[at + 1 : at + 2]] != []
+        is_alike = mine.head.is_name == theirs.head.is_name, mine.is_indefinite and theirs.is_indefinite
+        return has_role, is_followed_alike, *is_alike
 
-def _opening_length(tokens: list[Token]) -> int:
-    """How many tokens stand before the subject: "In 2019 you", "Yesterday the build"."""
-    position = skip_adverbs(tokens, 0)
-    if position == len(tokens) or tokens[position].word == "because":
-        return min(position + 1, len(tokens))
-    if any(token.tag in ("negator", "limiter") or token.word == "only" for token in tokens[:position]):
-        # "Not all users" and "only users" are subjects.
-        return 0
-    if tokens[position].tag != "preposition" and tokens[position].key not in TIME_WORDS | {"last", "next"}:
-        return position if position and (tokens[position - 1].tag or tokens[position].tag) else 0
-    for later in range(position + 1, len(tokens)):
-        before, token = tokens[later - 1], tokens[later]
-        is_noun = token.tag in _NOUN_STARTS and before.tag not in ("preposition", "determiner")
-        if (
-            is_noun
-            or token.tag == "pronoun"
-            or (token.is_name and (before.value or before.key in TIME_WORDS))
-        ):
-            return later
-    return len(tokens) if tokens[position].tag or find_verb(tokens, guess=False) is None else position
-
-
-def _last_noun(clause: Clause) -> list[Token]:
-    cut = max((at for at, token in enumerate(clause.rest) if token.tag == "preposition"), default=-1)
-    noun = clause.rest[cut + 1 :]
-    if cut < 0 and noun and clause.verb.lemma == "have":
-        return [*clause.subject, replace(noun[0], word="'s", tag="owner"), *noun]
-    return clause.subject if cut < 0 and clause.verb.lemma == "be" else noun
+    return max(reversed(range(len(phrases))), key=likeness)

@@ -5,28 +5,31 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from veritool.answers.reading.phrases import Phrase
-from veritool.answers.reading.subjects import Subject
-from veritool.answers.reading.tokens import Token
+from veritool.answers.reading.senses import JOBS, KIN
+from veritool.answers.reading.tokens import USER, Token
 from veritool.answers.reading.verbs import Tense
 from veritool.answers.sentences import Sentence
+from veritool.answers.word_forms import VERBS
 
 UNREAD = "?"
+OVER = frozenset({"past", "perfect", "ever"})
+THE_USER = Phrase("", ())
 
 
 class Fact(NamedTuple):
     """`slot` is a named slot, or else a name made from the clause: "refund_window", "ship".
 
-    `relation` is the slot's or else the verb, with "be" in front if it is passive. The first of `phrases`
+    `topic` is the subject with its owner in front, and has no words if it is the user. `voice` is the
+    subject's first word as it was written. `relation` is the slot's, or else the verb. The first of `phrases`
     holds the value. `mood` is empty for a plain statement, and else such as "must" or "want". A sentence that
-    could not be read is a fact with the relation "?" and all its words in one phrase. An `inferred` fact
-    follows from what was said, loosely enough that it may support a claim and never opposes one. `worded` is
-    its clause as it was put, if it has been reworded since.
+    could not be read has the relation "?" and all its words in one phrase. An `inferred` fact follows from
+    what was said, loosely enough that it may support a claim and never opposes one.
     """
 
     sentence: Sentence
     span: tuple[int, int]
     joint: int
-    topic: Subject
+    topic: Phrase
     relation: str
     slot: str
     phrases: tuple[Phrase, ...]
@@ -34,17 +37,13 @@ class Fact(NamedTuple):
     tense: Tense = "present"
     mood: str = ""
     hedged: bool = False
+    voice: str = ""
     exclusive: bool = False
     inferred: bool = False
-    worded: Fact | None = None
 
     @property
     def subject(self) -> str:
-        return self.topic.text
-
-    @property
-    def about(self) -> str:
-        return self.topic.key
+        return " ".join(term.word for term in self.topic.terms) or USER
 
     @property
     def text(self) -> str:
@@ -60,22 +59,16 @@ class Fact(NamedTuple):
 
     @property
     def is_denial(self) -> bool:
-        return self.negated != (self.tense == "former")
+        return self.negated or self.tense == "former"
 
     @property
-    def is_rule(self) -> bool:
-        """It tells how a thing is or works, and not what happened or what someone is like."""
-        return self.tense in ("present", "future") and not self.topic.is_person
-
-    @property
-    def is_general(self) -> bool:
-        """A rule for all of a kind, such as "tokens expire after a day" or "shipping is free"."""
-        return self.is_rule and not self.topic.is_definite and not self.topic.terms[0].tag
-
-    @property
-    def is_of_all(self) -> bool:
-        """Surely general, where "order 12" and "Acme" only lack an article."""
-        return self.is_general and self.topic.is_plural
+    def is_of_person(self) -> bool:
+        """The user, a relative, a trade, or what may be a name."""
+        if not self.topic.terms:
+            return self.voice != "we"
+        head = self.topic.terms[-1]
+        is_common = self.topic.opener or self.topic.is_kind or head.value or head.word in VERBS
+        return not self.topic.is_kind and (head.key in KIN | JOBS or not is_common)
 
     @property
     def terms(self) -> tuple[Token, ...]:

@@ -1,198 +1,163 @@
-"""Whether one fact follows from another, and whether two can both be true."""
+"""Whether one fact follows from another.
+
+Both have one subject and one relation, and their negation, tense, mood and doubt agree. Each phrase of the
+claim is then found in the evidence with the same role, and nothing that limits the evidence is left out.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable
+from itertools import pairwise
 
-from veritool.answers.reading.alignment import OBJECT, SUBJECT, align
-from veritool.answers.reading.differences import SpanPair, differences
-from veritool.answers.reading.fact import UNREAD, Fact
-from veritool.answers.reading.phrases import RATES, TIMES, Phrase
-from veritool.answers.reading.senses import RIVALS, MatchLevel
+from veritool.answers.reading.fact import OVER, Fact
+from veritool.answers.reading.phrases import Phrase
+from veritool.answers.reading.senses import ALIASED, KINDS, WORDS, is_misspelling
 from veritool.answers.reading.slots import SLOTS
-from veritool.answers.word_forms import GRAMMAR, VERBS, is_plural, keys_of
-
-OVER = frozenset({"past", "perfect", "ever"})
-_LINKING = keys_of(GRAMMAR["linking"])
-_DEADLINES = ("until", "before")
-_CHANGING_SLOTS = ("location", "employer", "occupation")
+from veritool.answers.reading.tokens import Token
+from veritool.answers.word_forms import is_participle, is_plural
 
 
-class Clash(NamedTuple):
-    """Why two facts cannot both hold: pairs of spans, one in each, or none if one fact denies the other."""
-
-    spans: tuple[SpanPair, ...] = ()
-
-
-def entails(evidence: Fact, claim: Fact) -> MatchLevel | None:
-    """How `claim` follows from `evidence`, if it does."""
-    is_unread = UNREAD in (evidence.relation, claim.relation)
-    if not _is_as_sure(evidence, claim) or (is_unread and evidence.relation != claim.relation):
-        return None
-    if claim.negated:
-        return _entails_denial(evidence, claim)
-    if evidence.negated or not _holds_then(evidence, claim):
-        return None
-    # A rule with a looser limit is another rule, though the looser figure follows from the tighter.
-    limits = {term.value.amount for term in claim.terms if term.value and term.value.bound[0] in "<>"}
-    if claim.mood and not limits <= {term.value.amount for term in evidence.terms if term.value}:
-        return None
-    return _says(evidence, claim)
-
-
-def _is_as_sure(evidence: Fact, claim: Fact) -> bool:
-    """What must be done should be, what can be might be, and what a rule does can be."""
-    moods = evidence.mood, claim.mood or "can" * (claim.hedged and evidence.mood == "can")
-    is_possible = (
-        moods == ("", "can") and evidence.is_rule and evidence.relation != "be" and not claim.negated
-    )
-    return claim.hedged >= evidence.hedged and (
-        moods[0] == moods[1] or moods == ("must", "should") or is_possible
-    )
-
-
-def _says(evidence: Fact, claim: Fact) -> MatchLevel | None:
-    found = align(evidence, claim)
-    if found is None or any(_limits(part.phrase, evidence) for part in found.left_out if not part.in_subject):
-        return None
-    # "Is sold only in Europe" is not "is sold".
-    is_singled_out = found.left_out[1:] and any(part.head.word == "only" for part in found.left_out)
-    return None if is_singled_out else found.level
-
-
-def _limits(phrase: Phrase, fact: Fact) -> bool:
-    """Whether the fact would say more without the phrase. Most of those in a rule say where it holds."""
-    first, is_now = fact.phrases[0], fact.tense in ("present", "future")
-    is_infinitive = phrase.role == "to" and not phrase.opener and phrase.terms[0].word in VERBS
-    # A dose for each kilogram is not the dose. A price for each night is still called the price.
-    is_ratio = phrase.role == "per" and phrase.head.stem not in TIMES
-    if (
-        phrase.is_limiting
-        or is_ratio
-        or (phrase is first and (is_infinitive or not (phrase.role or phrase.is_time)))
-    ):
-        return True
-    if phrase.is_background or phrase.role == "per" or phrase.head.key in _LINKING:
+def entails(evidence: Fact, claim: Fact) -> bool:
+    is_as_firm = evidence.mood == claim.mood or (evidence.mood, claim.mood) == ("must", "should")
+    if evidence.relation != claim.relation or evidence.hedged > claim.hedged or not is_as_firm:
         return False
-    has_bound = bool(phrase.role) and any(term.value and term.value.bound[0] in "<>" for term in phrase.terms)
-    is_for_some = phrase.role in ("to", "for") and not phrase.opener and is_plural(phrase.head.word)
-    # "Is free with a coupon", "is vegetarian on Mondays", "can retire at 67".
-    is_noun = first.opener or first.is_name or first.is_time or first.terms[0].value or first.role == "at"
-    is_adjective = fact.relation == "be" and not is_noun and fact.slot != "occupation"
-    is_state = is_adjective or fact.relation.startswith("be ") or fact.mood == "can"
-    if has_bound or (is_now and (is_state or is_for_some)) or (fact.hedged and phrase.role in _DEADLINES):
-        return True
-    if not fact.is_rule:
-        return False
-    if phrase.preposition and fact.sentence.start <= phrase.span[0] < fact.topic.terms[0].start:
-        return True
-    if phrase is not first and first.terms[0].value and first.role in ("", "for"):
-        # "Bags cost $30 online" and "it is $5 over budget", but "the meeting is at 3 in room 4".
-        is_setting = phrase.role in ("at", "when", "with") and not fact.is_general
-        return not is_setting and phrase.head.key not in RATES
-    return phrase is first and phrase.head.key in RATES
-
-
-def _entails_denial(evidence: Fact, claim: Fact) -> MatchLevel | None:
-    if not evidence.is_denial:
-        return MatchLevel.NORMALISED if _rules_out(evidence, claim._replace(negated=False)) else None
-    if not (_denies_then(evidence, claim) if evidence.negated else claim.tense == "present"):
-        return None
     # A denial reaches what is narrower: no meat, so no red meat. Any other phrase would be news.
-    denied = _denied(evidence, {phrase.role for phrase in claim.phrases})
-    if found := align(claim, denied):
-        return found.level if all(part.role in (SUBJECT, OBJECT) for part in found.left_out) else None
-    # What "the warranty does not cover" is not covered. What Ann does not do, Bob may.
-    found = align(denied, claim) if evidence.is_rule and evidence.topic.is_definite else None
-    is_whole = len(evidence.topic.terms) == 1 and len(denied.terms) == len(claim.terms) + 1
-    return found.level if found and is_whole and [part.role for part in found.left_out] == [SUBJECT] else None
-
-
-def _rules_out(evidence: Fact, claim: Fact) -> bool:
-    """One value rules out another, if both are definite: a surgeon may well be a doctor."""
-    is_figure = claim.relation == "be" and any(p.terms[0].value or p.key in RIVALS for p in claim.phrases[:1])
-    is_definite = is_figure or claim.relation != evidence.relation or claim.exclusive
-    is_plain = not (claim.mood or claim.slot == "occupation" or any(p.is_background for p in claim.phrases))
-    is_as_wide = not any(_limits(phrase, evidence) for phrase in evidence.phrases[len(claim.phrases) :])
-    is_comparable = is_definite and is_plain and is_as_wide and claim.tense == evidence.tense
-    return is_comparable and clash(claim, evidence, as_claim=True) is not None
-
-
-def _denied(denial: Fact, roles: set[str]) -> Fact:
-    """Without why or since when it is not so, or when it last was, unless `roles` ask for that."""
-
-    def is_aside(phrase: Phrase) -> bool:
-        is_time = phrase.role in ("when", "until") or (bool(phrase.role) and _is_dated([phrase]))
-        return (phrase.is_background and phrase.role != "how") or (is_time and denial.tense == "former")
-
-    return denial._replace(phrases=tuple(p for p in denial.phrases if p.role in roles or not is_aside(p)))
-
-
-def clash(claim: Fact, evidence: Fact, *, as_claim: bool = False) -> Clash | None:
-    """Why the two cannot both hold, if they cannot.
-
-    Two memories may tell of two occasions. With `as_claim`, the first is about the occasion of the second.
-    """
-    if evidence.hedged or evidence.inferred or claim.inferred or (claim.hedged and not as_claim):
-        return None
-    if claim.mood != evidence.mood and {claim.mood, evidence.mood} != {"must", "should"}:
-        return None
-    if claim.is_denial or evidence.is_denial:
-        return Clash() if _denies(claim, evidence) or _denies(evidence, claim) else None
-    if claim.about != evidence.about or not _is_same_time(claim, evidence):
-        return None
-    if claim.relation != evidence.relation:
-        (*voice, verb), turned = claim.relation.split(), claim._replace(relation=evidence.relation)
-        is_rival = any(evidence.relation.split() == [*voice, rival] for rival in RIVALS.get(verb, ()))
-        is_same = is_rival and _says(evidence, turned) and (as_claim or _says(turned, evidence))
-        return Clash() if is_same else None
-    if not as_claim and not claim.exclusive and claim.tense != "present" and claim.topic.is_person:
-        return None
-    spans = differences(claim, evidence, as_claim=as_claim)
-    return Clash(tuple(spans)) if spans else None
-
-
-def _denies(denial: Fact, other: Fact) -> bool:
-    limits = [any(phrase.is_limiting for phrase in fact.phrases) for fact in (denial, other)]
-    if not denial.is_denial or other.negated or limits[0] != limits[1]:
+    is_narrower = evidence.is_denial and covers(claim, denied(evidence, claim), lambda *_: False)
+    if claim.negated:
+        return is_narrower and denies_then(evidence, claim)
+    if evidence.negated or (claim.tense == evidence.tense == "former" and not is_narrower):
         return False
-    is_then = other.tense == "present" if denial.tense == "former" else _denies_then(denial, other)
-    found = align(other, _denied(denial, set())) if is_then else None
-    return found is not None and not any(part.role in ("except", "particle") for part in found.left_out)
+    # "A dog" gives no "dogs".
+    pairs = zip(evidence.phrases, claim.phrases, strict=False)
+    is_more = any(
+        a.opener and is_plural(b.head.word) > is_plural(a.head.word) for a, b in pairs if a.role == b.role
+    )
+    return not is_more and _holds_then(evidence, claim) and covers(evidence, claim, may_go)
 
 
-def _is_dated(phrases: Sequence[Phrase]) -> bool:
-    return any(p.terms[0].value and (p.is_time or p.terms[0].value.calendar) for p in phrases)
+def covers(evidence: Fact, claim: Fact, may_be_left: Callable[[Phrase, Fact], bool]) -> bool:
+    """Whether the evidence has the claim's subject and each of its phrases. The verb is not looked at."""
+    left, latest = dict(enumerate(evidence.phrases)), dict[str, int]()
+    for mine in claim.phrases:
+        at = next((at for at, theirs in left.items() if same_phrase(theirs, mine, evidence)), None)
+        # Where roles do not tell two phrases apart, their order does.
+        if at is None or (mine.role != "when" and latest.get(mine.role, 0) > at):
+            return False
+        latest[left.pop(at).role] = at
+    # In "works with a client in Berlin", it may be the client who is in Berlin.
+    hosts = [left[at - 1] for role, at in latest.items() if at - 1 in left and role != "when"]
+    is_hung = any(host.role != "when" and not (host.head.is_name or host.head.value) for host in hosts)
+    is_same_subject = evidence.topic.key == claim.topic.key
+    return is_same_subject and not is_hung and all(may_be_left(one, evidence) for one in left.values())
+
+
+def may_go(phrase: Phrase, fact: Fact) -> bool:
+    """Whether the fact is still true without the phrase. Most of those in a rule say where it holds."""
+    first, is_bounded = fact.phrases[0], any(t.value and t.value.bound[0] in "<>" for t in phrase.terms)
+    if phrase.role not in WORDS["circumstances"] or is_bounded or phrase.head.key in WORDS["unreal"]:
+        # Who has "a son who is 6" has a son.
+        return phrase.role in WORDS["asides"] or (phrase.role == "who" and fact.phrases[-2:][0].is_indefinite)
+    if fact.tense in (*OVER, "former") and not fact.mood:
+        return True
+    if not first.role and first.head.value:
+        # A price for each night is still called the price.
+        return phrase.head.key in WORDS["rates"] and first.head.value.kind == "money"
+    is_state = fact.relation == "be" and not (first.role or first.opener or fact.slot == "occupation")
+    if (
+        is_state
+        or fact.mood in ("can", "must", "should")
+        or (phrase.is_kind and phrase.role in ("for", "to"))
+    ):
+        return False
+    # "The meeting is at 3 in room 4".
+    is_event = fact.topic.opener and fact.phrases[1:] and all(other.role for other in fact.phrases)
+    return fact.is_of_person or bool(is_event and (phrase.head.is_name or phrase.terms[-1].value))
+
+
+def denied(denial: Fact, other: Fact | None = None) -> Fact:
+    """Without why or since when it is not so, unless the other fact tells of that too."""
+    told, is_over = {phrase.role for phrase in (other.phrases if other else ())}, denial.tense == "former"
+    asides = [p for p in denial.phrases if p.role in ("because", "since") or (is_over and p.is_dated)]
+    return denial._replace(phrases=tuple(p for p in denial.phrases if p.role in told or p not in asides))
+
+
+def denies_then(denial: Fact, claim: Fact) -> bool:
+    """Whether a denial reaches the time of the claim."""
+    if denial.tense in ("ever", "former"):
+        return claim.tense != "future" if denial.tense == "ever" else claim.tense == "present"
+    return denial.tense == claim.tense or {denial.tense, claim.tense} <= OVER - {"ever"}
 
 
 def _holds_then(evidence: Fact, claim: Fact) -> bool:
     """Whether what is true at the time of the evidence is true at the time of the claim."""
-    said, claimed = evidence.tense, claim.tense
+    said, claimed, is_dated = evidence.tense, claim.tense, any(phrase.is_dated for phrase in claim.phrases)
     if said == claimed or (claimed in OVER and (said in OVER or said == "former")):
         return True
     if claimed == "former":
-        return said == "past" and (claim.exclusive or claim.relation == "be") and not _is_dated(claim.phrases)
-    if {said, claimed} == {"present", "future"}:
-        is_standing = said == "present" and evidence.is_rule and evidence.relation != "be"
-        return is_standing or _is_dated(claim.phrases)
-    # "The order is approved" gives "was approved"; "you are a nurse" does not give "were a nurse".
-    is_state = claim.relation.startswith("be") and evidence.is_rule and not evidence.is_of_all
-    is_lasting = claim.relation in ("name", "deadline") or (claimed == "perfect" and claim.slot in SLOTS)
-    return said == "present" and (is_state or is_lasting)
+        return said == "past" and claim.exclusive and not is_dated
+    return {said, claimed} == {"present", "future"} and is_dated
 
 
-def _denies_then(denial: Fact, claim: Fact) -> bool:
-    """Whether a denial reaches the time of the claim."""
-    if denial.tense == "ever":
-        return claim.tense != "future"
-    is_wider = claim.tense == "ever" and claim.slot in SLOTS
-    return not is_wider and (denial.tense == claim.tense or {denial.tense, claim.tense} <= OVER)
+def same_phrase(theirs: Phrase, mine: Phrase, evidence: Fact) -> bool:
+    """Their words have mine, in order, and the others may go. A time, a condition or a count stays whole."""
+    count = mine.terms[0].value
+    is_counted = count and count.kind == "number" and mine.terms[1:] and not count.calendar
+    is_open = (not mine.role or mine.role in WORDS["circumstances"] - {"when"}) and not is_counted
+    is_rule = bool(evidence.mood) or (mine.role not in ("", "when") and evidence.tense not in OVER)
+    wanted, lost = list(_joined(mine, theirs)), []
+    for term in _joined(theirs, mine):
+        kinds = KINDS.get(term.key, ()) if is_open and term is theirs.head else ()
+        if wanted and (same_term(term, wanted[0], is_rule=is_rule) or wanted[0].key in kinds):
+            del wanted[0]
+        else:
+            lost.append(term)
+    is_same = not lost or (is_open and _names_the_same(theirs, lost, evidence))
+    return theirs.role == mine.role and not wanted and is_same
 
 
-def _is_same_time(first: Fact, second: Fact) -> bool:
-    tenses = {first.tense, second.tense}
-    if tenses <= OVER:
-        # One may have lived in two towns.
-        return first.slot not in _CHANGING_SLOTS
-    return len(tenses) == 1 or (tenses == {"present", "future"} and _is_dated(first.phrases))
+def same_term(theirs: Token, mine: Token, *, is_rule: bool = False) -> bool:
+    if theirs.value and mine.value:
+        # "Up to 10 days" is true if "up to 5 days" is, and still misstates the limit.
+        is_limit = theirs.value.bound[0] in "<>" or (is_rule and mine.value.bound[0] in "<>")
+        is_misstated = is_other_version(theirs, mine) or (
+            is_limit and not theirs.value.follows_from(mine.value)
+        )
+        return mine.value.follows_from(theirs.value) and not is_misstated
+    if theirs.is_name or mine.is_name:
+        # A name is never inflected or misspelt into another.
+        return theirs.word == mine.word or (theirs.key == mine.key and mine.key in ALIASED)
+    return theirs.key == mine.key or is_misspelling(theirs.key, mine.key)
+
+
+def is_other_version(first: Token, second: Token) -> bool:
+    return first.key != second.key and all("." in t.key and t.key[0].isdigit() for t in (first, second))
+
+
+def _joined(phrase: Phrase, other: Phrase) -> tuple[Token, ...]:
+    """With two words as one, if the other phrase writes them so: "mini van" meets "minivan"."""
+    for at, (one, two) in enumerate(pairwise(phrase.terms)):
+        for whole in (term for term in other.terms if term.word == one.word + two.word and not term.value):
+            return *phrase.terms[:at], whole, *phrase.terms[at + 2 :]
+    return phrase.terms
+
+
+def _names_the_same(phrase: Phrase, lost: list[Token], evidence: Fact) -> bool:
+    """Whether the words that are kept are true of what the whole phrase names."""
+    names = [term in lost for term in phrase.terms if term.is_name]
+    if phrase.head in lost:
+        # "A Tesla Model 3" is a Tesla, and Sam Lee is called Sam.
+        is_short = phrase.is_indefinite or (evidence.slot in SLOTS and SLOTS[evidence.slot].short)
+        return is_short and phrase.head.is_name and not names[0] and all(t.is_name or t.value for t in lost)
+    # What "deletes temporary files" does not delete files as such, and New York is not York.
+    is_sort = phrase.is_kind and (evidence.mood or evidence.tense not in OVER)
+    is_state = evidence.relation == "be" and not (phrase.role or phrase.opener)  # "is gluten free"
+    return not (is_sort or is_state or (any(names) and not all(names)) or any(map(_matters, lost)))
+
+
+def _matters(term: Token) -> bool:
+    """A former teacher is no teacher, a rented car is not one's own, and what is 80% full is not full."""
+    if value := term.value:
+        is_part = value.kind in ("percent", "ordinal") or (value.kind == "number" and value.amount < 1)
+        return is_part or value.bound != "=" or value.interval()[0] <= (0, 0)
+    is_inflected = is_plural(term.word) or is_participle(term.word) or term.word.endswith(("ing", "ly"))
+    return bool(term.tag != "possessive" and (term.tag or is_inflected or term.key in WORDS["undroppable"]))

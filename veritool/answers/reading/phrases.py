@@ -1,140 +1,104 @@
-"""Cut what follows a verb into phrases: an object, places, times, conditions."""
+"""Split the words around a verb into phrases, each with the role that its preposition gives it."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from veritool.answers import lexicon
-from veritool.answers.reading.senses import UNDROPPABLE
-from veritool.answers.reading.tokens import USER, Token
-from veritool.answers.reading.verbs import SUBORDINATE_TAGS, VerbGroup, is_adverb
-from veritool.answers.word_forms import GRAMMAR, keys_of, listed
+from veritool.answers.reading.senses import WORDS
+from veritool.answers.reading.tokens import Token
+from veritool.answers.reading.verbs import MARKS, SUBORDINATORS, VerbGroup
+from veritool.answers.word_forms import VERBS, is_plural
 
-RATES = listed(GRAMMAR["rates"])
-TIMES = listed(GRAMMAR["times"])
-TIME_WORDS = listed(GRAMMAR["time_adverbs"]) | RATES
-ROLES = lexicon.by_entry(GRAMMAR["roles"])
-_TIME_POINTERS = listed(GRAMMAR["time_pointers"])
-_LIMITING_ROLES = frozenset(lexicon.entries(GRAMMAR["limiting_roles"]))
-_PORTIONS = listed(GRAMMAR["portions"])
-_UNREAL = keys_of(GRAMMAR["unreal"])
+NOUN_STARTS = ("determiner", "possessive", "pronoun")
+_ADVERB_ROLES = {"adverb": "how", "limiter": "limit"}
 
 
 class Phrase(NamedTuple):
-    """`role` is empty for an object, and else "when", "often", "how", or what the preposition says.
-
-    `opener` is the article or possessive, which is not among the terms. A `whole` phrase cannot lose a word.
-    """
+    """`role` is a preposition, a conjunction, "when", "how", or "" for an object. `opener` is an article."""
 
     role: str
     terms: tuple[Token, ...]
-    preposition: str = ""
     opener: Token | None = None
-    whole: bool = False
 
     @property
     def span(self) -> tuple[int, int]:
-        return min(term.start for term in self.terms), max(term.end for term in self.terms)
+        return self.terms[0].start, self.terms[-1].end
 
     @property
     def key(self) -> str:
-        return " ".join([term.key for term in self.terms])
+        """Equal for "mini van" and "minivan", and not for "minivans"."""
+        endings = (";" if t.value else "s" * (is_plural(t.word) and t.key[-1] != "s") for t in self.terms)
+        return "".join(term.key + ending for term, ending in zip(self.terms, endings, strict=True))
 
     @property
     def head(self) -> Token:
-        """The noun that the other words describe: the last before any "of". A glass of wine is wine."""
-        head = self.terms[0]
-        for term in self.terms[1:]:
-            if term.word == "of" and not head.value and head.stem not in _PORTIONS:
-                break
-            head = head if term.value or term.word == "of" else term
-        return head
+        """The last word, as in "red cars" and "Node 18", or else the figure."""
+        return next((term for term in reversed(self.terms) if not term.value), self.terms[0])
 
     @property
     def is_indefinite(self) -> bool:
-        return self.opener is not None and self.opener.word in ("a", "an")
+        return self.opener is not None and self.opener.key == "a"
 
     @property
-    def is_name(self) -> bool:
-        return self.head.is_name
+    def is_dated(self) -> bool:
+        return self.role == "when" and (self.terms[0].word == "last" or self.terms[0].value is not None)
 
     @property
-    def is_limiting(self) -> bool:
-        """Whether any clause would say more without this phrase: "if it rains", "partly", "in theory"."""
-        if self.role == "how":
-            return self.terms[0].key in UNDROPPABLE
-        is_unreal = self.preposition in ("in", "as") and self.terms[-1].key in _UNREAL
-        return self.role in _LIMITING_ROLES or is_unreal or (not self.whole and "not" in self.key.split())
-
-    @property
-    def is_time(self) -> bool:
-        value = self.terms[0].value
-        is_moment = self.terms[-1].key in TIME_WORDS or (value is not None and value.kind in ("date", "time"))
-        return self.role == "when" or (not self.role and is_moment)
-
-    @property
-    def is_background(self) -> bool:
-        """Whether the phrase leaves the place and occasion as they were: "since May", "for a year"."""
-        value = self.terms[0].value
-        is_period = self.role == "for" and value is not None and value.unit == "duration"
-        return is_period or self.role in ("how", "since", "because", "because of")
+    def is_kind(self) -> bool:
+        """A bare plural: "members", "large groups"."""
+        return is_plural(self.head.word) and not (self.opener or self.head.is_name or self.terms[0].value)
 
 
-def clause_phrase(role: str, tokens: Sequence[Token]) -> Phrase:
-    """A clause within a clause, compared word by word."""
-    terms = tuple(token for token in tokens if token.tag not in ("determiner", "filler"))
-    return Phrase(ROLES.get(role, role), terms or tuple(tokens), role, whole=True)
+def split_phrases(tokens: list[Token], verb: VerbGroup) -> list[Phrase]:
+    """A word such as "perhaps" goes into `verb`. A clause within the clause is one phrase, to the end."""
+    groups: list[list[Token]] = [[]]
+    adverbs: list[Phrase] = []
+    for at, token in enumerate(tokens):
+        if token.tag in SUBORDINATORS and tokens[at + 1 :]:
+            adverbs.append(as_clause(token.key, tokens[at + 1 :]))
+            break
+        if token.tag in MARKS:
+            verb.negated ^= token.key == "anymore"
+            verb.mark(token.tag)
+        elif token.tag in _ADVERB_ROLES:
+            adverbs.append(Phrase(_ADVERB_ROLES[token.tag], (token,)))
+        elif token.word != "of" or not any(map(_is_amount, groups[-1][-2:])):
+            groups += [[]] * bool(groups[-1] and _starts_anew(groups[-1][-1], token))
+            groups[-1].append(token)
+    return [phrase for group in groups if group for phrase in _phrases(group)] + adverbs
 
 
-def split_phrases(tokens: Sequence[Token], verb: VerbGroup, *, by_user: bool) -> list[Phrase]:
-    """The phrases of `tokens`. Adverbs that negate, hedge or date the clause go into `verb`."""
-    phrases: list[Phrase] = []
-    preposition: Token | None = None
-    opener: Token | None = None
-    terms: list[Token] = []
-    for position, token in enumerate(tokens):
-        later = tokens[position + 1 :]
-        if token.tag in SUBORDINATE_TAGS and later and (token.word != "that" or terms or later[1:]):
-            return [*phrases, *_phrases(preposition, opener, terms), clause_phrase(token.word, later)]
-        if token.tag == "preposition" and not (token.word == "of" and (terms or preposition)):
-            phrases += _phrases(preposition, opener, terms)
-            preposition, opener, terms = token, None, []
-        elif token.tag == "determiner" or (token.tag == "possessive" and (token.key != USER or by_user)):
-            opener = opener or (None if terms else token)
-        elif is_adverb(token) and token.word != "not" and (token.tag or not later or later[0].tag):
-            verb.absorb(token)
-        elif token.tag != "colon":
-            terms.append(token)
-    return [*phrases, *_phrases(preposition, opener, terms)]
+def as_clause(role: str, tokens: list[Token]) -> Phrase:
+    return Phrase(role, tuple(t for t in tokens if t.tag not in ("determiner", "filler")) or (*tokens,))
 
 
-def _phrases(preposition: Token | None, opener: Token | None, terms: list[Token]) -> list[Phrase]:
-    """The words after one preposition, with the times at their end set apart."""
-    if not terms:
-        # "Is down", "passed out", "vitamin a".
-        return [Phrase("particle", (token,), whole=True) for token in (preposition, opener) if token]
-    word = preposition.word if preposition else ""
-    role, times = ROLES.get(word, word), list[Phrase]()
-    while terms and (time := _final_time(terms, role)):
-        terms, times = terms[: -len(time.terms)], [time, *times]
-    if terms:
-        is_clause = any(term.tag == "auxiliary" for term in terms[1:])
-        return [Phrase(role, tuple(terms), word, opener, is_clause), *times]
-    return [time._replace(role=time.role if role in ("", "at") else role, preposition=word) for time in times]
+def _is_amount(token: Token) -> bool:
+    """As in "10 mg of" and "two cups of", which make one phrase with what they measure."""
+    return bool(token.value and token.value.kind in ("quantity", "number") and not token.value.calendar)
 
 
-def _final_time(terms: list[Token], role: str) -> Phrase | None:
-    """The time or frequency that ends `terms`, if one does."""
-    last, before = terms[-1], terms[-2].word if terms[1:] else ""
-    count = len(terms) - (3 if last.key in RATES else 2)
-    if count >= 0 and terms[count].value and terms[count + 1].word == "times":
-        return Phrase("often", tuple(terms[count:]), whole=True)
-    if last.value is None:
-        is_time = last.key in TIME_WORDS or (last.word == "ago" and bool(before))
-        is_time |= last.stem in TIMES and (before in _TIME_POINTERS or (role, before) == ("at", ""))
+def _starts_anew(last: Token, token: Token) -> bool:
+    """As in "sent Ann $5", "in 2019 you" and "at 10 am tomorrow"."""
+    is_noun = token.tag in NOUN_STARTS and last.tag in ("", "pronoun") and last.word not in ("all", "another")
+    is_gift = (last.is_name or last.tag == "pronoun") and token.value and token.value.kind == "money"
+    is_after_clock = last.value and last.value.kind == "time" and token.key in WORDS["time_starts"]
+    return token.tag == "preposition" or bool(is_noun or is_gift or is_after_clock)
+
+
+def _phrases(group: list[Token]) -> list[Phrase]:
+    """One, or two if its last words tell when: "coffee every morning", "10 km 3 times a week"."""
+    role = group.pop(0).key if group[0].tag == "preposition" and group[1:] else ""
+    opener = group.pop(0) if group[0].tag == "determiner" and group[1:] else None
+    role += " do" * (role == "to" and not opener and group[0].word in VERBS and not group[0].is_name)
+    cut = len(group)
+    for at, token in reversed(list(enumerate(group))):
+        value, is_counted = token.value, any(t.word in ("times", "ago") for t in group[at + 1 : at + 2])
+        is_moment = value and (value.parts or is_counted or (value.calendar and role == "in"))
+        if is_moment or token.key in WORDS["time_starts"] | WORDS["rates"]:
+            cut = at
+        elif token.key not in WORDS["times"]:
+            break
     else:
-        is_time = last.value.kind in ("date", "time") or (before, last.value.unit) == ("every", "duration")
-        is_time |= not before and role not in ("", "of") and last.value.calendar is not None
-    size = 1 + (before in _TIME_POINTERS or last.word == "ago")
-    return Phrase("when", tuple(terms[-size:]), whole=True) if is_time and before != "of" else None
+        is_when = role in ("at", "on", "in", "during") or (cut == 0 and not role)
+        return [Phrase("when" if is_when else role, (*group,), opener)]
+    return [Phrase(role, (*group[:cut],), opener), *[Phrase("when", (*group[cut:],))] * (cut < len(group))]
