@@ -24,9 +24,8 @@ from veritool.smt import terms as smt
 from veritool.smt.terms import Command, Formula, Term
 
 _WORDS = lexicon.load("comparisons")
-_MORE, _LESS, _SCALES, _EVENTS = (
-    lexicon.by_entry(_WORDS[name]) for name in ("more", "less", "scales", "events")
-)
+_MORE, _LESS = lexicon.by_entry(_WORDS["more"]), lexicon.by_entry(_WORDS["less"])
+_SCALES, _EVENTS = lexicon.by_entry(_WORDS["scales"]), lexicon.by_entry(_WORDS["events"])
 _BORN = key_of("born")
 _LEAP_YEAR = 2000
 
@@ -66,9 +65,8 @@ class Encoder:
         for fact, says in self._says.items():
             clauses = []
             # Two figures in one unit are the solver's to compare.
-            for other in (
-                f for _, f in index.find(queries_for(fact)) if units.get(fact, 0) != units.get(f, 1)
-            ):
+            found = (entry.fact for entry in index.find(queries_for(fact)))
+            for other in (one for one in found if units.get(fact, 0) != units.get(one, 1)):
                 is_one_statement = fact.sentence == other.sentence and fact.is_denial == other.is_denial
                 if not is_one_statement and clash(fact, other) is not None:
                     clauses.append(smt.not_(smt.and_([says, self._says[other]])))
@@ -77,11 +75,8 @@ class Encoder:
             yield list(map(smt.assert_, clauses))
 
     def _arithmetic(self, fact: Fact) -> list[Formula]:
-        if (
-            fact.mood
-            or fact.tense == "former"
-            or any(p.role in ("if", "unless", "limit") for p in fact.phrases)
-        ):
+        is_limited = any(phrase.role in ("if", "unless", "limit") for phrase in fact.phrases)
+        if fact.mood or fact.tense == "former" or is_limited:
             return []
         found = [*self._measure(fact), *self._comparison(fact), *self._timing(fact)]
         return [smt.not_(smt.and_(found)) if fact.negated else smt.and_(found)] if found else []
@@ -94,19 +89,12 @@ class Encoder:
 
     def _measured(self, fact: Fact) -> tuple[Hashable, ...]:
         """What a figure is the measure of. "The budget" is a slot of the user's, and the thing measured."""
-        scale, counted = (
-            _SCALES.get(fact.relation, fact.relation),
-            tuple(t.key for t in fact.phrases[0].terms[1:]),
-        )
+        scale = _SCALES.get(fact.relation, fact.relation)
+        counted = tuple(term.key for term in fact.phrases[0].terms[1:])
         holder = fact.topic.key or fact.relation * (scale == "amount" and fact.relation != "be")
         scale = "age" if fact.relation == "be" and holder in self._aged and not counted else scale
-        return (
-            holder,
-            scale,
-            fact.tense in OVER,
-            counted,
-            frozenset((p.role, p.key) for p in fact.phrases[1:]),
-        )
+        setting = frozenset((phrase.role, phrase.key) for phrase in fact.phrases[1:])
+        return holder, scale, fact.tense in OVER, counted, setting
 
     def _measure(self, fact: Fact) -> Iterator[Formula]:
         if (value := _figure(fact)) is None:
