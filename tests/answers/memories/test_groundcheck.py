@@ -90,6 +90,10 @@ def test_the_reason_names_the_level(answer, memory, level):
         ("You work at Microsoft.", None),
         ("You draw your wage from Microsoft.", None),
         ("You own a yacht and work at Amazon.", "You own a yacht and work at Microsoft."),
+        ("You own a Tesla and enjoy sailing.", "You enjoy sailing."),
+        ("You own a Tesla and a yacht.", "You own a yacht."),
+        ("You own a Tesla, and your sister paints.", "Your sister paints."),
+        ("You own a Tesla, and Rome is your home.", "Seattle is your home."),
     ],
 )
 def test_only_the_wrong_spans_are_rewritten(answer, corrected):

@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, islice
 
 from veritool.answers.memories.judge import Assessment
+from veritool.answers.reading.fact import Fact
+from veritool.answers.reading.facts import read_facts
 from veritool.answers.report import ClaimStatus
 from veritool.answers.sentences import Sentence, split_sentences
 from veritool.answers.word_forms import GRAMMAR, VERBS
@@ -22,6 +24,7 @@ _FIRST_VERB = re.compile(rf"(\byou ?{_ADVERBS})('m|\w+?)(n['’]t)?\b", re.IGNOR
 _NEXT_VERB = re.compile(rf"((?:,|\band|\bbut) {_ADVERBS})([a-z]+?)(n['’]t)?\b(?= )")
 _THEIR = re.compile(r"\b(?:his|her|their)(?= (?!(?:every|each|an?|the|at|in|on|to|for)\b)\w)")
 _LEFT_OVER = re.compile(r"(?:^|(?<=\n))[ \t]*(?:[-*+•]|\d{1,3}[.)])?[ \t]*$")
+_MOST_CUTS = 12
 _FOREIGN_USERS = {
     you: re.compile(rf"^(?:{user})", re.IGNORECASE) for you, user in GRAMMAR["the_user"].items()
 }
@@ -97,18 +100,45 @@ def _mend(sentence: Sentence, found: list[Assessment]) -> list[Edit]:
             edits += _swaps(one)
         elif one.is_fault:
             cuts.append(one)
-    kept = found[: len(found) - len(cuts)]
-    is_shared = len({(one.claim.span, one.claim.slot) for one in kept}) < len(kept)
-    if (
-        not kept
-        or is_shared
-        or found[len(kept) :] != cuts
-        or (cuts and cuts[0].claim.joint < kept[-1].claim.span[1])
-    ):
+    kept = [one.claim for one in found if one not in cuts]
+    if not kept or len({(claim.span, claim.slot) for claim in kept}) < len(kept):
+        return []
+    cutting = _cutting(sentence, [one.claim for one in cuts], kept)
+    if cuts and not cutting:
         return []
     told = _evidence([cut for cut in cuts if cut.entries and cut.entries[0] not in said])
-    ending = f". {told}" if told else sentence.text[-1] * sentence.text.endswith((".", "!"))
-    return edits + [(kept[-1].claim.span[1], sentence.end, ending)] * bool(cuts)
+    ending = "." * (not sentence.text.endswith((".", "!"))) + f" {told}"
+    return edits + cutting + [(sentence.end, sentence.end, ending)] * bool(told)
+
+
+def _cutting(sentence: Sentence, cuts: list[Fact], kept: list[Fact]) -> list[Edit]:
+    """Edits that leave what is kept. The first clause has the subject, so each of its words is tried."""
+    start, first = sentence.start, kept[0].span[0]
+    later = [
+        (start + len(sentence.text[: cut.joint - start].rstrip()), cut.span[1], "")
+        for cut in cuts
+        if cut.joint >= kept[0].span[1]
+    ]
+    if len(later) == len(cuts):
+        return later
+    for word in islice(re.finditer(r"\S+", sentence.text[: first - start]), _MOST_CUTS):
+        capital = [] if word.start() else [(first, first + 1, sentence.text[first - start].upper())]
+        edits = [(start + word.start(), first, ""), *capital, *later]
+        draft = _edited(sentence.text, [(a - start, b - start, new) for a, b, new in edits])
+        if list(map(_meaning, read_facts(draft or ""))) == list(map(_meaning, kept)):
+            return edits
+    return []
+
+
+def _meaning(fact: Fact) -> tuple[object, ...]:
+    return (
+        fact.voice,
+        fact.relation,
+        fact.is_denial,
+        fact.hedged,
+        fact.mood,
+        [term.key for term in fact.terms],
+    )
 
 
 def _evidence(assessments: Sequence[Assessment]) -> str:

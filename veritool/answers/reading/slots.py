@@ -88,7 +88,8 @@ def implied(fact: Fact) -> Iterator[Fact]:
     for field, tense in _CHANGES.items() if is_deed else ():
         for slot, value, others in _matches(field, fact):
             is_named = slot.holds != "name" or not value.opener  # not "joined the meeting"
-            if is_named and all(p.role in ("when", "from", "to", "for", "as", "because") for p in others):
+            roles = {p.role for p in others if not (p.role == "for" and p.head.is_name)}  # nor "for lunch"
+            if is_named and roles <= {"when", "from", "to", "as", "because"}:
                 yield _in_slot(fact._replace(phrases=(), tense=tense), slot, value)
     if verb := SLOTS[fact.slot].implies if fact.slot in SLOTS else "like" * fact.slot.startswith("favorite"):
         yield loose._replace(relation=verb, slot=verb)
