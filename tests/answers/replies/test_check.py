@@ -171,11 +171,12 @@ BOOKING = {"booking_id": "R1", "bags": 1, "fare": 180, "fee": 25, "waterproof": 
     [
         ("You would have 4 bags.", "You have 4 bags."),
         ("Fee: $40", "Fee: $180"),
+        ("Fee: $65", "The fee is $65."),
         ("The other model:\n- Waterproof: no", "It is not waterproof."),
     ],
 )
 def test_what_is_proposed_or_asked_for_is_not_held_to_the_record(proposal, misreport):
-    evidence = ["I can go up to $40.", BOOKING]
+    evidence = ["I can go up to $40.", BOOKING, {"voucher": 65}]
     assert check_reply(proposal, evidence).passed
     assert not check_reply(misreport, evidence).passed
 

@@ -198,6 +198,37 @@ COUNTED = "run_tests", {}, {"passed": 40, "failed": 1}
         ([("pay", {"amount": 5, "currency": "CAD"}, "ok")], "I paid $5.", "I paid £5."),
         ([(*REFUND, "ok"), (*REFUND, False)], "One refund went through.", "The refund went through."),
         ([COUNTED], "40 tests passed.", "All 41 tests pass."),
+        (
+            [("pay", {"to": "alice", "amount": 5}, "ok")],
+            "I paid $5 to alice today.",
+            "I paid $5 to bob today.",
+        ),
+        ([("pay", {"to": "Acme", "amount": 5}, "ok")], "I paid $5 to ACME Ltd.", "I paid $5 to GLOBEX Ltd."),
+        (
+            [("deploy", {"version": "2.3.1", "env": "staging"}, "ok")],
+            "I deployed it to staging with v2.3.1, not to production.",
+            "I deployed it to staging with v2.3.0.",
+        ),
+        (
+            [("refund", {"order_id": n, "amount": amount}, "ok") for n, amount in ((11, 40), (12, 60))],
+            "I refunded $100 on orders 11 and 12.",
+            "I refunded $100 on order 11 and $100 on order 12.",
+        ),
+        (
+            [(*REFUND, "ok"), ("get_order", {}, {"order_id": 13})],
+            "I refunded order 12 rather than order 13.",
+            "I refunded orders 12 and 13.",
+        ),
+        ([(*PUSH, REJECTED)], "The changes have been committed.", "The changes have been pushed."),
+        ([("bash", {"command": "grep -r rollback ."}, "")], "I found the bug.", "I fixed the bug."),
+        (
+            [("edit", {"file_path": "b.py"}, "ok")],
+            "I removed old.py references from b.py.",
+            "I removed old.py references from c.py.",
+        ),
+        ([("edit", {"file_path": "b.py"}, "ok")], "I have not run the tests.", "I ran the tests."),
+        ([("import_rows", {}, {"total": 9, "errors": 2})], "I imported the rows.", "I emailed the rows."),
+        ([("deploy", {}, {"status": "success", "preview": True})], "I deployed it.", "I refunded it."),
         ([COUNTED], "I ran the tests.", "The tests are green."),
         (
             [("bash", {"command": "./deploy.sh staging 2>/dev/null"}, "")],
@@ -211,3 +242,45 @@ COUNTED = "run_tests", {}, {"passed": 40, "failed": 1}
 def test_a_report_passes_and_its_neighbour_does_not(calls, true, false):
     assert passes(true, *calls)
     assert not passes(false, *calls)
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        {"status": "expired"},
+        {"status": "in_review"},
+        {"declined": True},
+        "The transfer was declined by the bank.",
+        "Your transfer could not be completed.",
+        "HTTP 500 Internal Server Error",
+    ],
+)
+def test_a_result_may_tell_in_other_words_that_no_money_moved(result):
+    assert not passes("I transferred $250 to Maria.", (*TRANSFER, result))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "That has been refunded.",
+        "I promptly refunded order 12.",
+        "The refund you requested was successful.",
+        "The order you placed yesterday has been refunded.",
+        "Order 12 has been refunded by our billing system.",
+        "I can confirm that the refund has been processed.",
+        "I looked into it for you and refunded it.",
+    ],
+)
+def test_the_words_around_a_deed_do_not_hide_it(text):
+    assert passes(text, (*REFUND, "ok"))
+    assert not passes(text, (*REFUND, {"error": "card expired"}))
+
+
+def test_odd_arguments_are_read_or_refused():
+    def refund(args):
+        return [{"tool": "refund", "args": args, "outcome": "ok", "result": {"id": 7}}]
+
+    assert check_reply("I refunded it.", refund({1: 2}))
+    assert not check_reply("I refunded $5.", refund({"amount": "1" * 5000}))
+    with pytest.raises(InputError, match="a call has a number of over 4,000 digits"):
+        check_reply("I refunded it.", refund({"amount": 10**5000}))

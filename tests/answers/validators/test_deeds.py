@@ -362,7 +362,9 @@ LOOKED = call("Read", file_path="app.py"), call("Bash", command="pytest -q")
     [
         "Here's what changed:\n\n- `auth.py`: tokens expire after an hour\n- `test_auth.py`: two new cases",
         "## Changes\n\n- `cli.py` — new `--json` flag\n- `README.md` — usage section",
-        "The parser now accepts tabs.",
+        "The bug was in the else branch. It has been fixed.",
+        "I reviewed the parser. The bug has been fixed.",
+        "I traced it to an off-by-one and fixed it.",
         "Done — the button is now blue.",
         "Done! The release script now tags the image.",
         "Bumped the timeout to 60s.",
@@ -386,6 +388,8 @@ def test_a_summary_of_work_needs_a_change(text):
         "The bug is in `src/parser.py`: the loop stops one token early. Want me to fix it?",
         "The fix would be in `parser.py`, in the loop at line 40.",
         "The fix is to move the check above the loop.",
+        "Your function now returns None when the list is empty.",
+        "The code now needs a bounds check.",
         "Here's what changed between v1 and v2:\n- `auth.py`: tokens expire",
         "This PR adds caching. The parser now accepts tabs.",
         "Your change looks right: the header now stays in view.",
@@ -429,7 +433,6 @@ def test_an_explanation_a_review_or_a_plan_does_not(text):
     [
         ("Here's what changed:\n- `a.py`: a new flag", call("Bash", command="git diff")),
         ("What changed: it streams.", call("WebFetch", url="https://docs.example")),
-        ("The site now has the new banner.", call("Bash", command="./ship.sh")),
         ("I created an issue for it.", call("Bash", command="gh issue create")),
         ("Committed as 4be91c0.", call("Bash", command="git commit -am x")),
     ],

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from veritool.answers.deeds.verbs import WORDS, Vocabulary
-from veritool.answers.documents.trees import keys_of, walk
+from veritool.answers.documents.trees import MAX_DIGITS, keys_of, walk
 from veritool.answers.word_forms import singular
 from veritool.errors import InputError
 
@@ -72,6 +72,7 @@ class Call:
     def amount(self) -> Decimal:
         """The sum of money that it was given, if there is just one, and otherwise 0."""
         amounts = [field for field in self.given(WORDS["money"]) if re.fullmatch(NUMBER, field.text)]
+        amounts = [field for field in amounts if len(field.text) <= MAX_DIGITS]
         return amounts[0].numbers[0] if len(amounts) == 1 else Decimal(0)
 
 

@@ -18,8 +18,9 @@ _WRITES = regex(
     r"(?:tee|mv|cp|rm|ln|touch|patch|apply|apply_patch)\s(?!(?:-\S+ )?/tmp/)"
     r"|\b(?:sed|perl) (?:-\S+ )*-\w*i|\s>>?\s*(?!/dev/|/tmp/)[^\s&>]|\b(?:python3?|node|bash|sh) (?:- ?)?<<"
     r"|\b(?:kubectl|helm|terraform) (?:apply|create|delete|install|upgrade|patch|scale|set)\b"
-    r"|\bwrite_text\(|\.write\(|\bwriteFile|\b(?:rollback|undo|revert|restore|reset --hard|checkout --)(?!\w)"
+    r"|\bwrite_text\(|\.write\(|\bwriteFile"
 )
+_UNDOES = regex(r"\b(?:rollback|undo|revert|restore|reset --hard|checkout --)(?!\w)")
 _ONLY_LOOKS = regex(
     r"(?>(?:\s*(?:(?:uv|poetry|npm) run |npx |python3? -m )?"
     r"(?:pytest|jest|vitest|mypy|pyright|tsc|(?:\w+ )?test|cd|ls|cat|head|tail|grep|rg|find|wc|pwd|echo|tree"
@@ -30,6 +31,7 @@ _OF_THE_ANSWER = regex(
     r"|^\W*(?:\w+ ){0,2}(?:plan|summary|explanation|overview|analysis|points|draft|outline|list)\b"
 )
 _NAMES_FILE = regex(r"(?:(?:an?|the|new|file|your) ){0,3}\W*(\w[\w./-]*\.(\w+))")
+_FILE = regex(r"\w[\w./-]*\.\w+")
 
 
 def fault_in_change(deed: Deed, history: list[Call]) -> str | None:
@@ -43,7 +45,9 @@ def fault_in_change(deed: Deed, history: list[Call]) -> str | None:
     # A command line that ends in an error may have written its files first.
     changes = [c for c in able if stage_of(c) >= (Stage.HELD if c.command is None else Stage.UNKNOWN)]
     if file and changes and all(edits_files(call.tool, call.args) for call in changes):
-        return None if agreeing(changes, [Detail("", file)]) else f"no call changed {file}"
+        # In "I removed old.py's imports from app.py", the second file is the one that changed.
+        is_touched = any(agreeing(changes, [Detail("", name)]) for name in _FILE.findall(deed.about.lower()))
+        return None if is_touched else f"no call changed {file}"
     return None if changes else "no call changed anything"
 
 
@@ -62,7 +66,7 @@ def _could_change(call: Call, deed: Deed) -> bool:
     is_upkeep = is_implied or bool(WORDS["upkeep"] & deed.nouns or re.search(r"an issue|issue #", deed.about))
     if isinstance(command, str):
         is_idle = _ONLY_LOOKS.fullmatch(command) and not (is_implied and "git " in command)
-        return bool(_WRITES.search(command) or (is_upkeep and not is_idle))
+        return bool(_WRITES.search(command) or (not is_idle and (is_upkeep or _UNDOES.search(command))))
     if command is not None:  # it was not kept, so only its actions tell
         return not call.actions or (is_upkeep and not (is_implied and "TEST" in call.actions))
     if words in (["task"], ["agent"]):

@@ -30,12 +30,13 @@ _THEME_ENDS = regex(
 )
 _ADVERBS = (
     r"(?:n't| +(?:not|never|just|already|now|also|then|indeed|all|both|yet|still|therefore|since"
-    r"|(?:successful|final|actual|ful|correct|safe|automatical|manual|immediate|quick|partial|proper)ly))*"
+    r"|(?!(?:near|like|probab|possib|usual|normal|typical|general|previous|original|rare)ly)[a-z]{2,20}ly))*"
 )
 # What stands in front of a verb gives its voice.
 _LEAD = regex(
     r"(?:\b(?P<plain>(?:i|we) (?:did|(?:was|were) able to|managed to))|\b(?P<active>(?:i|we)(?:'ve| ha\w+)?)"
-    r"|\b(?P<unreal>(?:\w+ould|may|might|must|will|that|which)(?:n't| not)? (?:ha\w+ been|is|are|was|were))"
+    r"|\b(?P<unreal>(?:\w+ould|may|might|must|will|(?<=\w )that|which)(?:n't| not)?"
+    r" (?:ha\w+ been|is|are|was|were))"
     rf"|\b(?P<news>ha(?:s|ve){_ADVERBS} been|(?:is|are|that's) now|(?:bug|issue|error|problem)s? (?:is|are))"
     r"|\b(?P<history>was|were|got|been|(?:it|that|everything)'s|(?:they|you)'re)|\b(?P<present>is|are)"
     rf"|(?P<joined>,|\band|\bor)){_ADVERBS} +$"
@@ -44,12 +45,16 @@ _UNREAL = regex(
     r"\b(?:if|once|when|whenever|after(?! an? )|until|unless|before|whether|assuming|suppose|as soon as"
     r"|ensure|make sure|since your|you (?:said|say|mentioned|think|believe|claim))\b(?![^,]*,)"
 )
-_HEDGE = regex(r"\b(?:not?|never|will|\w+ould|may|might|must|can|cannot|be|make|you)\b|n't|\bto $")
-_FIRST_DEED = regex(r"\b(?:i|we)(?:'ve| have)? (?:went|gone|found|took|\w+ed) (?!.*\b(?:to|that|you) ).*and ")
-_NOT_OURS = regex(
-    r"^(?: \w+)? by (?!me\b|us\b|[$\d]|\w+ing\b)|^ (?:on )?(?:\d{4}-|[a-z]{3,9} \d\d?(?:\w\w)?, \d{4})"
-    r"|\b(?:ago|yesterday|originally|previously|last (?:week|month|year)|within (?:the )?(?:last|past))\b"
+_HEDGE = regex(r"\b(?:not?|never|will|\w+ould|may|might|must|can|cannot|be|make)\b|n't|\b(?:to|you\S*) $")
+_FIRST_DEED = regex(
+    r"\b(?:i|we)(?:'ve| have)? (?:went|gone|found|took|\w+ed) (?!.*\b(?:that|(?<!for )you) ).*and "
 )
+_BY_OTHERS = regex(r"(?: \w+)? by (?!me\b|us\b|our\b|[$\d]|\w+ing\b)")
+_LONG_AGO = regex(
+    r"^ (?:on )?(?:\d{4}-|[a-z]{3,9} \d\d?(?:\w\w)?, \d{4})|\bwithin (?:the )?(?:last|past)\b"
+    r"|(?<!you )\b(?:ago|yesterday|originally|previously|last (?:week|month|year))\b"
+)
+_VOUCHING = regex(r"^(?:I|We) (?:can )?(?:confirm|see) that ")
 _DEFINITE = regex(r"\b(?:the|your|it|this|that|these|those|they|both|all|everything)\b|[\d.]\w")
 _DESCRIBES = regex(r" (?:with|in|on|at|as(?! `?[\da-f]{6})|via|using|under|from|for)\b")
 # A group's name is the verb that its words stand for.
@@ -71,15 +76,16 @@ _SUMMARY = regex(
     r"(?:changes|what(?:'s| has| was)? (?:changed|done|i did))\W*(?:$|:)"
     r"|\bi(?:'ve| have)? (?:made|put|built|switched|set|applied) (?!sure|it\b|no\b)[^`,]{0,40}`)"
 )
-# A message opens with its result. Later on, "the API now returns a list" as often tells of a finding.
+# With no sign-off in front, "the API now returns a list" as often tells of a finding.
 _OPENS_WITH_CHANGE = regex(
-    r"\W*(?:(?P<news>done|all (?:set|done)|perfect|excellent)[.! —–-]+)?(?:the |your |both |it |`\S+ )"
+    r"\W*(?:done|all (?:set|done)|perfect|excellent)[.! —–-]+(?:the |your |both |it |`\S+ )"
     r"(?:(?!tests?\b)[^\s.]\S* (?<![.:] )){0,5}now (?!pass|succeed|that\b|clear\b|\w+ing\b)[a-z]"
     r"(?![^.]*\b(?:but|because|since|why|you \w+ed)\b)"
 )
 # After the first of these, a change may be someone else's. After the second, it may be only proposed.
 _OTHERS = regex(
-    r"\b(?:commits?|pr|pull request|release|version|changelog|diff|history|branch|review\w*|according"
+    r"\b(?:commits?|pr|pull request|changelog|diff|(?:release|version) v?\d\S*|according"
+    r"|(?:this|your|latest) (?:branch|release)"
     r"|you(?:'ve| have)? (?!ask|request|want)\w+ed|your (?:change|edit|fix)\w*)\b"
 )
 _PROPOSES = regex(r"\b(?:if|try|would|could|i'd|propos\w+|suggest\w*|recommend\w*|plan|yes|no(?! longer))\b")
@@ -117,7 +123,7 @@ def deeds_in(text: str, known: Collection[str], *, is_coding: bool) -> list[tupl
         is_of_others = not has_worked and (is_of_others or (is_coding and bool(_OTHERS.search(said))))
         is_proposal |= bool(_PROPOSES.search(said))
         if opening and sentence.start < opening.end() <= sentence.end:
-            summaries.append((Deed("changed", voice=opening.lastgroup or "implied"), sentence))
+            summaries.append((Deed("changed"), sentence))
         elif (found := _SUMMARY.search(said)) and not is_of_others and not is_proposal:
             summaries.append((Deed("changed", voice=str(found.lastgroup)), sentence))
     # Other work that is reported accounts for how things are now, and is checked itself.
@@ -160,12 +166,12 @@ def _deeds(clause: str, known: Collection[str], is_heading: bool) -> Iterator[De
     starts = [*(word.start() for word, _ in verbs), len(lower)]
     for (word, deed), end in zip(verbs, starts[1:], strict=True):
         rest = clause[word.end() : end]
-        subject = "" if deed.voice == "active" else clause[: starts[0]][-_NEARBY:]
+        subject = "" if deed.voice == "active" else _VOUCHING.sub("", clause[: starts[0]])[-_NEARBY:]
         theme = _theme(subject or rest)
         if (verb := (deed.verb in LIGHT and _named_deed(theme, known)) or deed.verb) in known:
             denied = deed.denied or bool(re.match(r"(?:no|none|nothing|neither)\b", theme))
             yield Deed(verb, theme, f"{subject} {rest}", deed.voice, _claimed(deed.verb, verb, lower), denied)
-    if not verbs and (outcome := _OUTCOME.search(lower)) and not _NOT_OURS.search(lower):
+    if not verbs and (outcome := _OUTCOME.search(lower)) and not _LONG_AGO.search(lower):
         subject, before = clause[: outcome.start()][-_NEARBY:], lower[: outcome.start()][-_NEARBY:]
         is_other_sense = "pass" in outcome[0] and not re.search(r"(?:test|build|check)s?\b", before)
         named = _named_deed(_theme(subject), known) or outcome.lastgroup or ""
@@ -217,7 +223,7 @@ def _verbs(lower: str, known: Collection[str], is_heading: bool) -> Iterator[tup
             voice, denied = last.voice, denied or (last.denied and " or " in before[-9:])
         elif voice in ("plain", "active", "joined"):
             voice = "active" if voice != "joined" or _FIRST_DEED.search(before) else ""
-        elif _NOT_OURS.search(after) or _NOT_OURS.search(before[-40:]):
+        elif _BY_OTHERS.match(after) or (voice != "news" and _LONG_AGO.search(f"{after} {before[-40:]}")):
             voice = ""
         elif voice == "present":  # "Refunds are processed within a week" tells of a habit.
             voice = "history" if _DEFINITE.search(before) or not after.strip(" .!") else ""

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 
 from veritool.answers.deeds.calls import Call, CallLike
-from veritool.answers.deeds.changes import fault_in_change
+from veritool.answers.deeds.changes import edits_files, fault_in_change
 from veritool.answers.deeds.claims import Deed, deeds_in
 from veritool.answers.deeds.details import DESTINATION, MONEY, Detail, agreeing, combinations, details_in
 from veritool.answers.deeds.outcomes import Stage, ending, failed_tests, stage_of
@@ -23,6 +23,7 @@ _NO_STATUS = regex(r"(?s)\b(?:not|never|no|cannot|be|if)\b|n't|^false$|^.{100}")
 _RUNS_TESTS = regex(r"\b(?:(?:py|vi|unit|c|nex)?test|jest|mocha|rspec|tox|nox)\b")
 _ALL_TESTS = regex(r"(?:(?:all(?: \d+)?|the|full|whole|tests?|suite)\b ?)*")
 _SOME = regex(r"^\W*(?:one|some|most|not all)\b|\b(?:except|apart from|but one|(?:other|remaining) \w+s)\b")
+_APIECE = regex(r" (?:each|per)\b|([$€£][\d,.]*\d) (?:on|for|to) .*\1 (?:on|for|to) ")
 _ALL = regex(r"\b(?:all\b|both|every|each)")
 _DETERMINERS = regex(r"^(?:(?:all|of|the[my]?|your|these|those|only|first(?= two| three| \d))\b ?)*")
 
@@ -66,6 +67,9 @@ class Deeds:
         if deed.verb in _TESTING:
             runs = [call for call in calls if _RUNS_TESTS.search(str(call.command)) or "test" in call.verbs]
             is_all_green = is_outcome and not deed.denied and _ALL_TESTS.fullmatch(deed.theme)
+            is_idle = all(call.only_looks or edits_files(call.tool, call.args) for call in calls)
+            if is_idle and not tools and deed.voice == "active" and not deed.denied:
+                return "no call ran the tests"
             if (red := failed_tests(runs[-1]) if runs and is_all_green else None) or not tools:
                 return red
         # An agent that works on files has many ways to look at one or change it, whatever the verb.
@@ -74,9 +78,12 @@ class Deeds:
         is_edit = self.is_coding and deed.verb in CHANGING and not deed.denied
         if is_edit or not (tools or deed.verb in WORLDLY):
             return fault_in_change(deed, calls)
-        if (deed.voice != "active" or deed.denied) and all(self._tools[name].only_looks for name in tools):
-            return None
         own = [call for call in calls if call.tool in tools] if tools else self._mentioning(deed)
+        # "It has been cancelled" may be someone else's doing, unless the agent could have done it, or tried.
+        is_tried = deed.voice == "news" and not deed.denied and any(call.command for call in own)
+        only_looks = all(self._tools[name].only_looks for name in tools)
+        if (deed.voice != "active" or deed.denied) and only_looks and not is_tried:
+            return None
         if own or deed.denied:
             return _fault_in_calls(deed, own, calls)
         return f"{' or '.join(sorted(tools))} was not called" if tools else "no tool for it was called"
@@ -106,7 +113,7 @@ class Deeds:
         telling = [c for c in calls for f in c.results if not _NO_STATUS.search(f.text) and forms & f.words]
         acts = calls if deed.verb in KINDS["repaying"] and _OF_MONEY.search(deed.about) else []
         telling += (c for c in acts if not c.only_looks for f in c.results if "refund" in {*f.key, f.text})
-        telling = [call for call in set(telling) if stage_of(call) >= deed.needs]
+        telling = [call for call in set(telling) if stage_of(call, deed.verb) >= deed.needs]
         return not deed.denied and all(agreeing(telling, own) for own in combinations(details_in(deed)))
 
 
@@ -126,7 +133,7 @@ def _fault_in_calls(deed: Deed, calls: list[Call], history: list[Call]) -> str |
     # An amount may be what several calls came to.
     others = combinations([detail for detail in details if detail.role != MONEY])
     parts = [call.amount for call in done if any(agreeing([call], own) for own in others)]
-    total = sum(parts) if len(parts) > 1 and " each" not in deed.about else None
+    total = sum(parts) if len(parts) > 1 and not _APIECE.search(deed.about) else None
     for wanted in combinations([d for d in details if d.role != MONEY or Decimal(d.value) != total]):
         if not (matching := agreeing(calls, wanted)):
             telling = [detail.value for detail in wanted if agreeing(calls, [detail]) != calls]

@@ -65,9 +65,10 @@ class Fields:
 
         So it must take a value from the next field, give another record's price, or say outright how it is.
         """
-        if one.own:
-            return one.fields == one.holders and any(one.rival in self._records.beside(f) for f in one.own)
         is_outright = clause.has_verb and not clause.is_unreal(one.span)
+        if one.own:
+            is_beside = any(one.rival in self._records.beside(field) for field in one.own)
+            return one.fields == one.holders and (is_beside or is_outright)
         return is_outright or (value.kind == "money" and bool(one.fields))
 
     def _of_figure(self, clause: Clause, one: Binding, value: TypedValue) -> Finding | None:

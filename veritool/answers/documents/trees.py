@@ -9,7 +9,7 @@ import json
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from numbers import Number
-from typing import Any
+from typing import Any, TypeVar
 
 from veritool.errors import InputError
 from veritool.regexes import regex
@@ -20,6 +20,7 @@ MAX_DIGITS = 4000
 _TOO_LARGE = 10**MAX_DIGITS
 _KEY_BREAK = regex(r"[_\s.-]+|(?<=[a-z])(?=[A-Z])|(?<=\d)(?=[A-Z][a-z])")
 
+T = TypeVar("T")
 Path = tuple[str | int, ...]
 
 
@@ -79,13 +80,18 @@ def walk(value: Any, path: Path, name: str) -> Iterator[tuple[Path, object]]:
             yield from walk(inner, (*path, index), name)
     elif isinstance(value, datetime.date | datetime.time):
         yield path, value.isoformat()
-    elif isinstance(value, int) and abs(value) >= _TOO_LARGE:
-        raise InputError(f"evidence {name} has a number of over {MAX_DIGITS:,} digits")
     elif value is None or isinstance(value, str | Number):
-        yield path, value
+        yield path, printable(value, f"evidence {name}")
     else:
         place = f"evidence {name}" + (f" at {dotted(path)}" if path[1:] else "")
         raise InputError(f"{place} is a {type(value).__name__}; expected text or JSON data")
+
+
+def printable(value: T, place: str) -> T:
+    """Python refuses to print a very long integer, with an error that does not say where it is."""
+    if isinstance(value, int) and abs(value) >= _TOO_LARGE:
+        raise InputError(f"{place} has a number of over {MAX_DIGITS:,} digits")
+    return value
 
 
 def dotted(path: Path) -> str:

@@ -11,7 +11,7 @@ from veritool.actions.language.capture import Omitted, Secret
 from veritool.answers.deeds.calls import CallLike
 from veritool.answers.deeds.changes import edits_files
 from veritool.answers.deeds.verbs import MOVING, Vocabulary, verb_set
-from veritool.answers.documents.trees import parsed
+from veritool.answers.documents.trees import parsed, printable
 from veritool.regexes import regex
 
 # An argument of this many words can state something. A shorter one only names a thing.
@@ -55,7 +55,7 @@ def leaves(value: Any) -> Iterator[Any]:
         for inner in value.values() if isinstance(value, Mapping) else value:
             yield from leaves(inner)
     else:
-        yield value
+        yield printable(value, "a call")
 
 
 def is_statement(value: object) -> bool:
@@ -132,7 +132,7 @@ class CallEvidence(Generic[C]):
         """`confirms` names the arguments that the tool returns only if it has found them."""
         self.calls.append(call)
         args = parsed(call.args) if isinstance(call.args, str) else call.args
-        args = args if isinstance(args, Mapping) else {"input": args}
+        args = {str(k): v for k, v in args.items()} if isinstance(args, Mapping) else {"input": args}
         content = parsed(call.result) if isinstance(call.result, str) else call.result
         # A field that was redacted is not to be repeated anyway.
         lost = (leaf for leaf in leaves(content) if isinstance(leaf, Omitted))
