@@ -82,6 +82,8 @@ def test_the_reason_names_the_level(answer, memory, level):
         ("You work at Microsoft and don't live in Seattle.", "You work at Microsoft. You live in Seattle."),
         ("- You own a Tesla\n- You work at Amazon\n", "- You work at Microsoft\n"),
         ("You are a nurse.", "You are an engineer."),
+        ("You are a **nurse**.", "You are an **engineer**."),
+        ("**You live in Seattle and drive a Tesla.**", "**You live in Seattle.**"),
         ("You are 30 years old.", "You are 41 years old."),
         ("You run three times a week.", "You run twice a week."),
         ("I recall that you own a Tesla, right? You live in Seattle.", "You live in Seattle."),
@@ -390,3 +392,11 @@ def test_the_agents_plan_asserts_nothing_unless_it_invents_a_name():
 )
 def test_a_true_answer_that_is_not_understood_is_no_fault(memories, answer):
     assert not verify(answer, memories).faults
+
+
+@pytest.mark.parametrize(
+    ("heading", "is_of_user"),
+    [("Anna (sister):", False), ("## Dana", False), ("Hobbies:", True), ("User profile:", True)],
+)
+def test_a_note_is_of_whom_its_heading_names(heading, is_of_user):
+    assert verify("You like sailing.", [f"{heading}\n- Likes sailing"]).passed is is_of_user

@@ -58,7 +58,7 @@ def _edited(text: str, edits: Sequence[Edit]) -> str | None:
     """An edit of a whole sentence wins over one inside it."""
     pieces: list[str] = []
     done = 0
-    for start, end, replacement in sorted(edits, key=lambda edit: (edit[0], -edit[1])):
+    for start, end, replacement in sorted(edits, key=lambda edit: (edit[0], edit[0] < edit[1], -edit[1])):
         if start >= done:
             pieces += text[done:start], replacement
             done = end
@@ -152,7 +152,8 @@ def _swaps(assessment: Assessment) -> Iterator[Edit]:
         if claim.phrases and (start, end) == claim.phrases[0].span:
             mine, other = claim.phrases[0].opener, fact.phrases[0].opener
             if other is None or other.tag == "determiner":
-                start, right = mine.start if mine else start, f"{other.word} {right}" if other else right
+                article = f"{other.word} " if other else ""
+                yield (mine.start, mine.end + 1, article) if mine else (start, start, article)
         yield start, end, right
 
 

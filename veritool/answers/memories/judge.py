@@ -10,7 +10,7 @@ from veritool.answers.memories.index import FactIndex, queries_for
 from veritool.answers.memories.memory import MemoryFact, entries_of
 from veritool.answers.memories.particulars import HAS_FIGURE, given_up, particulars, working
 from veritool.answers.reading.clashes import Clash, clash, rules_out
-from veritool.answers.reading.fact import UNREAD, Fact
+from veritool.answers.reading.fact import OVER, UNREAD, Fact
 from veritool.answers.reading.logic import entails
 from veritool.answers.reading.phrases import Phrase
 from veritool.answers.reading.senses import KINDS
@@ -95,9 +95,8 @@ def _is_invented(index: FactIndex, claim: Fact) -> bool:
 def _given_up(index: FactIndex, claim: Fact, backing: MemoryFact) -> list[MemoryFact]:
     """ "The project uses X" is out of date after "the project migrated from X to Y"."""
     subject = {term.key for term in claim.topic.terms}
-    keys = {
-        f">{key}" for key in particulars(claim) if subject and claim.tense == "present" and not claim.negated
-    }
+    is_current = not claim.is_of_person and claim.tense == "present" and not claim.negated
+    keys = {f">{key}" for key in particulars(claim) if is_current}
     return [
         entry
         for entry in (index.find([(key,) for key in keys], _ENOUGH) if keys else ())
@@ -114,7 +113,7 @@ def _weigh(index: FactIndex, claim: Fact, entries: list[MemoryFact]) -> Assessme
     if backing:
         memory, fact = backing[0]
         # What a memory only implies is as disputed as the clause that implies it.
-        clause = (entry for entry in entries_of(memory) if fact.inferred and entry.fact.span == fact.span)
+        clause = (e for e in (entries_of(memory) if fact.inferred else ()) if e.fact.span == fact.span)
         rivals = [entry for entry in opposing if are_opposed(backing[0], entry)]
         dispute = Dispute(backing, rivals) if rivals else next(iter(disputes_of(clause, index)), None)
         if dispute and dispute.winner in dispute.others:
@@ -122,6 +121,13 @@ def _weigh(index: FactIndex, claim: Fact, entries: list[MemoryFact]) -> Assessme
         return supported(claim, backing, dispute)
     if opposing and claim.tense == "former":
         return _superseded(claim, opposing, entries)
+    # Two payments do not go against their sum.
+    if (
+        claim.tense in OVER
+        and opposing[1:]
+        and any(working(t, (e.fact for e in opposing)) for t in claim.terms)
+    ):
+        return None
     rivals = [entry for entry in opposing[1:] if are_opposed(opposing[0], entry)]
     return (
         _contradicted(claim, opposing, Dispute(opposing[:1], rivals) if rivals else None)

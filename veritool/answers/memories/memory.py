@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from veritool.answers.reading.fact import Fact
 from veritool.answers.reading.facts import read_facts
+from veritool.answers.reading.senses import WORDS
 from veritool.answers.reading.slots import implied
 from veritool.answers.report import Evidence
 from veritool.errors import InputError
@@ -81,4 +82,8 @@ def entries_of(memory: Memory) -> list[MemoryFact]:
 
 @lru_cache(maxsize=1 << 14)
 def known_facts(text: str) -> tuple[Fact, ...]:
-    return tuple(one for fact in read_facts(text) for one in (fact, *implied(fact)))
+    """With what they imply. Who "joined Acme in 2015 and left in 2019" does not work there."""
+    facts = read_facts(text)
+    left = {fact.sentence: fact.span for fact in facts if fact.relation in WORDS["leaving"]}
+    lasting = (fact for fact in facts if fact.span >= left.get(fact.sentence, (0, 0)))
+    return (*facts, *(one for fact in lasting for one in implied(fact)))

@@ -115,6 +115,9 @@ def _are_rivals(first: Fact, second: Fact) -> bool:
     is_exclusive = any if first.slot not in SLOTS and mine.is_name and theirs.is_name else all
     if first.slot != second.slot or not is_exclusive((first.exclusive, second.exclusive)):
         return first.relation == "be" and second.normalized in RIVALS.get(first.normalized, ())
+    if first.phrases[0].role == "when":  # "At 9" and "at 9 every day" agree.
+        return False
     # A town lies in a region and a region in a country, so places of two levels do not conflict.
     levels = (WORDS[name] for name in ("countries", "regions", "continents", "districts"))
-    return not (mine.value and theirs.value) and all((mine.key in s) == (theirs.key in s) for s in levels)
+    is_level = first.slot == "employer" or all((mine.key in s) == (theirs.key in s) for s in levels)
+    return is_level and not (mine.value and theirs.value)

@@ -104,6 +104,8 @@ class _Reader:
         """A verb whose subject came earlier, or is the user: "Works at Acme", "Never deploy on Fridays"."""
         first = chunk.tokens[0]
         verb, phrases = _predicate(said("is", first.start) * (first.key in WORDS["states"]) + chunk.tokens)
+        if len(self.waiting) == 2 and (subjects := self._read_aside(*self.waiting)):
+            return self._add(chunk, subjects, verb, phrases)
         if earlier is None:
             verb.mark("should" * (verb.form == "plain" and not verb.mood))
             return self._add(chunk, self._subjects(chunk, said(USER, first.start), verb), verb, phrases)
@@ -112,9 +114,22 @@ class _Reader:
         if not (first.tag or chunk.follows("but", "stop")):
             # In "must not smoke or drink", the helpers of the first verb reach the second.
             verb.negated |= earlier.verb.negated and bool(earlier.verb.mood or not chunk.follows("and"))
-            if verb.form == "plain" and (earlier.verb.mood or earlier.verb.tense == "future"):
+            if verb.form == "plain" and (earlier.verb.mood or earlier.verb.tense in ("future", "former")):
                 verb.mood, verb.tense = verb.mood or earlier.verb.mood, earlier.verb.tense
         return self._add(chunk, earlier.subjects, verb, phrases)
+
+    def _read_aside(self, noun: _Chunk, aside: _Chunk) -> list[list[Phrase]]:
+        """The subject in "Dana, the team lead, ..." or "the API, which runs on AWS, ..."."""
+        subject, (first, *rest) = split_phrases(noun.tokens, VerbGroup()), aside.tokens
+        is_relative = first.word in ("who", "which") and any(map(may_be_verb, rest[:1]))
+        verb, phrases = _predicate(rest if is_relative else said(":", first.start) + aside.tokens)
+        roles = [phrase.role for phrase in (*subject[:1], *(() if is_relative else phrases[:1]))]
+        if aside.follows("joint", "contrast") or verb.negated or not subject or any(roles):
+            return []
+        self.clauses.append(
+            Clause([subject], verb, phrases, (first.start, aside.tokens[-1].end), first.start)
+        )
+        return [subject]
 
     def _subjects(self, chunk: _Chunk, last: list[Token], verb: VerbGroup) -> list[list[Phrase]]:
         """Sort what came before the verb into subjects and phrases that were put in front of them."""
@@ -146,6 +161,9 @@ class _Reader:
         is_negated = (earlier.verb.negated or (has_no and tokens[0].word != "no")) and is_shared
         verb = replace(earlier.verb, negated=is_negated or is_denied or chunk.follows("contrast"))
         item = split_phrases(tokens[is_denied:], verb)
+        if sum(not phrase.role for phrase in item) > max(1, sum(not phrase.role for phrase in old)):
+            self.waiting.append(chunk)  # In "Ann paid $50 and Bob $70", it has a subject of its own.
+            return
         is_new = item and item[0].role and item[0].role not in [phrase.role for phrase in old]
         is_addition = not (item and old) or (is_new and is_shared and not chunk.follows("and", "or"))
         at = 0 if is_addition else _place_of(item, old)

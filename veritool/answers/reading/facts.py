@@ -10,9 +10,9 @@ from veritool.answers.reading.fact import THE_USER, UNREAD, Fact
 from veritool.answers.reading.phrases import Phrase
 from veritool.answers.reading.senses import WORDS
 from veritool.answers.reading.statements import Statements
-from veritool.answers.reading.tokens import Token, said, tokenize
+from veritool.answers.reading.tokens import USER, Token, said, tokenize
 from veritool.answers.sentences import Sentence, asserted_part, split_sentences
-from veritool.answers.word_forms import GRAMMAR, VERBS
+from veritool.answers.word_forms import GRAMMAR, VERBS, is_plural
 from veritool.answers.words import is_foreign, words_of
 
 # A longer sentence is left unread, which keeps the time linear in the length of a text.
@@ -26,7 +26,7 @@ _GRANTED = [(re.compile(pattern), opening) for opening, pattern in GRAMMAR["gran
 
 def read_facts(text: str) -> list[Fact]:
     """Every fact that `text` asserts, in order."""
-    statements, facts = Statements(), list[Fact]()
+    statements, facts, is_of_user = Statements(), list[Fact](), True
     for whole in split_sentences(text):
         sentence, hedged = _without_lead_in(whole)
         if sentence is None:
@@ -34,7 +34,15 @@ def read_facts(text: str) -> list[Fact]:
         if whole.text[: sentence.start - whole.start].lower().startswith(("user", "the user")):
             statements.latest = THE_USER
         tokens = tokenize(sentence.text, sentence.start) if len(sentence.text) <= MOST_CHARACTERS else []
-        found = _facts(tokens, sentence, statements) or [_unread(tokens, sentence)]
+        found = _facts(tokens, sentence, statements)
+        # A note such as "Works at Acme" is of the user, unless it stands under "Anna:" or follows her.
+        if USER in (token.key for token in tokens if token.tag == "pronoun"):
+            is_of_user = True
+        elif not is_of_user and any(fact.voice == USER and not fact.mood for fact in found):
+            found = []
+        is_heading = not found and text.startswith(("\n", ":"), whole.end) and not whole.text.endswith(".")
+        is_of_user &= not any(fact.topic.terms for fact in found) and not (is_heading and _is_name(tokens))
+        found = found or [_unread(tokens, sentence)]
         facts += (fact._replace(hedged=True) if hedged else fact for fact in found)
     return facts
 
@@ -48,6 +56,11 @@ def taken_for_granted(text: str) -> Iterator[Fact]:
                 if not asserted or asserted.end <= part.start or part.end <= asserted.start:
                     tokens = [*said(opening, part.start), *tokenize(f"so {part.text}", part.start - 3)[1:]]
                     yield from _facts(tokens, part, Statements())
+
+
+def _is_name(tokens: list[Token]) -> bool:
+    """As the headings "Anna" and "About my sister" may be, and "Hobbies" is not."""
+    return any(not (token.tag or is_plural(token.word)) for token in tokens) and tokens[0].key != USER
 
 
 def _without_lead_in(whole: Sentence) -> tuple[Sentence | None, bool]:

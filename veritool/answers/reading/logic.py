@@ -6,6 +6,7 @@ claim is then found in the evidence with the same role, and nothing that limits 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from itertools import pairwise
 
@@ -15,6 +16,8 @@ from veritool.answers.reading.senses import ALIASED, KINDS, WORDS, is_misspellin
 from veritool.answers.reading.slots import SLOTS
 from veritool.answers.reading.tokens import Token
 from veritool.answers.word_forms import is_participle, is_plural
+
+_BUT_ELSEWHERE = re.compile(r" but (?:not|\w+ed)\b")
 
 
 def entails(evidence: Fact, claim: Fact) -> bool:
@@ -58,6 +61,11 @@ def may_go(phrase: Phrase, fact: Fact) -> bool:
         # Who has "a son who is 6" has a son.
         return phrase.role in WORDS["asides"] or (phrase.role == "who" and fact.phrases[-2:][0].is_indefinite)
     if fact.tense in (*OVER, "former") and not fact.mood:
+        # What "passed on Linux but not on Windows" did not simply pass.
+        return phrase.role == "when" or not _BUT_ELSEWHERE.search(fact.sentence.text)
+    if (fact.relation, phrase.role) == ("use", "for") and not fact.mood:
+        return True
+    if phrase.key in WORDS["any_day"] and any(p.terms[0].value and p.role == "when" for p in fact.phrases):
         return True
     if not first.role and first.head.value:
         # A price for each night is still called the price.
@@ -69,9 +77,10 @@ def may_go(phrase: Phrase, fact: Fact) -> bool:
         or (phrase.is_kind and phrase.role in ("for", "to"))
     ):
         return False
-    # "The meeting is at 3 in room 4".
+    # "The meeting is at 3 in room 4", but not "the shop opens at 9 on Sundays".
     is_event = fact.topic.opener and fact.phrases[1:] and all(other.role for other in fact.phrases)
-    return fact.is_of_person or bool(is_event and (phrase.head.is_name or phrase.terms[-1].value))
+    is_particular = (phrase.head.is_name or phrase.terms[-1].value) and not phrase.head.word.endswith("days")
+    return fact.is_of_person or bool(is_event and is_particular)
 
 
 def denied(denial: Fact, other: Fact | None = None) -> Fact:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from veritool.answers.reading.senses import WORDS
+from veritool.answers.reading.senses import JOBS, WORDS
 from veritool.answers.reading.tokens import Token
 from veritool.answers.reading.verbs import MARKS, SUBORDINATORS, VerbGroup
 from veritool.answers.word_forms import VERBS, is_plural
 
 NOUN_STARTS = ("determiner", "possessive", "pronoun")
+_TIME_STARTS = WORDS["time_starts"] | WORDS["rates"]
 _ADVERB_ROLES = {"adverb": "how", "limiter": "limit"}
 
 
@@ -62,7 +63,9 @@ def split_phrases(tokens: list[Token], verb: VerbGroup) -> list[Phrase]:
             verb.mark(token.tag)
         elif token.tag in _ADVERB_ROLES:
             adverbs.append(Phrase(_ADVERB_ROLES[token.tag], (token,)))
-        elif token.word != "of" or not any(map(_is_amount, groups[-1][-2:])):
+        elif token.word == "of" and _is_joined(groups[-1], tokens[at + 1 : at + 2]):
+            groups[-1] += [token] * groups[-1][-1].is_name
+        else:
             groups += [[]] * bool(groups[-1] and _starts_anew(groups[-1][-1], token))
             groups[-1].append(token)
     return [phrase for group in groups if group for phrase in _phrases(group)] + adverbs
@@ -72,16 +75,21 @@ def as_clause(role: str, tokens: list[Token]) -> Phrase:
     return Phrase(role, tuple(t for t in tokens if t.tag not in ("determiner", "filler")) or (*tokens,))
 
 
-def _is_amount(token: Token) -> bool:
-    """As in "10 mg of" and "two cups of", which make one phrase with what they measure."""
-    return bool(token.value and token.value.kind in ("quantity", "number") and not token.value.calendar)
+def _is_joined(before: list[Token], after: list[Token]) -> bool:
+    """ "Bank of America" and "two cups of tea" are one phrase each, and "two of the orders" is not."""
+    values = (token.value for token in before[-2:] if token.value and not token.value.calendar)
+    is_amount = any(value.kind in ("quantity", "number") for value in values)
+    is_name = (
+        bool(before and after) and before[-1].is_name and after[0].is_name and before[-1].key not in JOBS
+    )
+    return is_name or (is_amount and not any(token.tag for token in after))
 
 
 def _starts_anew(last: Token, token: Token) -> bool:
     """As in "sent Ann $5", "in 2019 you" and "at 10 am tomorrow"."""
     is_noun = token.tag in NOUN_STARTS and last.tag in ("", "pronoun") and last.word not in ("all", "another")
     is_gift = (last.is_name or last.tag == "pronoun") and token.value and token.value.kind == "money"
-    is_after_clock = last.value and last.value.kind == "time" and token.key in WORDS["time_starts"]
+    is_after_clock = last.value and last.value.kind == "time" and token.key in _TIME_STARTS
     return token.tag == "preposition" or bool(is_noun or is_gift or is_after_clock)
 
 
@@ -94,7 +102,7 @@ def _phrases(group: list[Token]) -> list[Phrase]:
     for at, token in reversed(list(enumerate(group))):
         value, is_counted = token.value, any(t.word in ("times", "ago") for t in group[at + 1 : at + 2])
         is_moment = value and (value.parts or is_counted or (value.calendar and role == "in"))
-        if is_moment or token.key in WORDS["time_starts"] | WORDS["rates"]:
+        if is_moment or token.key in _TIME_STARTS:
             cut = at
         elif token.key not in WORDS["times"]:
             break

@@ -63,6 +63,8 @@ def named_slots(fact: Fact) -> list[Fact]:
 
 
 def own_slot(fact: Fact) -> Fact:
+    # Who named the dog has not given their own name.
+    fact = fact._replace(relation="naming") if fact.relation == "name" else fact
     if not fact.phrases:
         return fact._replace(slot=fact.relation)
     first, topic = fact.phrases[0], fact.topic

@@ -147,15 +147,15 @@ def _as_measure(fact: Fact) -> Fact:
 
 
 def _antecedent(fact: Fact) -> Phrase | None:
-    """After "the firm bought a startup", "it" could be either."""
-    noun = next((p for p in fact.phrases if not p.role and fact.relation != "be" and not p.head.value), None)
-    if len(fact.topic.terms) > _LONGEST_ANTECEDENT:
-        return None
-    if not noun or not (
-        noun.is_indefinite or noun.terms[0].value or noun.head.is_name or noun.head.key in KIN
-    ):
-        return fact.topic
-    is_kin = fact.relation == "have" and noun.head.key in KIN and not fact.is_denial
+    """After "the firm bought a startup" or "Ann works with Tom", a pronoun could be either."""
+    said = fact.phrases[fact.relation == "be" and not any(p.role for p in fact.phrases[:1]) :]
+    others = (
+        p for p in said if p.role not in ("when", "how", "at", "in", "as", "named") and not p.head.value
+    )
+    noun = next((p for p in others if p.opener or p.terms[1:] or p.head.is_name or p.head.key in KIN), None)
+    if noun is None:
+        return fact.topic if len(fact.topic.terms) <= _LONGEST_ANTECEDENT else None
+    is_kin = fact.relation == "have" and noun.head.key in KIN and not (fact.is_denial or fact.topic.terms[1:])
     return noun._replace(terms=(*fact.topic.terms, noun.head)) if is_kin else None
 
 

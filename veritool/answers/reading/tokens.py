@@ -28,7 +28,7 @@ _TOKEN = re.compile(
 _IDLE = re.compile(
     r"(?<![\w\]])\[\^?[0-9][0-9, -]{0,20}\]|(?<!\w)_{1,2}(?=[^\W_]\w{0,40}_\b)|(?<=[^\W_])_{1,2}\b"
     r"| [:;]-?\)|(?<=\w) (?:Inc|Corp|Corporation|LLC|Ltd|GmbH)\b|[ -](?:years?|yrs?)[ -](?=old\b)"
-    r"|(?<='ve|ave|has) got\b"
+    r"|(?<='ve|ave|has) got\b(?! \w+ed\b)"
 )
 # A capital shows no name in the first word, save that Will and May are people if a verb follows.
 _NAMESAKE = re.compile(r"(?:Will|May)(?:'s| (?:and|was|[a-z]+(?:s|ed))\b)")
