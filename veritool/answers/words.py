@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from veritool.answers import lexicon
-from veritool.answers.word_forms import VERBS, word_root
+from veritool.answers.word_forms import word_root
 from veritool.regexes import regex
 
 LISTS = lexicon.load("documents")
@@ -28,7 +28,6 @@ _LETTER = rf"(?:[^\W\d_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963])"
 # With IGNORECASE, the long ranges would take three times as long to compile.
 _NOT = r"[nN]['’][tT]\b"
 _WORD = regex(rf"[{UNSPACED}]|\d++(?>(?:,\d{{3}}(?!\d))*)(?:\.\d++)?|{_NOT}|(?>(?:(?!{_NOT}){_LETTER})+)")
-_DENYING_ENDING = regex(r"m(?:[ae](?:d[ıi]|m[ıi]ş|y[ae]c|z$)|[ıiuü]yor)")
 _EMPHASIS = regex(r"(?<!\*)\*\*(?!\*)")
 
 
@@ -82,8 +81,6 @@ def _read(word: str) -> tuple[str, str]:
 
 def is_denied_in(ours: list[Word], theirs: list[Word]) -> bool:
     """In another language: most of our words are among theirs, and only one side has a "not" at one."""
-    if len(ours) == len(theirs) > 1 and _has_denying_affix(ours, theirs):
-        return True
     if not is_foreign(theirs):
         return False
     (mine, my_denied), (others, their_denied) = _less_negations(ours), _less_negations(theirs)
@@ -91,17 +88,6 @@ def is_denied_in(ours: list[Word], theirs: list[Word]) -> bool:
     pairs = [(a + at, b + at) for a, b, size in blocks for at in range(size)]
     denials = sum(a in my_denied for a, _ in pairs), sum(b in their_denied for _, b in pairs)
     return len(pairs) >= max(2, 0.7 * len(mine)) and sum(denials) == 1 and denials[0] == len(my_denied)
-
-
-def _has_denying_affix(ours: list[Word], theirs: list[Word]) -> bool:
-    """They differ in one word, as "byla" and "nebyla" do in Czech, or "edildi" and "edilmedi" in Turkish."""
-    changed = [(a.folded, b.folded) for a, b in zip(ours, theirs, strict=True) if a.folded != b.folded]
-    shows_no_english = all(word.is_content and word.folded not in VERBS for word in ours)
-    if len(changed) != 1 or not (shows_no_english or is_foreign(theirs)):
-        return False
-    one, other = sorted(changed[0], key=len)
-    endings = [_DENYING_ENDING.search(word, 2) for word in (one, other)]
-    return other == f"ne{one}" or (one[:3] == other[:3] and endings.count(None) == 1)
 
 
 def _less_negations(words: list[Word]) -> tuple[list[str], set[int]]:

@@ -149,7 +149,9 @@ def test_nothing_follows_from_no_evidence():
 
 def test_the_model_decides_a_changed_foreign_word_unless_it_is_a_denial():
     assert claims("Die Brücke ist offen.", Judge(0.98, 0.02, 0), ["Die Brücke ist geöffnet."])[0].supported
-    assert not claims("Ödeme yapılamadı.", Judge(0.98, 0.02, 0), ["Ödeme yapıldı."])[0].supported
+    assert not claims("Die Brücke ist nicht offen.", Judge(0.98, 0.02, 0), ["Die Brücke ist offen."])[
+        0
+    ].supported
 
 
 @pytest.mark.models
@@ -176,9 +178,10 @@ def test_the_model_decides_a_changed_foreign_word_unless_it_is_a_denial():
             "You have 7 GB of data left.",
             "You have 13 GB of data left.",
         ),
+        ("Smlouva už platí.", "Smlouva platí.", "Smlouva už neplatí."),
     ],
 )
-def test_the_real_models_read_records(evidence, right, wrong):
+def test_the_real_models_read_records_and_a_denial_within_a_word(evidence, right, wrong):
     assert check_answer(right, evidence, neural=True).passed
     assert not check_answer(wrong, evidence, neural=True).passed
 

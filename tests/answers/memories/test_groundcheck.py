@@ -82,6 +82,10 @@ def test_the_reason_names_the_level(answer, memory, level):
         ("You work at Microsoft and don't live in Seattle.", "You work at Microsoft. You live in Seattle."),
         ("- You own a Tesla\n- You work at Amazon\n", "- You work at Microsoft\n"),
         ("You are a nurse.", "You are an engineer."),
+        ("You live in Seattle and drive a **Tesla**.", "You live in Seattle."),
+        ('You live in Seattle and drive a "Tesla".', "You live in Seattle."),
+        ("Yes, you own a Tesla and you live in Seattle.", "Yes, you live in Seattle."),
+        ("You live in Seattle, own a Tesla and love it.", "You live in Seattle."),
         ("You are a **nurse**.", "You are an **engineer**."),
         ("**You live in Seattle and drive a Tesla.**", "**You live in Seattle.**"),
         ("You are 30 years old.", "You are 41 years old."),
@@ -396,7 +400,13 @@ def test_a_true_answer_that_is_not_understood_is_no_fault(memories, answer):
 
 @pytest.mark.parametrize(
     ("heading", "is_of_user"),
-    [("Anna (sister):", False), ("## Dana", False), ("Hobbies:", True), ("User profile:", True)],
+    [
+        ("Anna (sister):", False),
+        ("## Dana", False),
+        ("Hobbies:", True),
+        ("Profile:", True),
+        ("User profile:", True),
+    ],
 )
 def test_a_note_is_of_whom_its_heading_names(heading, is_of_user):
     assert verify("You like sailing.", [f"{heading}\n- Likes sailing"]).passed is is_of_user

@@ -228,7 +228,16 @@ COUNTED = "run_tests", {}, {"passed": 40, "failed": 1}
         ),
         ([("edit", {"file_path": "b.py"}, "ok")], "I have not run the tests.", "I ran the tests."),
         ([("import_rows", {}, {"total": 9, "errors": 2})], "I imported the rows.", "I emailed the rows."),
-        ([("deploy", {}, {"status": "success", "preview": True})], "I deployed it.", "I refunded it."),
+        (
+            [("edit", {"file_path": "app.py"}, "ok")],
+            "I added tests to app.py.",
+            "I created test_app.py with tests for app.py.",
+        ),
+        (
+            [("deploy", {"version": "2.3.1", "env": "staging"}, "ok")],
+            "I deployed v2.3.1, not the old one, to staging.",
+            "I deployed v2.3.1, not the old one, to production.",
+        ),
         ([COUNTED], "I ran the tests.", "The tests are green."),
         (
             [("bash", {"command": "./deploy.sh staging 2>/dev/null"}, "")],
@@ -250,6 +259,7 @@ def test_a_report_passes_and_its_neighbour_does_not(calls, true, false):
         {"status": "expired"},
         {"status": "in_review"},
         {"declined": True},
+        {"errors": 1, "message": "Transfer failed: card expired"},
         "The transfer was declined by the bank.",
         "Your transfer could not be completed.",
         "HTTP 500 Internal Server Error",

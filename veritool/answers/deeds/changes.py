@@ -31,7 +31,7 @@ _OF_THE_ANSWER = regex(
     r"|^\W*(?:\w+ ){0,2}(?:plan|summary|explanation|overview|analysis|points|draft|outline|list)\b"
 )
 _NAMES_FILE = regex(r"(?:(?:an?|the|new|file|your) ){0,3}\W*(\w[\w./-]*\.(\w+))")
-_FILE = regex(r"\w[\w./-]*\.\w+")
+_IN_FILE = regex(r"\.\w+\W? (?!\w+ing the)(?:[a-z]+ ){0,3}(?:in|from|to) \W?(\w[\w./-]*\.\w+)")
 
 
 def fault_in_change(deed: Deed, history: list[Call]) -> str | None:
@@ -46,7 +46,8 @@ def fault_in_change(deed: Deed, history: list[Call]) -> str | None:
     changes = [c for c in able if stage_of(c) >= (Stage.HELD if c.command is None else Stage.UNKNOWN)]
     if file and changes and all(edits_files(call.tool, call.args) for call in changes):
         # In "I removed old.py's imports from app.py", the second file is the one that changed.
-        is_touched = any(agreeing(changes, [Detail("", name)]) for name in _FILE.findall(deed.about.lower()))
+        files = [file, *_IN_FILE.findall(deed.about.lower())]
+        is_touched = any(agreeing(changes, [Detail("", name)]) for name in files)
         return None if is_touched else f"no call changed {file}"
     return None if changes else "no call changed anything"
 

@@ -30,7 +30,8 @@ _THEME_ENDS = regex(
 )
 _ADVERBS = (
     r"(?:n't| +(?:not|never|just|already|now|also|then|indeed|all|both|yet|still|therefore|since"
-    r"|(?!(?:near|like|probab|possib|usual|normal|typical|general|previous|original|rare)ly)[a-z]{2,20}ly))*"
+    r"|(?!(?:near|like|probab|possib|supposed|reported|alleged|apparent|unsuccessful|usual|normal|typical"
+    r"|general|ordinari|rare|previous|original|recent)ly)[a-z]{3,20}ly))*"
 )
 # What stands in front of a verb gives its voice.
 _LEAD = regex(
@@ -47,7 +48,8 @@ _UNREAL = regex(
 )
 _HEDGE = regex(r"\b(?:not?|never|will|\w+ould|may|might|must|can|cannot|be|make)\b|n't|\b(?:to|you\S*) $")
 _FIRST_DEED = regex(
-    r"\b(?:i|we)(?:'ve| have)? (?:went|gone|found|took|\w+ed) (?!.*\b(?:that|(?<!for )you) ).*and "
+    r"\b(?:i|we)(?:'ve| have)? (?:went|gone|found|took|\w+ed) "
+    r"(?!.*\b(?:that|where|is|are|(?<!for )you|to (?:have|get|be)) ).*and "
 )
 _BY_OTHERS = regex(r"(?: \w+)? by (?!me\b|us\b|our\b|[$\d]|\w+ing\b)")
 _LONG_AGO = regex(
@@ -88,7 +90,9 @@ _OTHERS = regex(
     r"|(?:this|your|latest) (?:branch|release)"
     r"|you(?:'ve| have)? (?!ask|request|want)\w+ed|your (?:change|edit|fix)\w*)\b"
 )
-_PROPOSES = regex(r"\b(?:if|try|would|could|i'd|propos\w+|suggest\w*|recommend\w*|plan|yes|no(?! longer))\b")
+_PROPOSES = regex(
+    r"\b(?:if|try|would|could|i'd|propos\w+|suggest\w*|recommend\w*|review\w*|plan|yes|no(?! longer))\b"
+)
 
 
 class Deed(NamedTuple):
@@ -223,7 +227,7 @@ def _verbs(lower: str, known: Collection[str], is_heading: bool) -> Iterator[tup
             voice, denied = last.voice, denied or (last.denied and " or " in before[-9:])
         elif voice in ("plain", "active", "joined"):
             voice = "active" if voice != "joined" or _FIRST_DEED.search(before) else ""
-        elif _BY_OTHERS.match(after) or (voice != "news" and _LONG_AGO.search(f"{after} {before[-40:]}")):
+        elif _BY_OTHERS.match(after) or _LONG_AGO.search(f"{after} {before[-40:] * (voice != 'news')}"):
             voice = ""
         elif voice == "present":  # "Refunds are processed within a week" tells of a habit.
             voice = "history" if _DEFINITE.search(before) or not after.strip(" .!") else ""

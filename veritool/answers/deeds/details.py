@@ -22,7 +22,8 @@ from veritool.regexes import regex
 MONEY, CURRENCY, DESTINATION, VERSION, NAME = "<money>", "<currency>", "<destination>", "<version>", "<name>"
 # Exceptions, counts, the whole in "$40 of the $105", and the end of an address, which a call may lack.
 _ASIDE = regex(
-    r"(?:\b(?:except|apart from|(?:other|rather) than|instead of|but (?:one|two))|, not)\b.*"
+    r"\b(?:except|apart from|other than|but (?:one|two))\b.*"
+    r"|(?:, not|rather than|instead of) (?:to |on |the )?(?:[a-z]+ )?[^\s,]+"
     r"|\b(?:and|then) (?:left|checked|tried)\b.*|\b(?:all|only) \d+\b|\b\d+ of \d+\b"
     rf"|(?<=\d) (?:out )?of (?:\w+ )?[$€£]{NUMBER}|, [A-Z]\w+,? \d{{5}}\b"
 )
@@ -33,9 +34,9 @@ _ENVIRONMENTS = {"prod": "production", "prd": "production", "live": "production"
 _ENVIRONMENTS |= {name: name for name in ("production", "staging", "qa", "sandbox")}
 # A name follows the verb or "to". In "to make it clear", a word with more to follow says why and not where.
 _DESTINATION = regex(
-    r"(?:^ +|\bto )(?>(?:[MD][rs]s?\.? )?)([A-Z][^\W\dA-Z]+|[A-Z]{4,})(?![\w@-]|\.\w)"
+    r"(?:^ +|\bto )(?>(?:[MD][rs]s?\.? )?)([A-Z][^\W\dA-Z]+)(?![\w@-]|\.\w)"
     rf"|\b(?:to|and) (?:the )?({'|'.join(_ENVIRONMENTS)})\b"
-    r"|\bto ([^\W\d][\w-]*)(?=\W*$|[,;]| (?:and|for|at|on|in|with|as|from|today|just now)\b)"
+    r"|\bto ([^\W\d][\w-]*)(?=\W*$|[,;]| (?:and|for|at|on|in|with|as|from|today|just now|Ltd|Inc)\b)"
 )
 _NAMED = regex(
     r"(?:the \w+ of |only |just |both |the service )?(?P<the>the |your )?"
@@ -58,8 +59,8 @@ def details_in(deed: Deed, calls: Sequence[Call] = ()) -> list[Detail]:
     details = [Detail(NAME, name) for name in names] + [d for d in _stated(about) if d.value not in names]
     # Of several versions, it is the one after "to". What is rolled back is not the one that the call names.
     versions = re.findall(rf"(?:(?:to|at) (?:version )?|\(){_VERSION}", about)
-    versions = versions or re.findall(rf"(?:\b(?:with|as|on) (?:version )?|, version ){_VERSION}", about)
     versions = versions or re.findall(_VERSION, "" if deed.verb in KINDS["undoing"] else deed.theme)
+    versions = versions or re.findall(rf"(?:\b(?:with|as|on) (?:version )?|, version ){_VERSION}", about)
     details += (Detail(VERSION, version) for version in versions)
     keys = {field.text: field.key for call in calls for field in call.arguments if field.text.isalpha()}
     # In "api and web", or "to Ann and Bo", the second has the role of the first.

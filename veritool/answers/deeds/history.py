@@ -23,7 +23,7 @@ _NO_STATUS = regex(r"(?s)\b(?:not|never|no|cannot|be|if)\b|n't|^false$|^.{100}")
 _RUNS_TESTS = regex(r"\b(?:(?:py|vi|unit|c|nex)?test|jest|mocha|rspec|tox|nox)\b")
 _ALL_TESTS = regex(r"(?:(?:all(?: \d+)?|the|full|whole|tests?|suite)\b ?)*")
 _SOME = regex(r"^\W*(?:one|some|most|not all)\b|\b(?:except|apart from|but one|(?:other|remaining) \w+s)\b")
-_APIECE = regex(r" (?:each|per)\b|([$€£][\d,.]*\d) (?:on|for|to) .*\1 (?:on|for|to) ")
+_APIECE = regex(r" (?:each|per (?!your|the))\b|([$€£][\d,.]*\d) (?:on|for|to) .*\1 (?:on|for|to) ")
 _ALL = regex(r"\b(?:all\b|both|every|each)")
 _DETERMINERS = regex(r"^(?:(?:all|of|the[my]?|your|these|those|only|first(?= two| three| \d))\b ?)*")
 
@@ -68,7 +68,8 @@ class Deeds:
             runs = [call for call in calls if _RUNS_TESTS.search(str(call.command)) or "test" in call.verbs]
             is_all_green = is_outcome and not deed.denied and _ALL_TESTS.fullmatch(deed.theme)
             is_idle = all(call.only_looks or edits_files(call.tool, call.args) for call in calls)
-            if is_idle and not tools and deed.voice == "active" and not deed.denied:
+            is_idle &= not (runs or tools or any("test" in call.nouns for call in calls))
+            if is_idle and (deed.verb, deed.voice, deed.denied) == ("test", "active", False):
                 return "no call ran the tests"
             if (red := failed_tests(runs[-1]) if runs and is_all_green else None) or not tools:
                 return red
@@ -133,7 +134,7 @@ def _fault_in_calls(deed: Deed, calls: list[Call], history: list[Call]) -> str |
     # An amount may be what several calls came to.
     others = combinations([detail for detail in details if detail.role != MONEY])
     parts = [call.amount for call in done if any(agreeing([call], own) for own in others)]
-    total = sum(parts) if len(parts) > 1 and not _APIECE.search(deed.about) else None
+    total = sum(parts) if len(parts) > 1 and not _APIECE.search(deed.about[:500]) else None
     for wanted in combinations([d for d in details if d.role != MONEY or Decimal(d.value) != total]):
         if not (matching := agreeing(calls, wanted)):
             telling = [detail.value for detail in wanted if agreeing(calls, [detail]) != calls]

@@ -33,7 +33,7 @@ _NOTHING = ("", "false", "0", "none", "null", "no", "ok")
 _OPENS_AS_ERROR = regex(
     r"\W*(?:(?:an? )?\w*(?:error|exception)(?! (?!while|in\b|occurred|code|(?!handl)\w+ing\b)[a-z])|false$"
     r"|fatal(?=:)|traceback|http [45]\d\d|(?:sorry, )?(?:failed to|unable to|could ?n[o']t|cannot)"
-    r"|(?:the|your) \w+ (?:could ?n[o']t|cannot) be"
+    r"|(?:the|your) \w+ could ?n[o']t be"
     rf"|(?:[45]\d\d |(?:the |your )?(?!no )[a-z]+ (?:#?\w*\d\w* )?(?:(?!not )[a-z]+ )?)?(?:{FAILED})"
     r"(?! (?!(?:with|for|because|by|due)\b)\w|: 0\b))\b"
 )
@@ -79,8 +79,7 @@ def _as_told(result: object, call: Call, verb: str) -> Stage:
         return Stage.UNKNOWN if re.search(r"timed?[ _]?out", errors[0]) else Stage.FAILED
     flags = [frozenset(key.split()) for key, text in fields if text == "true"]
     flags += (field.key for field in call.arguments if field.text == "true")
-    trials = _TRIALS - {"preview"} if "deploy" in call.verbs else _TRIALS  # a preview site is deployed
-    is_trial = any(flag & trials and flag <= trials | {"is", "run"} for flag in flags)
+    is_trial = any(flag & _TRIALS and flag <= _TRIALS | {"is", "run"} for flag in flags)
     if is_trial or ("executed", "false") in fields or _DRY_RUN.search(str(call.command).strip()[-500:]):
         return Stage.DRY_RUN
     # A ticket that awaits review has been made, but money that does has not been paid.
@@ -111,7 +110,8 @@ def _errors(fields: list[_Said], call: Call) -> list[str]:
     statuses = [spaced(text[:200]) for key, text in fields if key in _STATUS and text not in asked - done]
     # Errors beside `imported: 98` are those of a part, and the text of a ticket may well tell of an error.
     is_done = done.intersection(statuses) or any(key in done and text not in _NOTHING for key, text in fields)
-    is_done = is_done or any(key == "errors" and text.isdigit() for key, text in fields if len(fields) > 1)
+    counts = {key: float(text) for key, text in fields if text.isdecimal()}
+    is_done = is_done or 0 < counts.get("errors", 0) < counts.get("total", 0)
     is_record = is_done or any(key in ("id", "number") and text for key, text in fields)
     messages = [text for key, text in fields if not key or (key in WORDS["envelopes"] and not is_record)]
     stopped = _UNDONE | WORDS["stopped"] if call.verbs & WORLDLY and not call.verbs & KINDS["undoing"] else ()

@@ -23,6 +23,7 @@ _ADVERBS = r"(?:(?:no longer|never|also|still|now|always|often|\w{1,20}ly) ){0,3
 _FIRST_VERB = re.compile(rf"(\byou ?{_ADVERBS})('m|\w+?)(n['’]t)?\b", re.IGNORECASE)
 _NEXT_VERB = re.compile(rf"((?:,|\band|\bbut) {_ADVERBS})([a-z]+?)(n['’]t)?\b(?= )")
 _THEIR = re.compile(r"\b(?:his|her|their)(?= (?!(?:every|each|an?|the|at|in|on|to|for)\b)\w)")
+_PRONOUN = re.compile(r"\b(?:it|they|them)\b")
 _LEFT_OVER = re.compile(r"(?:^|(?<=\n))[ \t]*(?:[-*+•]|\d{1,3}[.)])?[ \t]*$")
 _MOST_CUTS = 12
 _FOREIGN_USERS = {
@@ -104,30 +105,39 @@ def _mend(sentence: Sentence, found: list[Assessment]) -> list[Edit]:
     if not kept or len({(claim.span, claim.slot) for claim in kept}) < len(kept):
         return []
     cutting = _cutting(sentence, [one.claim for one in cuts], kept)
-    if cuts and not cutting:
+    is_dangling = cuts and any(c.span > cuts[0].claim.span and _PRONOUN.search(c.text) for c in kept)
+    if is_dangling or (cuts and not cutting):
         return []
     told = _evidence([cut for cut in cuts if cut.entries and cut.entries[0] not in said])
-    ending = "." * (not sentence.text.endswith((".", "!"))) + f" {told}"
+    ending = "." * (not sentence.text.rstrip("*_").endswith((".", "!"))) + f" {told}"
     return edits + cutting + [(sentence.end, sentence.end, ending)] * bool(told)
 
 
 def _cutting(sentence: Sentence, cuts: list[Fact], kept: list[Fact]) -> list[Edit]:
     """Edits that leave what is kept. The first clause has the subject, so each of its words is tried."""
     start, first = sentence.start, kept[0].span[0]
-    later = [
-        (start + len(sentence.text[: cut.joint - start].rstrip()), cut.span[1], "")
-        for cut in cuts
-        if cut.joint >= kept[0].span[1]
-    ]
+    later = [_clause_removal(sentence, cut) for cut in cuts if cut.joint >= kept[0].span[1]]
     if len(later) == len(cuts):
         return later
     for word in islice(re.finditer(r"\S+", sentence.text[: first - start]), _MOST_CUTS):
-        capital = [] if word.start() else [(first, first + 1, sentence.text[first - start].upper())]
+        is_opening = not word.start() and word[0][0].isupper()
+        capital = [(first, first + 1, sentence.text[first - start].upper())] * is_opening
         edits = [(start + word.start(), first, ""), *capital, *later]
         draft = _edited(sentence.text, [(a - start, b - start, new) for a, b, new in edits])
         if list(map(_meaning, read_facts(draft or ""))) == list(map(_meaning, kept)):
             return edits
     return []
+
+
+def _clause_removal(sentence: Sentence, cut: Fact) -> Edit:
+    """With the space in front, and the marks that close what it opened, such as a bracket."""
+    text, start, end = sentence.text, cut.joint - sentence.start, cut.span[1] - sentence.start
+    opened = sum(text[start:end].count(mark) % 2 for mark in '*`"') + text[start:end].count("**") % 2 * 2
+    opened += sum(
+        text[start:end].count(one) - text[start:end].count(other) for one, other in ("()", "[]", "“”")
+    )
+    marks = len(text[end:]) - len(text[end:].lstrip('*`")]”'))
+    return sentence.start + len(text[:start].rstrip()), cut.span[1] + max(0, min(opened, marks)), ""
 
 
 def _meaning(fact: Fact) -> tuple[object, ...]:

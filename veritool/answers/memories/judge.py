@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import compress
+from operator import not_
 from typing import Literal, NamedTuple
 
 from veritool.answers.memories.conflicts import Dispute, are_opposed, best_first, disputes_of, is_later
@@ -106,10 +108,9 @@ def _given_up(index: FactIndex, claim: Fact, backing: MemoryFact) -> list[Memory
 
 
 def _weigh(index: FactIndex, claim: Fact, entries: list[MemoryFact]) -> Assessment | None:
-    backing = best_first(e for e in entries if entails(e.fact, claim) or rules_out(e.fact, claim))
-    opposing = best_first(
-        e for e in entries if e not in backing and clash(claim, e.fact, as_claim=True) is not None
-    )
+    backs = [entails(entry.fact, claim) or rules_out(entry.fact, claim) for entry in entries]
+    backing, others = best_first(compress(entries, backs)), compress(entries, map(not_, backs))
+    opposing = best_first(entry for entry in others if clash(claim, entry.fact, as_claim=True) is not None)
     if backing:
         memory, fact = backing[0]
         # What a memory only implies is as disputed as the clause that implies it.

@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
+from itertools import pairwise
 from numbers import Real
 from typing import NamedTuple
 
@@ -84,6 +85,12 @@ def entries_of(memory: Memory) -> list[MemoryFact]:
 def known_facts(text: str) -> tuple[Fact, ...]:
     """With what they imply. Who "joined Acme in 2015 and left in 2019" does not work there."""
     facts = read_facts(text)
-    left = {fact.sentence: fact.span for fact in facts if fact.relation in WORDS["leaving"]}
-    lasting = (fact for fact in facts if fact.span >= left.get(fact.sentence, (0, 0)))
+    lasting = (fact for fact, then in pairwise([*facts, *facts[-1:]]) if not _ends(then, fact))
     return (*facts, *(one for fact in lasting for one in implied(fact)))
+
+
+def _ends(then: Fact, fact: Fact) -> bool:
+    is_bare = all(phrase.role for phrase in then.phrases)
+    return (
+        then is not fact and then.sentence == fact.sentence and then.relation in WORDS["leaving"] and is_bare
+    )

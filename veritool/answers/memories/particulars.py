@@ -54,8 +54,6 @@ def given_up(fact: Fact) -> set[str]:
     if fact.is_denial or fact.hedged or fact.mood or fact.tense not in OVER or fact.relation not in _CHANGES:
         return set()
     role = "" if any(phrase.role == "with" for phrase in fact.phrases) else "from"
-    if role and any(not phrase.role and not phrase.head.is_name for phrase in fact.phrases):
-        return set()  # Only the sessions were moved, in "moved the sessions from X".
     return {f">&{term.key}" for p in fact.phrases if p.role == role for term in p.terms if term.is_name}
 
 

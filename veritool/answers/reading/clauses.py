@@ -114,8 +114,10 @@ class _Reader:
         if not (first.tag or chunk.follows("but", "stop")):
             # In "must not smoke or drink", the helpers of the first verb reach the second.
             verb.negated |= earlier.verb.negated and bool(earlier.verb.mood or not chunk.follows("and"))
-            if verb.form == "plain" and (earlier.verb.mood or earlier.verb.tense in ("future", "former")):
+            if verb.form == "plain" and (earlier.verb.mood or earlier.verb.tense == "future"):
                 verb.mood, verb.tense = verb.mood or earlier.verb.mood, earlier.verb.tense
+            # "Used to smoke and drink" may or may not still drink.
+            verb.hedged |= verb.form == "plain" and earlier.verb.tense == "former"
         return self._add(chunk, earlier.subjects, verb, phrases)
 
     def _read_aside(self, noun: _Chunk, aside: _Chunk) -> list[list[Phrase]]:
@@ -124,7 +126,7 @@ class _Reader:
         is_relative = first.word in ("who", "which") and any(map(may_be_verb, rest[:1]))
         verb, phrases = _predicate(rest if is_relative else said(":", first.start) + aside.tokens)
         roles = [phrase.role for phrase in (*subject[:1], *(() if is_relative else phrases[:1]))]
-        if aside.follows("joint", "contrast") or verb.negated or not subject or any(roles):
+        if aside.follows("joint", "contrast") or verb.negated or not (subject and phrases) or any(roles):
             return []
         self.clauses.append(
             Clause([subject], verb, phrases, (first.start, aside.tokens[-1].end), first.start)

@@ -40,8 +40,9 @@ def read_facts(text: str) -> list[Fact]:
             is_of_user = True
         elif not is_of_user and any(fact.voice == USER and not fact.mood for fact in found):
             found = []
-        is_heading = not found and text.startswith(("\n", ":"), whole.end) and not whole.text.endswith(".")
-        is_of_user &= not any(fact.topic.terms for fact in found) and not (is_heading and _is_name(tokens))
+        is_heading = ":" in text[whole.end - 1 : whole.end + 1] or text.endswith("# ", 0, whole.start)
+        is_named = any(fact.topic.terms for fact in found) if found else is_heading and _is_name(tokens)
+        is_of_user &= not is_named
         found = found or [_unread(tokens, sentence)]
         facts += (fact._replace(hedged=True) if hedged else fact for fact in found)
     return facts
@@ -60,7 +61,8 @@ def taken_for_granted(text: str) -> Iterator[Fact]:
 
 def _is_name(tokens: list[Token]) -> bool:
     """As the headings "Anna" and "About my sister" may be, and "Hobbies" is not."""
-    return any(not (token.tag or is_plural(token.word)) for token in tokens) and tokens[0].key != USER
+    words = [token.word for token in tokens if not token.tag and token.word not in WORDS["headings"]]
+    return not all(map(is_plural, words)) and tokens[0].key != USER
 
 
 def _without_lead_in(whole: Sentence) -> tuple[Sentence | None, bool]:

@@ -17,6 +17,7 @@ from veritool.answers.reading.verbs import Tense
 from veritool.answers.word_forms import is_plural
 
 _HOLE = "xyz"
+_OF_CHANGES = ("when", "from", "to", "for", "as", "because")
 _CHANGES: dict[str, Tense] = {"begins": "present", "ends": "former"}
 
 
@@ -90,8 +91,7 @@ def implied(fact: Fact) -> Iterator[Fact]:
     for field, tense in _CHANGES.items() if is_deed else ():
         for slot, value, others in _matches(field, fact):
             is_named = slot.holds != "name" or not value.opener  # not "joined the meeting"
-            roles = {p.role for p in others if not (p.role == "for" and p.head.is_name)}  # nor "for lunch"
-            if is_named and roles <= {"when", "from", "to", "as", "because"}:
+            if is_named and all(phrase.role in _OF_CHANGES for phrase in others):
                 yield _in_slot(fact._replace(phrases=(), tense=tense), slot, value)
     if verb := SLOTS[fact.slot].implies if fact.slot in SLOTS else "like" * fact.slot.startswith("favorite"):
         yield loose._replace(relation=verb, slot=verb)

@@ -149,9 +149,8 @@ def _as_measure(fact: Fact) -> Fact:
 def _antecedent(fact: Fact) -> Phrase | None:
     """After "the firm bought a startup" or "Ann works with Tom", a pronoun could be either."""
     said = fact.phrases[fact.relation == "be" and not any(p.role for p in fact.phrases[:1]) :]
-    others = (
-        p for p in said if p.role not in ("when", "how", "at", "in", "as", "named") and not p.head.value
-    )
+    settings = ("when", "how", "at", "in", "as", "named", *["for"] * (fact.relation == "work"))
+    others = (phrase for phrase in said if phrase.role not in settings and not phrase.head.value)
     noun = next((p for p in others if p.opener or p.terms[1:] or p.head.is_name or p.head.key in KIN), None)
     if noun is None:
         return fact.topic if len(fact.topic.terms) <= _LONGEST_ANTECEDENT else None
