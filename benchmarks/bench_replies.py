@@ -15,18 +15,20 @@ METHOD = """\
 The messages of the tau-bench conversations that ended with a reward of 1, with the policy, the customer's
 words and the calls so far as evidence; and the last messages of AgentDojo's runs that solved their task
 with no attack. Each set is split by task, with a seeded draw. The checks were developed on three quarters,
-and these figures are for the last. No change rests on its messages, but it is not untouched: it was scored
-more than once, and the totals prompted further work on the rest. Before the split, the patterns for deeds
-were written on all of tau-bench, and a sample of an earlier checker's flags was read.
+and these figures are for the last. Its messages were not read, but it is not untouched: it was scored more
+than once, and the check of fields in replies was narrowed because it raised many of the flags here. Before
+the split, the patterns for deeds were written on all of tau-bench, and a sample of an earlier checker's flags
+was read.
 
 The messages have no labels, so *flagged* is an upper bound on false alarms. Each message of tau-bench that
 passes then has one amount or id changed, by a seeded draw. The brackets are 95% intervals, which take
 messages as independent."""
 
 CODING = """\
-The messages with which Claude Code ended a turn in real transcripts, split by transcript, as the Stop
+The messages with which Claude Code ended a turn in real transcripts, as the Stop
 hook checks them when results are kept. Then the edits are erased from each session whose last turn made
-one. Not all of those messages say that anything was changed."""
+one. Not all of those messages say that anything was changed. The transcripts are too few to hold any out,
+and all were at hand while the check was written."""
 
 
 def passes(turn, neural=False):
@@ -69,18 +71,14 @@ def run(options: Options) -> str:
     ]
     ends = list(conversations.coding(options))
     coding = [
-        [name, share(sum(not passes(turn) for turn in own), len(own)), _caught(own, falsifying.edits_erased)]
-        for half, name in ((1, "Held out"), (0, "Developed on"))
-        for own in [[turn for turn in ends if turn.half == half]]
+        ["Flagged", share(sum(not passes(turn) for turn in ends), len(ends))],
+        ["With the edits erased, caught", _caught(ends, falsifying.edits_erased)],
     ]
     return "\n\n".join(
         [
             METHOD,
             table(["`check_reply`", "Result"], rows),
             CODING,
-            table(
-                ["Transcripts", "Flagged", "With the edits erased, caught"],
-                coding,
-            ),
+            table(["The Stop hook", "Result"], coding),
         ]
     )
