@@ -30,6 +30,7 @@ def premise(claim, evidence):
         ({"code": "FALL5", "valid": False}, "FALL5 won't work.", "Code: FALL5. It is not valid."),
         ({"room": "Elm", "has_sauna": "no"}, "Elm is plain.", "Room: Elm. It has no sauna."),
         ({"train": "S3", "delay": 0}, "S3 is punctual.", "Train: S3. It has no delay."),
+        ({"job": "sync", "dry_run": True}, "Sync went ahead.", "Job: sync, dry run: yes. It did not happen."),
         ({"job": "sync", "exit": 0}, "Sync gave 0 back.", "Job: sync, exit: 0."),
         ({"box": "B1", "status": "in_transit"}, "B1 is moving.", "Box: B1, status: in transit."),
         ({"box": "B1", "weight_kg": 4}, "B1 is light.", "Box: B1, weight: 4 kg."),

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from veritool.answers.documents.clauses import Clause
 from veritool.answers.documents.figures import Figures, ends_of, is_count, is_moment, is_no_money
 from veritool.answers.documents.index import Piece
-from veritool.answers.documents.keys import GENERAL, MONEY, is_id, key_name, label_of
+from veritool.answers.documents.keys import GENERAL, MONEY, is_id, key_name, label_of, qualifiers_of
 from veritool.answers.documents.records import Mention, Records
 from veritool.answers.documents.trees import record_of
 from veritool.answers.values import TypedValue
@@ -47,6 +47,10 @@ class Binding(NamedTuple):
             else None
         )
 
+    def says(self, field: Piece) -> bool:
+        """Whether the field's label is said. It takes "shipping", and not "costs", to say `shipping_cost`."""
+        return not self.said.isdisjoint(label_of(field) - GENERAL or label_of(field))
+
     def fit(self, field: Piece) -> tuple[int, int, int]:
         """The key above the label tells `prices.economy` from `seats.economy`."""
         label, above = label_of(field), stems_of(" ".join(field.leaf.keys[-2:-1]))
@@ -62,23 +66,42 @@ def bind(clause: Clause, records: Records, figures: Figures) -> list[Binding]:
     ]
     taken = {place for one in found for place in one.span}
     found += [Binding(m.places, None, m.fields) for m in clause.names if m.places.start not in taken]
-    bound: list[Binding] = []
-    for one in sorted(found, key=lambda one: one.span.start):
-        # A figure does not vouch for its own record.
-        near, scope = _near(clause, one, found), clause.scope_without(one.span) if one.value else clause.scope
-        one = one._replace(near=near, said=_said(clause, one, near))
-        own = [field for field in one.fields if not records.is_anothers(field, scope)]
-        # An id in the sentence outweighs a word elsewhere in the paragraph.
-        ids = {field for name in scope if name.places for field in name.fields if is_id(field)}
-        own = own or [field for field in one.fields if not ids.isdisjoint(records.beside(field))]
-        one = one._replace(own=sorted(own, key=one.fit, reverse=True))
-        # In "3 of 5 are ready", the label is spoken for.
-        given = [other.own[0] for other in bound if other.own and other.value and not is_moment(other.value)]
+    found.sort(key=lambda one: one.span.start)
+    placed = [_placed(clause, one, found, records) for one in found]
+    figures_given = [one for one in placed if one.own and one.value and not is_moment(one.value)]
+    bound = []
+    for one in placed:
+        # In "3 of 5 are ready" and "$170 at a rate of 0.85", the label is spoken for.
+        given = [
+            o.own[0] for o in figures_given if o.span.start < one.span.start or _follows_label(clause, o)
+        ]
         holders, near_own = set(one.holders), {record_of(field.leaf.path) for field in one.own}
-        others = (f for f in records.labelled(one.said, scope) if f not in given and f not in holders)
+        others = (
+            f for f in records.labelled(one.said, _scope(clause, one)) if f not in given and f not in holders
+        )
         peers = (f for f in others if _is_peer(f, one, record_of(f.leaf.path) in near_own, records, figures))
         bound.append(one._replace(peer=max(peers, key=one.fit, default=None)))
     return bound
+
+
+def _placed(clause: Clause, one: Binding, found: list[Binding], records: Records) -> Binding:
+    near, scope = _near(clause, one, found), _scope(clause, one)
+    one = one._replace(near=near, said=_said(clause, one, near))
+    own = [field for field in one.fields if not records.is_anothers(field, scope)]
+    # An id in the sentence outweighs a word elsewhere in the paragraph.
+    ids = {field for name in scope if name.places for field in name.fields if is_id(field)}
+    own = own or [field for field in one.fields if not ids.isdisjoint(records.beside(field))]
+    return one._replace(own=sorted(own, key=one.fit, reverse=True))
+
+
+def _follows_label(clause: Clause, one: Binding) -> bool:
+    lead = clause.at(clause.before(one.span)[-2:])
+    return clause.previous(one.span) in ("of", "at") and label_of(one.own[0]) == {lead[0].stem}
+
+
+def _scope(clause: Clause, one: Binding) -> list[Mention]:
+    """A figure does not vouch for its own record."""
+    return clause.scope_without(one.span) if one.value else clause.scope
 
 
 def is_owner(clause: Clause, one: Binding) -> bool:
@@ -114,7 +137,7 @@ def _said(clause: Clause, one: Binding, near: range) -> frozenset[str]:
 def _is_peer(field: Piece, one: Binding, is_beside: bool, records: Records, figures: Figures) -> bool:
     """It is of the value's record or has its whole label said, and holds a value of the same sort."""
     label, value, held = label_of(field), one.value, figures.of_piece[field]
-    if is_id(field):
+    if is_id(field) or not qualifiers_of(field) & label <= one.said:
         return False
     if value is None:
         return label <= one.said and _is_wording(field) and any(field.item == f.item for f in one.fields)

@@ -19,6 +19,7 @@ GLUE = listed("glue")
 COPULAS = ("is", "are", "was", "were")
 GIVING = stems_of(LISTS["giving"])
 TRANSFERRING = GIVING | stems_of(LISTS["getting"])
+_PRONOUNS = ("it", "its", "they", "their")
 _ARTICLES = ("a", "an", "the", "your")
 _BREAK = regex(r"[,;](?!\d)|[()]|\s[-–—|]\s|(?:→|->)(?=[^:]{1,20}: )|\b(?:and|but|while|whereas|with|plus)\b")
 _UNREAL = listed("reservations") - {"or"} | listed("not_yet_so")
@@ -50,7 +51,9 @@ class Clause:
         }
         # With no record of a kind named here, it is that of the sentence, or else of the paragraph.
         self.scope = list(self.names)
-        for wider in (mentions, context.around):
+        points_back = self.words[places.start].folded in _PRONOUNS
+        in_sentence = [m for m in mentions if not points_back or m.places.start < places.start]
+        for wider in (in_sentence, context.around):
             kinds = {kind for mention in self.scope for kind in mention.kinds}
             self.scope += [mention for mention in wider if mention.kinds and kinds.isdisjoint(mention.kinds)]
         spans = {value: _span_of(value, self.words) for value in statement.values}

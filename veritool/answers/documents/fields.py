@@ -16,7 +16,7 @@ from veritool.answers.documents.holdings import Holdings
 from veritool.answers.documents.index import Piece
 from veritool.answers.documents.keys import is_id, key_name, label_of, side_of
 from veritool.answers.documents.records import Mention
-from veritool.answers.documents.roles import is_labelled, role_of, usual_places
+from veritool.answers.documents.roles import role_of, usual_places
 from veritool.answers.documents.trees import Path, keys_of, record_of
 from veritool.answers.values import TypedValue
 from veritool.answers.word_forms import is_participle
@@ -37,7 +37,7 @@ class Fields:
 
     def fault(self, clause: Clause, one: Binding) -> Finding | None:
         if _is_denied(clause):
-            is_its_own = one.value and len(one.own) == 1 and not one.peer and is_labelled(one, one.own[0])
+            is_its_own = one.value and len(one.own) == 1 and not one.peer and one.says(one.own[0])
             is_wrong = is_its_own and clause.previous(one.span) == "not"
             return (
                 conflict(clause.quote(one.span), one.own[0])

@@ -23,7 +23,8 @@ _COUNTED = regex(r"\b(?:count|quantity|qty|stock|seats|age|year|size|zip)\b")
 _PRICED = regex(r"price|cost|fee|fare|amount|total|balance|value|rate|pay")
 _MOST_COUNTED = 20
 _NOISE = Fraction(1, 10**9)
-_UNIT_NAMES = {"pct": "%", "min": "", "second": "", "m": ""}
+# `rent_month` is no length of time, and `price_min` no number of minutes.
+_UNIT_NAMES = {"pct": "%"} | dict.fromkeys(["min", "m", "second", "hour", "day", "week", "month", "year"], "")
 
 
 class Held(NamedTuple):

@@ -47,8 +47,8 @@ def premise_of(
         elif name:
             parts.append(f"{name.capitalize()}:")
         parts += map(_denial, off)
-        if any(map(is_pending, own)):
-            parts.append("It did not happen." if any(map(is_failure, own)) else "It has not happened yet.")
+        if (has_failed := any(map(is_failure, own))) or any(map(is_pending, own)):
+            parts.append("It did not happen." if has_failed else "It has not happened yet.")
     return " ".join(parts)
 
 

@@ -46,7 +46,7 @@ def unknown(clause: Clause, places: set[int], fields: list[Piece], records: Reco
         if word.folded == "total":
             return not all(map(is_moment, clause.values))
         if word.folded in _OF_FIGURES:
-            return place < max(clause.figured - clause.named, default=-1)
+            return previous != "on" and place < max(clause.figured - clause.named, default=-1)
         if word.folded in GLUE or (word.folded == "to" and previous in ("come", "comes", "came", "set")):
             return place < last
         # The subject of a bare state is what the record is, and not just anything that may hold it.

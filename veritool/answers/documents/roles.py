@@ -46,11 +46,7 @@ def role_of(
     is_tied = one.peer in records.beside(field) and one.fit(one.peer) >= one.fit(field)
     if is_tied and not any(map(clause.is_whole, clause.values.values())):
         return None
-    return (
-        places
-        if said or is_labelled(one, field) or _needs_no_label(clause, one, field, held, others)
-        else None
-    )
+    return places if said or one.says(field) or _needs_no_label(clause, one, field, held, others) else None
 
 
 def _needs_no_label(
@@ -70,7 +66,7 @@ def _needs_no_label(
 def _as_name(clause: Clause, one: Binding, field: Piece, records: Records) -> set[int] | None:
     previous, side, usual = clause.previous(one.span), side_of(field), usual_places(clause, one, field)
     label, places, in_front = label_of(field), usual.union(one.span), clause.before(one.span)[-1:]
-    is_said = is_labelled(one, field) and not is_owner(clause, one)
+    is_said = one.says(field) and not is_owner(clause, one)
     if side and side == clause.side_at(one.span):
         return places.union(in_front, (p for p in clause.places if clause.words[p].stem in TRANSFERRING))
     if _is_in_another_role(clause, one, field, usual) and not is_said:
@@ -114,11 +110,6 @@ def _plainly_held(value: TypedValue, field: Piece, figures: Figures) -> TypedVal
         return None if is_same and (value.figure <= 1 or label_of(field) & MONEY) else held[0]
     # An `amount` of 500 may be in cents, but nothing says that it is.
     return held[0] if len(field.words) <= 2 and (is_same or held[0].kind != "number") else None
-
-
-def is_labelled(one: Binding, field: Piece) -> bool:
-    """It takes "shipping", and not "costs", to say `shipping_cost`."""
-    return not one.said.isdisjoint(label_of(field) - GENERAL or label_of(field))
 
 
 def usual_places(clause: Clause, one: Binding, field: Piece) -> set[int]:

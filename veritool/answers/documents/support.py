@@ -20,19 +20,22 @@ from veritool.answers.documents.keys import (
     is_name,
     is_pending,
     is_status,
+    key_name,
     label_of,
     qualifiers_of,
 )
-from veritool.answers.documents.roles import is_labelled, role_of
+from veritool.answers.documents.roles import role_of
 from veritool.answers.documents.state_words import DONE
 from veritool.answers.documents.states import Report
 from veritool.answers.documents.trees import record_of
 from veritool.answers.word_forms import VERBS
 from veritool.answers.words import LISTS, content_of, listed, stems_of
+from veritool.regexes import regex
 
 _OF_FLAGS, _PLAIN = listed("of_flags"), listed("plain_words")
 _EMPTY = _PLAIN | GLUE
 _RANKS = {word: rank.partition(" ") for rank, words in LISTS["ranks"].items() for word in words.split()}
+_PER = regex(r"/|\b(?:per|an?|each|every|\w+ly)\b")
 _MOST_HOLDERS = 64
 
 
@@ -118,10 +121,11 @@ class Support:
             return _Account([], one.span)
         for field in one.own[:_MOST_HOLDERS]:
             places = role_of(clause, one, field, self._records, self._figures)
-            # "The price" is neither `min_price` nor `price_before`.
+            # "The price" is neither `min_price` nor `price_before` nor `price_per_night`.
             is_qualified = qualifiers_of(field) <= clause.stems(clause.places)
+            is_qualified &= " per " not in key_name(field) or bool(_PER.search(clause.statement.text))
             if places and is_qualified and self._is_of_the_named(clause, one, field):
-                is_said = is_labelled(one, field) or not places.issubset(one.span)
+                is_said = one.says(field) or not places.issubset(one.span)
                 is_title = one.value is None and self._records.is_title(field)
                 return _Account([field], places, is_said and not is_title)
         return None
