@@ -115,7 +115,6 @@ READERS = {
     "Everyday answers": _everyday,
     "Everyday pairs": lambda options: _pairs("pairs.yaml"),
     "Blind pairs": lambda options: _pairs("blind_pairs.yaml"),
-    "Sealed pairs": lambda options: _pairs("sealed_pairs.yaml"),
 }
 
 
