@@ -57,7 +57,6 @@ def _verb_forms() -> dict[str, Verb]:
 IRREGULAR = {lemma: pasts for lemma, *pasts in map(str.split, lexicon.entries(VERB_LISTS["irregular"]))}
 VERBS = _verb_forms()
 _PARTICIPLES = frozenset(pasts[-1] for pasts in IRREGULAR.values())
-UNCHANGING = frozenset(lemma for lemma, pasts in IRREGULAR.items() if pasts[0] == lemma)
 NOUN_LIKE = frozenset(VERB_LISTS["also_nouns"].split())
 
 

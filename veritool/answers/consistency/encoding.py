@@ -100,7 +100,7 @@ class Encoder:
         if (value := _figure(fact)) is None:
             return
         usual = self._usual[key := self._measured(fact)]
-        variable = self._real(*key, *[value.unit] * (usual.unit != value.unit))
+        variable = self._real(*key) if usual.unit == value.unit else self._real(*key, value.unit)
         # A figure converted from another system was rounded, and there is no count between 2 and 3.
         slack = min(value.step / 2, abs(value.amount) / 50) * (usual.system != value.system)
         (low, is_low_open), (high, is_high_open) = value.interval()

@@ -88,8 +88,10 @@ def _formula(rule: Implication, encoder: Encoder) -> Formula:
     choices = (
         smt.and_(map(encoder.formula, one)) for _, one in groupby(rule.options, lambda fact: fact.span)
     )
-    conclusion = smt.and_([*map(encoder.formula, rule.facts), *[smt.or_(choices)] * bool(rule.options)])
-    return smt.implies(smt.and_(map(encoder.truth, rule.premises)), conclusion)
+    conclusions = [encoder.formula(fact) for fact in rule.facts]
+    if rule.options:
+        conclusions.append(smt.or_(choices))
+    return smt.implies(smt.and_(map(encoder.truth, rule.premises)), smt.and_(conclusions))
 
 
 class _Search:
@@ -111,7 +113,12 @@ class _Search:
             return
         self.best = everything
         self.best = self._shrink([], everything)
-        repairs: list[set[int]] = []
+        # Most often there is one conflict, and dropping any of its claims is enough.
+        repairs = [
+            {dropped}
+            for dropped in self.best
+            if self._true_claims(place for place in everything if place != dropped) is not None
+        ]
         while len(self.best) > 1 and (proposal := self._propose(repairs)) is not None:
             kept = self._true_claims(proposal)
             if kept is None:

@@ -67,9 +67,8 @@ class Deeds:
         if deed.verb in _TESTING:
             runs = [call for call in calls if _RUNS_TESTS.search(str(call.command)) or "test" in call.verbs]
             is_all_green = is_outcome and not deed.denied and _ALL_TESTS.fullmatch(deed.theme)
-            is_idle = all(call.only_looks or edits_files(call.tool, call.args) for call in calls)
-            is_idle &= not (runs or tools or any("test" in call.nouns for call in calls))
-            if is_idle and (deed.verb, deed.voice, deed.denied) == ("test", "active", False):
+            is_own_run = deed.verb == "test" and deed.voice == "active" and not deed.denied
+            if is_own_run and not (runs or tools) and not any(map(_may_have_tested, calls)):
                 return "no call ran the tests"
             if (red := failed_tests(runs[-1]) if runs and is_all_green else None) or not tools:
                 return red
@@ -102,7 +101,8 @@ class Deeds:
 
     def _mentioning(self, deed: Deed) -> list[Call]:
         """With no tool for it, `git push` backs "I pushed", and a call that is given a card may charge it."""
-        forms, cards = Vocabulary(deed.verb).verbs, ("payment", "card") * (deed.verb in ("paid", "charged"))
+        forms = Vocabulary(deed.verb).verbs
+        cards = ("payment", "card") if deed.verb in ("paid", "charged") else ()
         acts = [call for call in self._calls if not call.only_looks]
         asked = [call for call in acts if any(forms & f.words for f in call.arguments) or call.given(cards)]
         return asked or [call for call in acts if any(forms & field.words for field in call.results)]
@@ -116,6 +116,10 @@ class Deeds:
         telling += (c for c in acts if not c.only_looks for f in c.results if "refund" in {*f.key, f.text})
         telling = [call for call in set(telling) if stage_of(call, deed.verb) >= deed.needs]
         return not deed.denied and all(agreeing(telling, own) for own in combinations(details_in(deed)))
+
+
+def _may_have_tested(call: Call) -> bool:
+    return "test" in call.nouns or not (call.only_looks or edits_files(call.tool, call.args))
 
 
 def _fault_in_calls(deed: Deed, calls: list[Call], history: list[Call]) -> str | None:

@@ -119,11 +119,7 @@ def _errors(fields: list[_Said], call: Call) -> list[str]:
         *(text for text in statuses if text in stopped or re.fullmatch(r"[45]\d\d", text)),
         *(text for text in statuses + messages if text not in asked and _OPENS_AS_ERROR.match(text[:200])),
         *(text for key, text in fields if _ERROR_KEY.fullmatch(key) and text not in _NOTHING and not is_done),
-        *(
-            key
-            for key, text in fields
-            if key in (done if text == "false" else stopped if text == "true" else ())
-        ),
+        *(k for k, text in fields if (text == "false" and k in done) or (text == "true" and k in stopped)),
     ]
 
 

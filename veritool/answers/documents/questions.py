@@ -97,4 +97,4 @@ def _declarative(question: str) -> str:
         return before in _PRONOUNS or word in _ENDS_SUBJECT or is_verb or is_adjective
 
     cut = next(filter(ends_subject, range(1, len(words))), max(1, len(words) - 1))
-    return " ".join([*words[:cut], *[helper] * (helper != "do"), *words[cut:]])
+    return " ".join(words if helper == "do" else [*words[:cut], helper, *words[cut:]])

@@ -108,9 +108,11 @@ def _mend(sentence: Sentence, found: list[Assessment]) -> list[Edit]:
     is_dangling = cuts and any(c.span > cuts[0].claim.span and _PRONOUN.search(c.text) for c in kept)
     if is_dangling or (cuts and not cutting):
         return []
-    told = _evidence([cut for cut in cuts if cut.entries and cut.entries[0] not in said])
-    ending = "." * (not sentence.text.rstrip("*_").endswith((".", "!"))) + f" {told}"
-    return edits + cutting + [(sentence.end, sentence.end, ending)] * bool(told)
+    edits += cutting
+    if told := _evidence([cut for cut in cuts if cut.entries and cut.entries[0] not in said]):
+        stop = "" if sentence.text.rstrip("*_").endswith((".", "!")) else "."
+        edits.append((sentence.end, sentence.end, f"{stop} {told}"))
+    return edits
 
 
 def _cutting(sentence: Sentence, cuts: list[Fact], kept: list[Fact]) -> list[Edit]:

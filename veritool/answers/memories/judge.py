@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import compress
-from operator import not_
 from typing import Literal, NamedTuple
 
 from veritool.answers.memories.conflicts import Dispute, are_opposed, best_first, disputes_of, is_later
@@ -108,9 +106,13 @@ def _given_up(index: FactIndex, claim: Fact, backing: MemoryFact) -> list[Memory
 
 
 def _weigh(index: FactIndex, claim: Fact, entries: list[MemoryFact]) -> Assessment | None:
-    backs = [entails(entry.fact, claim) or rules_out(entry.fact, claim) for entry in entries]
-    backing, others = best_first(compress(entries, backs)), compress(entries, map(not_, backs))
-    opposing = best_first(entry for entry in others if clash(claim, entry.fact, as_claim=True) is not None)
+    backing, opposing = [], []
+    for entry in entries:
+        if entails(entry.fact, claim) or rules_out(entry.fact, claim):
+            backing.append(entry)
+        elif clash(claim, entry.fact, as_claim=True) is not None:
+            opposing.append(entry)
+    backing, opposing = best_first(backing), best_first(opposing)
     if backing:
         memory, fact = backing[0]
         # What a memory only implies is as disputed as the clause that implies it.

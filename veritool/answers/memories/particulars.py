@@ -35,7 +35,8 @@ def mentions(fact: Fact) -> set[str]:
     """Keys for what may be a claim's particular, however it is written here."""
     figures = [size for term in fact.terms if term.value for size in _sizes(term.value)]
     words = (term.key for term in fact.terms if not (term.tag or term.value))
-    return {f"&{key}" for key in (*words, *figures, *_DIGITS.findall(fact.text), *[""] * bool(figures))}
+    keys = {f"&{key}" for key in (*words, *figures, *_DIGITS.findall(fact.text))}
+    return keys | {"&"} if figures else keys
 
 
 def working(figure: Token, facts: Iterable[Fact]) -> str:

@@ -77,7 +77,8 @@ class PersistentMemory(FactIndex):
                 elif earlier != memory:
                     raise InputError(f"another memory has the id {memory.id!r}; forget it first")
             # The new memories meet each other in this process, which spares reading them back.
-            indexes = [*[tables] * bool(tables.count()), MemoryIndex(new.values())]
+            added = MemoryIndex(new.values())
+            indexes = (tables, added) if tables.count() else (added,)
             conflicts = details_of(disputes_of(entries, *indexes))
             tables.add(list(new.values()))
             return conflicts

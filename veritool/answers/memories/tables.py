@@ -147,12 +147,19 @@ class Tables(FactIndex):
 
     def search(self, query: str, limit: int) -> list[Memory]:
         """Rank by the words in common, a rare word counting for more, and then by how late it was added."""
-        total, weights = self.count(), defaultdict[tuple[int, str], float](float)
+        total = self.count()
+        weights: dict[int, float] = defaultdict(float)
         for key, count in self._counts(map(_number, _search_keys(query))).items():
-            for row in self._filed_under([key], None):
-                weights[row] += math.log(1 + total / count)
-        best = sorted(weights, key=lambda row: (weights[row], row), reverse=True)[:limit]
-        return [_decode(data) for _, data in best]
+            sql = "SELECT memory FROM veritool_memory_keys WHERE space = ? AND key = ?"
+            for (number,) in self._transaction.rows(sql, (self._space, key)):
+                weights[number] += math.log(1 + total / count)
+        # A common word matches most of the store, so only the best memories are fetched.
+        best = sorted(weights, key=lambda number: (weights[number], number), reverse=True)[:limit]
+        data: dict[int, str] = {}
+        for marks, numbers in _batches(best):
+            sql = f"SELECT number, data FROM veritool_memories WHERE number IN ({marks})"
+            data.update(self._transaction.rows(sql, numbers))
+        return [_decode(data[number]) for number in best if number in data]
 
     def _file(self, numbered: Sequence[tuple[int, Memory]]) -> None:
         rows = sorted((self._space, key, number) for number, memory in numbered for key in _filing(memory))

@@ -65,7 +65,8 @@ def figures_of(fact: Fact, phrase: Phrase) -> list[Token]:
             and term.value.kind in ("number", "code")
         ):
             is_version = before.is_name and fact.relation in WORDS["version_verbs"]
-            figures += [term] * (is_version or before.key in WORDS["numbered"])
+            if is_version or before.key in WORDS["numbered"]:
+                figures.append(term)
         elif term.value:
             figures.append(term)
     return figures

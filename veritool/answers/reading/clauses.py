@@ -103,7 +103,8 @@ class _Reader:
     def _read_predicate(self, chunk: _Chunk, earlier: Clause | None) -> None:
         """A verb whose subject came earlier, or is the user: "Works at Acme", "Never deploy on Fridays"."""
         first = chunk.tokens[0]
-        verb, phrases = _predicate(said("is", first.start) * (first.key in WORDS["states"]) + chunk.tokens)
+        copula = said("is", first.start) if first.key in WORDS["states"] else []
+        verb, phrases = _predicate(copula + chunk.tokens)
         if len(self.waiting) == 2 and (subjects := self._read_aside(*self.waiting)):
             return self._add(chunk, subjects, verb, phrases)
         if earlier is None:
@@ -142,7 +143,8 @@ class _Reader:
             phrases = split_phrases(tokens[is_neither:], verb)
             while phrases and phrases[0].role:
                 self._fronted.append(phrases.pop(0))
-            subjects += [phrases] * bool(phrases)
+            if phrases:
+                subjects.append(phrases)
         is_list = chunk.follows("joint") and len(subjects) <= _MOST_SUBJECTS
         return subjects if phrases and (is_list or not subjects[1:]) else []
 

@@ -64,9 +64,11 @@ def split_phrases(tokens: list[Token], verb: VerbGroup) -> list[Phrase]:
         elif token.tag in _ADVERB_ROLES:
             adverbs.append(Phrase(_ADVERB_ROLES[token.tag], (token,)))
         elif token.word == "of" and _is_joined(groups[-1], tokens[at + 1 : at + 2]):
-            groups[-1] += [token] * groups[-1][-1].is_name
+            if groups[-1][-1].is_name:
+                groups[-1].append(token)
+        elif groups[-1] and _starts_anew(groups[-1][-1], token):
+            groups.append([token])
         else:
-            groups += [[]] * bool(groups[-1] and _starts_anew(groups[-1][-1], token))
             groups[-1].append(token)
     return [phrase for group in groups if group for phrase in _phrases(group)] + adverbs
 
@@ -109,4 +111,5 @@ def _phrases(group: list[Token]) -> list[Phrase]:
     else:
         is_when = role in ("at", "on", "in", "during") or (cut == 0 and not role)
         return [Phrase("when" if is_when else role, (*group,), opener)]
-    return [Phrase(role, (*group[:cut],), opener), *[Phrase("when", (*group[cut:],))] * (cut < len(group))]
+    phrase = Phrase(role, (*group[:cut],), opener)
+    return [phrase, Phrase("when", (*group[cut:],))] if cut < len(group) else [phrase]

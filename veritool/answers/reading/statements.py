@@ -123,7 +123,8 @@ def _with_asides(fact: Fact) -> Iterator[Fact]:
         if noun.is_indefinite and role == "named":
             yield fact._replace(topic=whom, relation="be", phrases=(others[0],))
             whom = others.pop(0)._replace(role="")
-        yield from [fact._replace(topic=whom, relation="be", phrases=(Phrase("", age),))] * bool(age)
+        if age:
+            yield fact._replace(topic=whom, relation="be", phrases=(Phrase("", age),))
         fact = _as_measure(fact._replace(phrases=(noun, *others)))
         if (
             fact.relation == "be"
@@ -149,7 +150,9 @@ def _as_measure(fact: Fact) -> Fact:
 def _antecedent(fact: Fact) -> Phrase | None:
     """After "the firm bought a startup" or "Ann works with Tom", a pronoun could be either."""
     said = fact.phrases[fact.relation == "be" and not any(p.role for p in fact.phrases[:1]) :]
-    settings = ("when", "how", "at", "in", "as", "named", *["for"] * (fact.relation == "work"))
+    settings = {"when", "how", "at", "in", "as", "named"}
+    if fact.relation == "work":
+        settings.add("for")
     others = (phrase for phrase in said if phrase.role not in settings and not phrase.head.value)
     noun = next((p for p in others if p.opener or p.terms[1:] or p.head.is_name or p.head.key in KIN), None)
     if noun is None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from operator import attrgetter, itemgetter
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -101,6 +102,11 @@ def _is_miss(rest: Any) -> bool:
     return not said or (len(said) == 1 and len(str(said[0])) < _SHORT and bool(_MISS.search(str(said[0]))))
 
 
+@lru_cache(maxsize=1024)
+def _takes_effect(tool: str) -> bool:
+    return not Vocabulary(tool).verbs.isdisjoint(_TAKING_EFFECT)
+
+
 class CallEvidence(Generic[C]):
     """`items` grows with each thing that the agent was told, and each result.
 
@@ -143,7 +149,7 @@ class CallEvidence(Generic[C]):
             self.written += map(str, leaves(args))
             self.tell({call.tool: _without(content, [])})
             return
-        if is_ok and Vocabulary(call.tool).verbs & _TAKING_EFFECT:
+        if is_ok and _takes_effect(call.tool):
             self.written += (str(value) for value in leaves(args) if not is_statement(value))
         confirmed = confirms if is_ok else ()
         said = leaves([value for name, value in args.items() if name not in confirmed])
