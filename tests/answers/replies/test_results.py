@@ -125,6 +125,7 @@ def test_a_true_report_passes(text, calls):
         ("Charged to gift_card_4332117.", [(*CARD, "Error: balance too low")]),
         ("Charged to gift_card_7000001.", [("get_cards", {}, "gift_card_7000001"), (*CARD, "ok")]),
         (MOVED, [("update_user_info", STREET, "ok")]),
+        (MOVED, [("read_file", {}, "NY 10001"), ("update_user_info", STREET | {"zip": "10002"}, "ok")]),
     ],
 )
 def test_a_false_report_fails(text, calls):

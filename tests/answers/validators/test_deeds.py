@@ -528,6 +528,25 @@ def test_only_the_rest_of_an_address_goes_uncompared():
     assert faults("I updated the address on B2002.", moved)
 
 
+@pytest.mark.parametrize(
+    ("postcode", "is_true"),
+    [
+        ({"zip": "02134"}, True),
+        ({"zip": 2134}, True),
+        ({"address": {"postalCode": "02134-1021"}}, True),
+        ({"zip": ""}, True),
+        ({"zip": "02135"}, False),
+        ({"address": {"postal_code": "02135"}}, False),
+    ],
+)
+def test_a_postcode_is_compared_if_the_call_has_one(postcode, is_true):
+    moved = call("update_address", street="4 Oak Row", **postcode)
+    assert (not faults("I updated the address to 4 Oak Row, MA 02134.", moved)) is is_true
+    assert (
+        not faults("I updated the address from Oak Row, NY 10001 to Oak Row, MA 02134.", moved)
+    ) is is_true
+
+
 @pytest.mark.parametrize(("status", "is_true"), [("cancelled", True), ("declined", False)])
 def test_a_cancellation_backs_its_refund_only_if_it_went_ahead(status, is_true):
     cancelled = call("cancel_order", result={"status": status, "refund": 20}, order_id="A1")

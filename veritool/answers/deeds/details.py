@@ -20,12 +20,14 @@ from veritool.answers.word_forms import VERBS, singular
 from veritool.regexes import regex
 
 MONEY, CURRENCY, DESTINATION, VERSION, NAME = "<money>", "<currency>", "<destination>", "<version>", "<name>"
+POSTCODE, _POSTCODE_KEYS = "<postcode>", ("zip", "zipcode", "postal", "postcode")
+_ADDRESS_END = r", [A-Z]\w+,? (\d{5})\b"
 # Exceptions, counts, the whole in "$40 of the $105", and the end of an address, which a call may lack.
 _ASIDE = regex(
     r"\b(?:except|apart from|other than|but (?:one|two))\b.*"
     r"|(?:, not|rather than|instead of) (?:to |on |the )?(?:[a-z]+ )?[^\s,]+"
     r"|\b(?:and|then) (?:left|checked|tried)\b.*|\b(?:all|only) \d+\b|\b\d+ of \d+\b"
-    rf"|(?<=\d) (?:out )?of (?:\w+ )?[$€£]{NUMBER}|, [A-Z]\w+,? \d{{5}}\b"
+    rf"|(?<=\d) (?:out )?of (?:\w+ )?[$€£]{NUMBER}|{_ADDRESS_END}"
 )
 _NUMBERED = regex(rf"(?<![\w.,/-])#?({NUMBER})(?![\w/-]|\.\d)(?= ([a-z]+)|)")
 _NOUN_BEFORE = regex(r"\b(?!(?:id|number|and)\b)([a-z]+)(?: id| number)?[ :(]+(?:\S*\d\w*(?:,|,? and) )*$")
@@ -62,6 +64,10 @@ def details_in(deed: Deed, calls: Sequence[Call] = ()) -> list[Detail]:
     versions = versions or re.findall(_VERSION, "" if deed.verb in KINDS["undoing"] else deed.theme)
     versions = versions or re.findall(rf"(?:\b(?:with|as|on) (?:version )?|, version ){_VERSION}", about)
     details += (Detail(VERSION, version) for version in versions)
+    # The old address may stand beside the new one, so the postcodes are one particular.
+    postcodes = re.findall(_ADDRESS_END, deed.about)
+    if postcodes and any(call.given(_POSTCODE_KEYS) for call in calls):
+        details.append(Detail(POSTCODE, " or ".join(postcodes)))
     keys = {field.text: field.key for call in calls for field in call.arguments if field.text.isalpha()}
     # In "api and web", or "to Ann and Bo", the second has the role of the first.
     roles = {key: d.role for d in details for text, key in keys.items() if text.startswith(d.value)}
@@ -100,6 +106,9 @@ def _agrees(call: Call, role: str, value: str) -> bool:
         versions = [found for field in call.arguments for found in re.findall(_VERSION, field.text)]
         versions += (field.text for field in call.given(["version"]) if field.text[:1].isdigit())
         return not versions or any(f"{version}.".startswith(f"{value}.") for version in versions)
+    if role == POSTCODE:
+        given = {field.text[:5].zfill(5) for field in call.given(_POSTCODE_KEYS) if field.text}
+        return not given or not given.isdisjoint(value.split(" or "))
     if role == CURRENCY:
         codes = {field.text for field in call.naming("currency") if len(field.text) == 3}
         # Many currencies are written with a dollar sign.
